@@ -1,0 +1,26 @@
+package dev.agentcli;
+
+/** Something that an installed engine can honour. A turn that needs anything else is refused. */
+public enum Capability {
+  READ_ONLY,
+  WORKSPACE_WRITE,
+  AS_CONFIGURED,
+  FULL,
+  MODEL,
+  EFFORT,
+  INSTRUCTIONS,
+  EXTRA_DIRECTORIES,
+  RESUME,
+  FORK,
+  MODEL_LIST;
+
+  /** The capability that running at this level needs. */
+  public static Capability of(Access access) {
+    return switch (access) {
+      case READ_ONLY -> READ_ONLY;
+      case WORKSPACE_WRITE -> WORKSPACE_WRITE;
+      case AS_CONFIGURED -> AS_CONFIGURED;
+      case FULL -> FULL;
+    };
+  }
+}

@@ -1,0 +1,108 @@
+package dev.agentcli;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * Something that happened during a turn. Kinds will be added, so ignore those you do not know.
+ *
+ * <p>On every engine a tool that finishes started first, and one that starts finishes.
+ */
+public interface Event {
+  /** The CLI's record behind this event, or {@link Json#MISSING} if there was none. */
+  Json raw();
+
+  /** For a subagent's event, the id of the tool call that started the subagent. */
+  default Optional<String> parent() {
+    return Optional.empty();
+  }
+
+  /** The session is known, and can be stored for a later resume. */
+  record SessionStarted(Session session, Json raw) implements Event {}
+
+  /** A whole message from the model: narration, or the answer. The id is unique in the turn. */
+  record Message(String id, String text, Optional<String> parent, Json raw) implements Event {}
+
+  /** A whole piece of the model's reasoning, or its summary. The id is unique in the turn. */
+  record Reasoning(String id, String text, Optional<String> parent, Json raw) implements Event {}
+
+  /** The model called a tool. */
+  record ToolStarted(ToolCall call, Optional<String> parent, Json raw) implements Event {
+    public String id() {
+      return call.id();
+    }
+
+    public ToolCall.Kind kind() {
+      return call.kind();
+    }
+
+    /** The vendor's name for the tool. */
+    public String name() {
+      return call.name();
+    }
+  }
+
+  /** The tool call with this id ended. */
+  record ToolFinished(
+      String id,
+      ToolCall.Kind kind,
+      String name,
+      Status status,
+      String output,
+      OptionalInt exitCode,
+      Optional<String> parent,
+      Json raw)
+      implements Event {
+    /** How a tool call ended. */
+    public enum Status {
+      SUCCEEDED,
+      /** It gave an error or a non-zero exit code, or was denied. */
+      FAILED,
+      /** The turn ended before the CLI said. */
+      UNFINISHED
+    }
+  }
+
+  /** The CLI reported a change to a file. Changes made by shell commands are not reported. */
+  record FileChanged(String path, Change change, Optional<String> parent, Json raw)
+      implements Event {
+    /** What happened to the file. */
+    public enum Change {
+      ADDED,
+      MODIFIED,
+      DELETED
+    }
+  }
+
+  /** The model's whole plan as it now stands. */
+  record Plan(List<Step> steps, Optional<String> parent, Json raw) implements Event {
+    public Plan {
+      steps = List.copyOf(steps);
+    }
+
+    /** One item of a plan. */
+    public record Step(String text, boolean done) {}
+  }
+
+  /** The turn's usage so far. It replaces the figures of the previous such event. */
+  record UsageUpdated(Usage usage, Json raw) implements Event {}
+
+  /** An attempt failed and is being made again. */
+  record Retry(String reason, Optional<Duration> delay, Json raw) implements Event {}
+
+  /** Something was wrong that did not end the turn. */
+  record Warning(String message, Json raw) implements Event {}
+
+  /** A line of the CLI's standard error, without terminal escapes. */
+  record StderrLine(String line) implements Event {
+    @Override
+    public Json raw() {
+      return Json.MISSING;
+    }
+  }
+
+  /** A record that has no portable meaning, or one that the engine does not know. */
+  record Unknown(Json raw) implements Event {}
+}

@@ -1,0 +1,84 @@
+package dev.agentcli.spi;
+
+import dev.agentcli.Denial;
+import dev.agentcli.Event;
+import dev.agentcli.Failure;
+import dev.agentcli.ToolCall;
+import dev.agentcli.Usage;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * What a {@link Protocol} can do. No method blocks. Use it only during the call that supplied it.
+ * Events get the record being handled as their raw record.
+ *
+ * <p>Only agentcli implements this interface, and methods will be added.
+ */
+public interface Out {
+  /**
+   * Names the session; repeats and "" are ignored. If a resume is given another id, the CLI has
+   * started afresh, and the turn is aborted as {@code SESSION_NOT_FOUND}.
+   */
+  void session(String id);
+
+  /** Names the model that is answering; "" is ignored. */
+  void model(String id);
+
+  /** A whole message from the model; "" is ignored. */
+  void message(String text);
+
+  /** A whole piece of reasoning; "" is ignored. */
+  void reasoning(String text);
+
+  /** Starts a tool call, unless one with this id is running. */
+  void toolStarted(ToolCall call);
+
+  /** Finishes a tool call. The loop makes up a start or a finish that the CLI left out. */
+  void toolFinished(
+      String id, Event.ToolFinished.Status status, String output, OptionalInt exitCode);
+
+  void fileChanged(String path, Event.FileChanged.Change change);
+
+  void plan(List<Event.Plan.Step> steps);
+
+  /** This turn's usage so far, in place of any earlier figure. */
+  void usage(Usage turn);
+
+  /** The session's totals, for a CLI that knows them. Otherwise the loop adds up the turns. */
+  void sessionUsage(Usage totals);
+
+  void denied(Denial denial);
+
+  void retry(String reason, Optional<Duration> delay);
+
+  void warning(String message);
+
+  /** Passes the current record on as an unknown event. */
+  void unknown();
+
+  /** Delivers an event of the engine's own kind. */
+  void emit(Event event);
+
+  /** A view whose events belong to the subagent that this tool call started. */
+  Out within(String toolCallId);
+
+  /** Queues text for stdin, as exact UTF-8. No line end is added. */
+  void send(String text);
+
+  /** Closes stdin once the queued text is written. */
+  void closeStdin();
+
+  /** Has {@link Protocol#wake} called after the delay, in place of any earlier such request. */
+  void wakeAfter(Duration delay);
+
+  /**
+   * Says whether the final record has been seen. While it has, a CLI that lingers is ended after a
+   * short grace, and the verdict stands.
+   */
+  void expectExit(boolean expected);
+
+  /** Ends the turn now with this failure, and stops the CLI. */
+  void abort(Failure failure);
+}

@@ -1,0 +1,49 @@
+package dev.agentcli.spi;
+
+import dev.agentcli.AgentException;
+import dev.agentcli.ExitStatus;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * An engine's only way to the world. Every call is bounded in time and size, and ends with the
+ * turn. A call that passes a bound throws {@link AgentException}, which the engine lets through.
+ */
+public interface Probes {
+  /** Runs a short command in the agent's environment, with this text as its whole stdin. */
+  Output run(Command command, String stdin);
+
+  default Output run(Command command) {
+    return run(command, "");
+  }
+
+  /** Runs commands side by side, with nothing on stdin. The outputs are in the same order. */
+  List<Output> runAll(List<Command> commands);
+
+  /** Waits, before a probe is tried again. */
+  void pause(Duration duration);
+
+  /** The variables that the CLI will get, before the command's own changes. */
+  Map<String, String> environment();
+
+  /** A UTF-8 text file without its byte order mark, or empty if there is no such regular file. */
+  Optional<String> read(Path file);
+
+  /** The last bytes of a file as text, or empty if it cannot be read. */
+  Optional<String> readEnd(Path file, int bytes);
+
+  /** A directory's entries in order of name, or none if it cannot be listed. */
+  List<Path> list(Path directory);
+
+  /** The path with all links followed, or empty if nothing is there. */
+  Optional<Path> realPath(Path path);
+
+  /** Every link under a directory, at any depth, with where it leads, even if nothing is there. */
+  Map<Path, Path> links(Path directory);
+
+  /** What a command printed, without terminal escapes. */
+  record Output(ExitStatus status, String stdout, String stderr) {}
+}

@@ -1,0 +1,68 @@
+package dev.agentcli.spi;
+
+import dev.agentcli.ExitStatus;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+
+/**
+ * One process's dialogue, as a state machine. It does no I/O and never blocks, and its calls are
+ * serialised. An exception from it fails the turn as {@code PROTOCOL}.
+ */
+public interface Protocol {
+  /** The process has started. Send the prompt or a handshake, and close stdin when done with it. */
+  void begin(Request request, Out out);
+
+  /** A JSON object arrived on stdout. Pass one without a meaning to {@link Out#unknown()}. */
+  void record(Json record, Out out);
+
+  /** A line arrived on stderr. The loop has already reported it as an event. */
+  default void stderr(String line, Out out) {}
+
+  /**
+   * A record was too long or broken. The loop has already reported it as a warning.
+   *
+   * @return whether it could have been the answer or an error. If so, the turn does not complete
+   *     unless a later message takes its place.
+   */
+  default boolean lost(Loss loss, Out out) {
+    return true;
+  }
+
+  /** The time given to {@link Out#wakeAfter} has passed. */
+  default void wake(Out out) {}
+
+  /**
+   * The process has ended and both outputs are drained. Only the CLI's own evidence of a finish
+   * makes a completed verdict.
+   */
+  Verdict exited(Exit exit, Out out);
+
+  /**
+   * What is known of a lost record.
+   *
+   * @param start its first few hundred characters
+   */
+  record Loss(String start, long bytes) {}
+
+  /**
+   * How the process ended.
+   *
+   * @param stopped whether the loop ended it, in which case the status says nothing of the turn
+   * @param records how many JSON objects it printed
+   * @param stderr the end of its standard error
+   */
+  record Exit(ExitStatus status, boolean stopped, long records, String stderr) {
+    /** The verdict on a process that gave no evidence of how its turn ended. */
+    public Verdict withoutEvidence() {
+      String said = stderr.isBlank() ? "" : ": " + stderr.strip();
+      if (records > 0) {
+        return Verdict.failed(
+            Failure.Kind.INCOMPLETE,
+            "The CLI ended with " + status + " before the turn had finished");
+      }
+      return status.isSuccess()
+          ? Verdict.failed(Failure.Kind.PROTOCOL, "The CLI ended without printing a record" + said)
+          : Verdict.failed(Failure.Kind.CLI_ERROR, "The CLI ended with " + status + said);
+    }
+  }
+}

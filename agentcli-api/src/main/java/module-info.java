@@ -1,0 +1,15 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The public API, the engine SPI and the turn loop. */
+@NullMarked
+module dev.agentcli {
+  requires com.fasterxml.jackson.databind;
+  requires org.slf4j;
+  requires static org.jspecify;
+
+  exports dev.agentcli;
+  exports dev.agentcli.spi;
+
+  uses dev.agentcli.spi.Engine;
+  uses dev.agentcli.spi.ProcessLauncher;
+}

@@ -1,0 +1,28 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.agentcli</groupId>
+    <artifactId>agentcli-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>agentcli-engines</artifactId>
+  <description>Engines for Claude Code, Codex, OpenCode and Antigravity.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.agentcli</groupId>
+      <artifactId>agentcli-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.agentcli</groupId>
+      <artifactId>agentcli-process</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.agentcli</groupId>
+      <artifactId>agentcli-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

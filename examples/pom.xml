@@ -1,0 +1,22 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.agentcli</groupId>
+    <artifactId>agentcli-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>agentcli-examples</artifactId>
+  <description>One small project for each way of using agentcli.</description>
+
+  <packaging>pom</packaging>
+
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
+  <modules>
+    <module>cli</module>
+  </modules>
+</project>
