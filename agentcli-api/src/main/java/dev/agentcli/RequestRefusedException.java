@@ -1,7 +1,7 @@
 package dev.agentcli;
 
 /** The turn was not started, because it could not be run as asked. */
-public final class RequestRefusedException extends AgentException {
+public class RequestRefusedException extends AgentException {
   public RequestRefusedException(String message) {
     super(message);
   }

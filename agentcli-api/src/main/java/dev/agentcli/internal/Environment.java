@@ -1,0 +1,115 @@
+package dev.agentcli.internal;
+
+import dev.agentcli.spi.Command;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+
+/** Which variables a CLI gets: the host's as in a terminal, less those that would mislead it. */
+public record Environment(boolean clean, Map<String, String> variables, Set<String> unset) {
+  private static final boolean WINDOWS = File.separatorChar == '\\';
+
+  /**
+   * A stale directory, a redirected repository, and the marks of an agent that encloses the host.
+   */
+  private static final Pattern MISLEADING =
+      Pattern.compile(
+          "(OLD)?PWD"
+              + "|GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|PREFIX"
+              + "|ALTERNATE_OBJECT_DIRECTORIES|GRAFT_FILE|SHALLOW_FILE|IMPLICIT_WORK_TREE)"
+              + "|CLAUDECODE|CLAUDE_PID|CLAUDE_EFFORT|CLAUDE_PROJECT_DIR"
+              + "|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|CHILD_SESSION|SSE_PORT|EXECPATH)"
+              + "|CODEX_(THREAD_ID|SESSION_ID|CI|SANDBOX|SANDBOX_NETWORK_DISABLED)"
+              + "|OPENCODE(_PID|_SESSION_ID|_RUN_ID|_PROCESS_ROLE)?|(AI_)?AGENT"
+              + "|ANTIGRAVITY_(AGENT|CONVERSATION_ID)|GEMINI_CLI|COPILOT_CLI");
+
+  private static final Pattern ESSENTIAL =
+      Pattern.compile(
+          "PATH|HOME|USER|LOGNAME|LANG|LC_\\w+|TZ|TMPDIR|TEMP|TMP|PATHEXT|COMSPEC|WINDIR|USERNAME"
+              + "|USERPROFILE|SYSTEM(ROOT|DRIVE)|(LOCAL)?APPDATA|PROGRAM(DATA|FILES)",
+          Pattern.CASE_INSENSITIVE);
+
+  private static final Pattern SECRET =
+      Pattern.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", Pattern.CASE_INSENSITIVE);
+
+  /** The variables as the CLI will see them. */
+  Map<String, String> resolve() {
+    Map<String, String> result =
+        WINDOWS ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new HashMap<>();
+    result.putAll(System.getenv());
+    result
+        .keySet()
+        .removeIf(
+            name ->
+                clean ? !ESSENTIAL.matcher(name).matches() : MISLEADING.matcher(name).matches());
+    unset.forEach(result::remove);
+    result.putAll(variables);
+    return Collections.unmodifiableMap(result);
+  }
+
+  /**
+   * The command in this environment, with its own changes last. Only differences are stated, so
+   * that inherited values keep bytes which the JVM could not decode.
+   */
+  Command applyTo(Command command) {
+    Map<String, String> wanted = command.inheritsEnvironment() ? resolve() : Map.of();
+    Map<String, String> host = clean || !command.inheritsEnvironment() ? Map.of() : System.getenv();
+    Command.Builder builder = command.toBuilder().inheritEnvironment(!host.isEmpty());
+    host.keySet().stream()
+        .filter(name -> !wanted.containsKey(name))
+        .forEach(builder::unsetVariable);
+    wanted.forEach(
+        (name, value) -> {
+          String changed = isPath(name) ? searchPath(value, command.program()) : value;
+          if (!changed.equals(host.get(name))) {
+            builder.variable(name, changed);
+          }
+        });
+    command.unsetVariables().forEach(builder::unsetVariable);
+    command.variables().forEach(builder::variable);
+    return builder.build();
+  }
+
+  private static boolean isPath(String name) {
+    return WINDOWS ? name.equalsIgnoreCase("PATH") : name.equals("PATH");
+  }
+
+  /**
+   * Without relative entries, which would run the workspace's files, and with the program's own
+   * folder, where a script's interpreter often sits.
+   */
+  private static String searchPath(String path, Path program) {
+    Set<String> entries = new LinkedHashSet<>(List.of(path.split(File.pathSeparator)));
+    entries.removeIf(entry -> !new File(entry.replace("\"", "")).isAbsolute());
+    entries.add(String.valueOf(program.getParent()));
+    return String.join(File.pathSeparator, entries);
+  }
+
+  /** Hides the values of variables that look like secrets, which CLIs echo in their errors. */
+  UnaryOperator<String> redactor() {
+    Map<String, String> secrets = new HashMap<>(resolve());
+    secrets
+        .entrySet()
+        .removeIf(v -> v.getValue().length() < 12 || !SECRET.matcher(v.getKey()).find());
+    return text -> {
+      String result = text;
+      for (Map.Entry<String, String> secret : secrets.entrySet()) {
+        result = result.replace(secret.getValue(), "<" + secret.getKey() + ">");
+      }
+      return result;
+    };
+  }
+
+  @Override
+  public String toString() {
+    return "Environment" + variables.keySet();
+  }
+}

@@ -1,0 +1,139 @@
+package dev.agentcli.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.spi.Probes;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The probes that read this machine's files. */
+abstract class FileProbes implements Probes {
+  private static final int MAX_FILE = 8 << 20;
+  private static final int MAX_LINK_HOPS = 64;
+
+  abstract void checkNotStopped();
+
+  static String withoutBom(String text) {
+    return text.startsWith("\uFEFF") ? text.substring(1) : text;
+  }
+
+  @Override
+  public Optional<String> read(Path file) {
+    if (!Files.isRegularFile(file)) {
+      return Optional.empty();
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] bytes = in.readNBytes(MAX_FILE + 1);
+      if (bytes.length > MAX_FILE) {
+        throw new RequestRefusedException(file + " is larger than " + (MAX_FILE >> 20) + " MiB");
+      }
+      return Optional.of(withoutBom(new String(bytes, UTF_8)));
+    } catch (IOException e) {
+      checkNotStopped();
+      throw new RequestRefusedException("Cannot read " + file + ": " + e);
+    }
+  }
+
+  @Override
+  public Optional<String> readEnd(Path file, int bytes) {
+    if (!Files.isRegularFile(file)) {
+      return Optional.empty();
+    }
+    try (SeekableByteChannel channel = Files.newByteChannel(file)) {
+      channel.position(Math.max(0, channel.size() - bytes));
+      return Optional.of(new String(Channels.newInputStream(channel).readNBytes(bytes), UTF_8));
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public List<Path> list(Path directory) {
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.sorted().toList();
+    } catch (IOException | UncheckedIOException e) {
+      return List.of();
+    }
+  }
+
+  @Override
+  public Optional<Path> realPath(Path path) {
+    try {
+      return Optional.of(path.toRealPath());
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public Map<Path, Path> links(Path directory) {
+    Map<Path, Path> links = new TreeMap<>();
+    try {
+      Files.walkFileTree(
+          directory,
+          new SimpleFileVisitor<>() {
+            @Override
+            public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes)
+                throws IOException {
+              checkNotStopped();
+              // A Windows junction is a directory and "other", not a symbolic link.
+              if (attributes.isOther() && !folder.toRealPath().equals(folder)) {
+                links.put(folder, folder.toRealPath());
+                return FileVisitResult.SKIP_SUBTREE;
+              }
+              return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes)
+                throws IOException {
+              if (attributes.isSymbolicLink()) {
+                links.put(file, target(file, MAX_LINK_HOPS));
+              }
+              return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFileFailed(Path file, IOException e) {
+              // A folder that cannot be listed may hide links, so it counts as one to the root.
+              if (!(e instanceof NoSuchFileException)) {
+                links.put(file, requireNonNull(file.getRoot()));
+              }
+              return FileVisitResult.CONTINUE;
+            }
+          });
+    } catch (IOException e) {
+      throw new RequestRefusedException("Cannot look for links under " + directory + ": " + e);
+    }
+    return links;
+  }
+
+  /** Where a write to this path would land, though the links on the way lead to nothing yet. */
+  private Path target(Path path, int hops) throws IOException {
+    Optional<Path> real = realPath(path);
+    Path parent = path.getParent();
+    if (real.isPresent() || parent == null || hops == 0) {
+      return real.orElse(requireNonNull(path.getRoot()));
+    }
+    if (Files.isSymbolicLink(path)) {
+      return target(parent.resolve(Files.readSymbolicLink(path)), hops - 1);
+    }
+    return target(parent, hops).resolve(String.valueOf(path.getFileName())).normalize();
+  }
+}

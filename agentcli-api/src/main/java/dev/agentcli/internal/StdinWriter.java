@@ -1,0 +1,74 @@
+package dev.agentcli.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes queued text to a process in order, on a thread that lives only while there is some. */
+final class StdinWriter {
+  private static final Logger LOG = LoggerFactory.getLogger(StdinWriter.class);
+
+  private final OutputStream stdin;
+  private final Deque<String> queue = new ArrayDeque<>();
+  private boolean writing;
+  private boolean closing;
+
+  StdinWriter(OutputStream stdin) {
+    this.stdin = stdin;
+  }
+
+  synchronized void send(String text) {
+    if (!closing) {
+      queue.add(text);
+      startWriting();
+    }
+  }
+
+  /** Closes the pipe once the queue is written. */
+  synchronized void close() {
+    if (!closing) {
+      closing = true;
+      startWriting();
+    }
+  }
+
+  private void startWriting() {
+    if (!writing) {
+      writing = true;
+      Threads.start("stdin", this::write);
+    }
+  }
+
+  private void write() {
+    try {
+      while (true) {
+        String text;
+        synchronized (this) {
+          text = queue.poll();
+          if (text == null && !closing) {
+            writing = false;
+            return;
+          }
+        }
+        if (text == null) {
+          stdin.close();
+          return;
+        }
+        stdin.write(text.getBytes(UTF_8));
+        stdin.flush();
+      }
+    } catch (IOException e) {
+      // The process stopped reading. Its own output and exit say why.
+      LOG.debug("Could not write to stdin: {}", e.toString());
+      synchronized (this) {
+        closing = true;
+        queue.clear();
+      }
+    }
+  }
+}

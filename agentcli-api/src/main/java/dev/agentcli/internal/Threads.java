@@ -1,0 +1,35 @@
+package dev.agentcli.internal;
+
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** The SDK's threads: named daemons that end with their task, and one timer that ends when idle. */
+final class Threads {
+  private static final ScheduledThreadPoolExecutor TIMER =
+      new ScheduledThreadPoolExecutor(1, task -> create("timer", task));
+
+  static {
+    TIMER.setRemoveOnCancelPolicy(true);
+    TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);
+    TIMER.allowCoreThreadTimeOut(true);
+  }
+
+  private Threads() {}
+
+  static Thread create(String name, Runnable task) {
+    Thread thread = new Thread(task, "agentcli-" + name);
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  static void start(String name, Runnable task) {
+    create(name, task).start();
+  }
+
+  /** Runs the task on the shared timer, so it must not block or call anyone else's code. */
+  static Future<?> after(Duration delay, Runnable task) {
+    return TIMER.schedule(task, TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
+  }
+}
