@@ -1,0 +1,41 @@
+package dev.agentcli.testkit;
+
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Holds a script at a known point until the test lets it go on. Once released it stays open.
+ * Thread-safe.
+ */
+public final class Gate {
+  /** How long the testkit waits for something that should come soon. */
+  static final Duration PATIENCE = Duration.ofSeconds(60);
+
+  private final CountDownLatch reached = new CountDownLatch(1);
+  private final CountDownLatch released = new CountDownLatch(1);
+
+  /** A closed gate. */
+  public Gate() {}
+
+  /**
+   * Waits until a script has sent everything before this gate.
+   *
+   * @throws AssertionError if none has within 60 seconds
+   */
+  public void awaitArrival() throws InterruptedException {
+    if (!reached.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
+      throw new AssertionError("No script reached the gate in " + PATIENCE.toSeconds() + " s");
+    }
+  }
+
+  /** Lets every script through, now and later. */
+  public void release() {
+    released.countDown();
+  }
+
+  void pass() throws InterruptedException {
+    reached.countDown();
+    released.await();
+  }
+}

@@ -1,0 +1,182 @@
+package dev.agentcli.testkit;
+
+import dev.agentcli.Json;
+import dev.agentcli.Usage;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * One response of a {@link ScriptedModel}, in no provider's format. Immutable.
+ *
+ * <pre>{@code
+ * Reply.text("Let me look.").andToolCall("Read", Json.object("file_path", pom));
+ * Reply.text("Half").andWaitAt(gate).andText(" an answer").withUsage(Usage.of(100, 20));
+ * Reply.error(429, "rate_limit_error", "Slow down").withHeader("retry-after", "2");
+ * }</pre>
+ */
+public final class Reply {
+  sealed interface Part {}
+
+  record Text(String text) implements Part {}
+
+  record Reasoning(String text) implements Part {}
+
+  /** A custom tool takes free text as its input, and any other takes JSON text. */
+  record Tool(String namespace, String name, String input, boolean custom) implements Part {}
+
+  record Wait(Gate gate) implements Part {}
+
+  record HttpError(int status, String type, String message) {}
+
+  enum Ending {
+    FINISHED,
+    TOKEN_LIMIT,
+    CONTENT_FILTER,
+    CUT
+  }
+
+  private static final Reply EMPTY =
+      new Reply(List.of(), Usage.of(100, 20), Ending.FINISHED, Optional.empty(), Map.of());
+
+  final List<Part> parts;
+  final Usage usage;
+  final Ending ending;
+  final Optional<HttpError> error;
+  final Map<String, String> headers;
+
+  private Reply(
+      List<Part> parts,
+      Usage usage,
+      Ending ending,
+      Optional<HttpError> error,
+      Map<String, String> headers) {
+    this.parts = List.copyOf(parts);
+    this.usage = usage;
+    this.ending = ending;
+    this.error = error;
+    this.headers = Map.copyOf(headers);
+  }
+
+  /** A response with no content, to which any part can be added. */
+  public static Reply empty() {
+    return EMPTY;
+  }
+
+  public static Reply text(String text) {
+    return EMPTY.andText(text);
+  }
+
+  public static Reply reasoning(String text) {
+    return EMPTY.andReasoning(text);
+  }
+
+  /** As {@link #andToolCall}. */
+  public static Reply toolCall(String name, Json input) {
+    return EMPTY.andToolCall(name, input);
+  }
+
+  /** A stream that opens and then stays silent until the model is closed. */
+  public static Reply hang() {
+    return EMPTY.andWaitAt(new Gate());
+  }
+
+  /**
+   * An HTTP error.
+   *
+   * @param type sent as the error's type and, on OpenAI's formats, as its code too
+   * @throws IllegalArgumentException unless the status is from 400 to 599
+   */
+  public static Reply error(int status, String type, String message) {
+    if (status < 400 || status > 599) {
+      throw new IllegalArgumentException("Not an HTTP error status: " + status);
+    }
+    HttpError error = new HttpError(status, type, message);
+    return new Reply(List.of(), EMPTY.usage, Ending.FINISHED, Optional.of(error), Map.of());
+  }
+
+  /** Adds text. Texts with nothing or only a gate between them are one message. */
+  public Reply andText(String text) {
+    return and(new Text(text));
+  }
+
+  public Reply andReasoning(String text) {
+    return and(new Reasoning(text));
+  }
+
+  /** Adds a call of the tool that the CLI offers under this name. */
+  public Reply andToolCall(String name, Json input) {
+    return andNamespacedToolCall("", name, input);
+  }
+
+  /**
+   * Adds a call of a tool in a namespace, such as Codex's {@code mcp__SERVER}. On a format without
+   * namespaces, two underscores join it to the name.
+   */
+  public Reply andNamespacedToolCall(String namespace, String name, Json input) {
+    if (!input.isObject()) {
+      throw new IllegalArgumentException("The input of " + name + " is not a JSON object");
+    }
+    return and(new Tool(namespace, name, input.toString(), false));
+  }
+
+  /** Adds a call of a tool that takes free text, such as Codex's {@code apply_patch}. */
+  public Reply andCustomToolCall(String name, String input) {
+    return and(new Tool("", name, input, true));
+  }
+
+  /** Holds the stream here, with all earlier parts sent, until the gate is released. */
+  public Reply andWaitAt(Gate gate) {
+    return and(new Wait(gate));
+  }
+
+  /** Reports these counts, in place of 100 tokens of input and 20 of output. */
+  public Reply withUsage(Usage usage) {
+    return new Reply(parts, usage, ending, error, headers);
+  }
+
+  public Reply withHeader(String name, String value) {
+    Map<String, String> more = new HashMap<>(headers);
+    more.put(name, value);
+    return new Reply(parts, usage, ending, error, more);
+  }
+
+  /** Ends as a response that reached the output token limit. */
+  public Reply endingAtTokenLimit() {
+    return ending(Ending.TOKEN_LIMIT);
+  }
+
+  /** Ends as a response that a content filter stopped. */
+  public Reply endingInContentFilter() {
+    return ending(Ending.CONTENT_FILTER);
+  }
+
+  /** Drops the connection after the last delta. */
+  public Reply endingInCut() {
+    return ending(Ending.CUT);
+  }
+
+  boolean callsTools() {
+    return parts.stream().anyMatch(Tool.class::isInstance);
+  }
+
+  private Reply and(Part part) {
+    requireStream();
+    List<Part> more = new ArrayList<>(parts);
+    more.add(part);
+    return new Reply(more, usage, ending, error, headers);
+  }
+
+  private Reply ending(Ending end) {
+    requireStream();
+    return new Reply(parts, usage, end, error, headers);
+  }
+
+  private void requireStream() {
+    if (error.isPresent()) {
+      throw new IllegalStateException("An HTTP error has no content and no ending");
+    }
+  }
+}
