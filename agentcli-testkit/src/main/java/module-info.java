@@ -4,7 +4,10 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.agentcli.testkit {
   requires transitive dev.agentcli;
+  requires dev.agentcli.process;
   requires jdk.httpserver;
+  requires static org.assertj.core;
+  requires static org.junit.jupiter.api;
   requires static org.jspecify;
 
   exports dev.agentcli.testkit;

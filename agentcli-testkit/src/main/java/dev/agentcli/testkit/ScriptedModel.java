@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.agentcli.Json;
+import dev.agentcli.testkit.internal.Threads;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -21,7 +22,6 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -142,16 +142,8 @@ public final class ScriptedModel implements AutoCloseable {
    *
    * @throws AssertionError if it has not come within 60 seconds
    */
-  public synchronized Request awaitRequest(int index) throws InterruptedException {
-    long deadline = System.nanoTime() + Gate.PATIENCE.toNanos();
-    while (requests.size() <= index) {
-      long left = deadline - System.nanoTime();
-      if (left <= 0) {
-        throw new AssertionError("Request " + index + " never came; there are " + requests.size());
-      }
-      TimeUnit.NANOSECONDS.timedWait(this, left);
-    }
-    return requests.get(index);
+  public Request awaitRequest(int index) throws InterruptedException {
+    return Arrivals.await(this, requests, index, "Request");
   }
 
   @Override

@@ -1,16 +1,22 @@
-package dev.agentcli.testkit;
+package dev.agentcli.testkit.internal;
 
 import java.util.concurrent.ThreadFactory;
 
 /** The testkit's threads are named daemons. */
-final class Threads {
+public final class Threads {
   private Threads() {}
 
-  static ThreadFactory named(String job) {
+  public static ThreadFactory named(String job) {
     return task -> {
       Thread thread = new Thread(task, "agentcli-testkit-" + job);
       thread.setDaemon(true);
       return thread;
     };
+  }
+
+  public static Thread start(String job, Runnable task) {
+    Thread thread = named(job).newThread(task);
+    thread.start();
+    return thread;
   }
 }

@@ -1,0 +1,25 @@
+package dev.agentcli.testkit;
+
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Waits for a list to grow. */
+final class Arrivals {
+  private Arrivals() {}
+
+  /** The monitor guards the list, and is notified of each addition. */
+  static <T> T await(Object monitor, List<T> list, int index, String noun)
+      throws InterruptedException {
+    long deadline = System.nanoTime() + Gate.PATIENCE.toNanos();
+    synchronized (monitor) {
+      while (list.size() <= index) {
+        long left = deadline - System.nanoTime();
+        if (left <= 0) {
+          throw new AssertionError(noun + " " + index + " never came; there are " + list.size());
+        }
+        TimeUnit.NANOSECONDS.timedWait(monitor, left);
+      }
+      return list.get(index);
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package dev.agentcli.testkit;
+
+import dev.agentcli.Agent;
+import dev.agentcli.Failure;
+import dev.agentcli.Session;
+import dev.agentcli.testkit.internal.cli.Dialect;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A real executable that stands in for an agent's CLI, and plays the scripts that a test queues.
+ * Thread-safe.
+ *
+ * <pre>{@code
+ * @RegisterExtension static FakeAgent fake = FakeAgent.of("claude");
+ *
+ * fake.next().rateLimited(Duration.ofSeconds(1));
+ * fake.next().readsFile("pom.xml").says("Looks fine");
+ * service.review(pr);  // It builds its own Agent from fake.executable().
+ * assertThat(fake.calls().get(1).prompt()).contains("pom.xml");
+ * }</pre>
+ *
+ * <p>Where JUnit 5 is present a fake is also an extension, which calls {@link #verify()} and {@link
+ * #reset()} after each test, and has parallel tests that share the fake take turns. Elsewhere use
+ * try-with-resources. One that is never closed keeps a temporary folder until the JVM ends.
+ */
+public class FakeAgent implements AutoCloseable {
+  private static final String JUNIT = "org.junit.jupiter.api.extension.Extension";
+
+  private final Theatre theatre;
+
+  FakeAgent(Theatre theatre) {
+    this.theatre = theatre;
+  }
+
+  /**
+   * A fake of a built-in engine's CLI.
+   *
+   * @param cli "claude", "codex", "antigravity", "opencode1" or "opencode2"; "opencode" is 2
+   */
+  public static FakeAgent of(String cli) {
+    return create(Theatre.imitating(Dialect.named(cli)));
+  }
+
+  /**
+   * A fake of any engine's CLI, a plugin's too, that answers the fixture's probes and replays its
+   * turn on every call. It does not understand the CLI: a {@link Call} has as its prompt what came
+   * on stdin before the first output, and {@code AS_CONFIGURED} as its access, and no model, effort
+   * or session.
+   */
+  public static FakeAgent replaying(Fixture fixture) {
+    return create(Theatre.replaying(fixture.recording));
+  }
+
+  // JUnit asks that the object be an extension, not the field's type. Only a subclass names JUnit,
+  // and it is not loaded without it.
+  private static FakeAgent create(Theatre theatre) {
+    try {
+      Class<?> junit = Class.forName(JUNIT, false, FakeAgent.class.getClassLoader());
+      FakeAgent.class.getModule().addReads(junit.getModule());
+      return FakeAgentExtension.create(theatre);
+    } catch (ClassNotFoundException e) {
+      return new FakeAgent(theatre);
+    }
+  }
+
+  /** The program to run. The path stays the same, and needs nothing from the environment. */
+  public final Path executable() {
+    return theatre.executable();
+  }
+
+  /** The id of the engine that drives this CLI. */
+  public final String engine() {
+    return theatre.engine();
+  }
+
+  /** Starts an agent of that engine on this executable. */
+  public final Agent.Builder agent() {
+    return Agent.builder(engine()).executable(executable());
+  }
+
+  /** Queues a script, which the first call to find it at the head of the queue plays. */
+  public final Script next() {
+    return theatre.next();
+  }
+
+  /** Sets the script for every call that finds the queue empty. Without one, that is an error. */
+  public final Script otherwise() {
+    return theatre.otherwise();
+  }
+
+  /** The turns asked for so far, in order. */
+  public final List<Call> calls() {
+    return theatre.calls();
+  }
+
+  /**
+   * Waits for the call with this index, counted from 0.
+   *
+   * @throws AssertionError if it has not come within 60 seconds
+   */
+  public final Call awaitCall(int index) throws InterruptedException {
+    return theatre.awaitCall(index);
+  }
+
+  /**
+   * Makes a session that can be resumed, as if a turn had run in this directory. Like a real CLI,
+   * the fake finds no session that it did not start.
+   */
+  public final Session newSession(Path directory) {
+    return theatre.newSession(directory);
+  }
+
+  /** The kinds that {@link Script#fails} takes for this CLI. */
+  public final Set<Failure.Kind> failureKinds() {
+    return theatre.failureKinds();
+  }
+
+  /**
+   * Checks the fake's use since the last check, and ends any process that is still running.
+   *
+   * @throws AssertionError if there was such a process, or a call that had no script
+   */
+  public final void verify() {
+    List<String> problems = theatre.takeProblems();
+    if (!problems.isEmpty()) {
+      throw new AssertionError("The fake " + engine() + " saw: " + String.join("; ", problems));
+    }
+  }
+
+  /** Forgets the scripts and the calls. Sessions stay. */
+  public final void reset() {
+    theatre.reset();
+  }
+
+  /** Does {@link #verify()}, and removes the executable. */
+  @Override
+  public final void close() {
+    try {
+      verify();
+    } finally {
+      theatre.close();
+    }
+  }
+
+  @Override
+  public final String toString() {
+    return "FakeAgent[" + executable() + "]";
+  }
+}

@@ -1,0 +1,96 @@
+package dev.agentcli.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.agentcli.testkit.internal.Recording;
+import dev.agentcli.testkit.internal.cli.Dialect;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * One turn of a CLI, with the probes before it, for a {@link FakeAgent} to replay. Immutable. A
+ * {@link Recorder} makes one, and its file is JSON lines in a versioned format.
+ */
+public final class Fixture {
+  /** The names of the fixtures that are bundled for every built-in engine. */
+  public static final List<String> BUNDLED =
+      List.of("answer", "demo", "edit", "rate-limited", "unauthenticated", "output-limit");
+
+  final Recording recording;
+
+  Fixture(Recording recording) {
+    this.recording = recording;
+  }
+
+  /**
+   * A fixture from the testkit's jar.
+   *
+   * @param cli as for {@link FakeAgent#of}
+   * @param name one of {@link #BUNDLED}
+   * @throws IllegalArgumentException if there is none such
+   */
+  public static Fixture bundled(String cli, String name) {
+    String resource = "fixtures/" + Dialect.named(cli).id() + "/" + name + ".jsonl";
+    try (InputStream in = Fixture.class.getResourceAsStream(resource)) {
+      if (in == null) {
+        throw new IllegalArgumentException(
+            "No bundled fixture '" + name + "'; there are " + BUNDLED);
+      }
+      return new Fixture(Recording.parse(resource, new String(in.readAllBytes(), UTF_8)));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /**
+   * Reads a fixture's file.
+   *
+   * @throws IllegalArgumentException if it is no fixture; the message gives the line
+   */
+  public static Fixture read(Path file) {
+    try {
+      return new Fixture(Recording.parse(file.toString(), Files.readString(file)));
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot read the fixture " + file + " as UTF-8 text", e);
+    }
+  }
+
+  /** As {@link #read}, from the text of such a file. */
+  public static Fixture parse(String text) {
+    return new Fixture(Recording.parse("The fixture", text));
+  }
+
+  /** Writes the file, and creates its directory if need be. */
+  public void write(Path file) {
+    try {
+      Files.createDirectories(file.toAbsolutePath().getParent());
+      Files.write(file, recording.format().getBytes(UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The id of the engine that reads it. */
+  public String engine() {
+    return recording.header().string("engine");
+  }
+
+  /** The version of the CLI, or "". */
+  public String cliVersion() {
+    return recording.header().string("version");
+  }
+
+  /** Whether someone wrote it, and no real CLI did. */
+  public boolean isAuthored() {
+    return recording.header().string("origin").equals("authored");
+  }
+
+  @Override
+  public String toString() {
+    return "Fixture" + recording.header();
+  }
+}

@@ -1,0 +1,123 @@
+package dev.agentcli.testkit;
+
+import dev.agentcli.Agent;
+import dev.agentcli.Json;
+import dev.agentcli.TurnResult;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.ProcessLauncher;
+import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.testkit.internal.Recording;
+import dev.agentcli.testkit.internal.Scrubber;
+import dev.agentcli.testkit.internal.TappedProcess;
+import dev.agentcli.testkit.internal.Transcript;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/**
+ * Makes a {@link Fixture} from a turn of a real CLI. Use one recorder for one turn of a newly built
+ * agent, so that it sees the engine's probes too.
+ *
+ * <pre>{@code
+ * Recorder recorder = new Recorder();
+ * Agent agent = Agent.builder("codex").directory(repo).launcher(recorder).build();
+ * TurnResult result = agent.run("Review the change");
+ * recorder.fixture(agent, result).write(Path.of("src/test/resources/review.jsonl"));
+ * }</pre>
+ *
+ * <p>It removes the paths and secrets that it can recognise. The prompt and whatever the model read
+ * or wrote are kept, so read a fixture before you publish it.
+ */
+public final class Recorder implements ProcessLauncher {
+  private final ProcessLauncher launcher;
+  private final List<TappedProcess> processes = new CopyOnWriteArrayList<>();
+  private final List<String> secrets = new CopyOnWriteArrayList<>();
+
+  /** Records what {@link ProcessLauncher#local()} starts. */
+  public Recorder() {
+    this(ProcessLauncher.local());
+  }
+
+  public Recorder(ProcessLauncher launcher) {
+    this.launcher = launcher;
+  }
+
+  /** Has this text removed as well, wherever it appears. */
+  public Recorder redact(String secret) {
+    if (secret.isBlank()) {
+      throw new IllegalArgumentException("The text to redact is blank");
+    }
+    secrets.add(secret);
+    return this;
+  }
+
+  @Override
+  public RunningProcess launch(Command command) throws IOException {
+    TappedProcess process = new TappedProcess(command, launcher.launch(command));
+    processes.add(process);
+    return process;
+  }
+
+  @Override
+  public Lookup find(
+      List<String> names, List<String> installPlaces, Map<String, String> environment) {
+    return launcher.find(names, installPlaces, environment);
+  }
+
+  /**
+   * The fixture of the turn that gave this result, which must be the last thing that the agent ran.
+   *
+   * @throws IllegalStateException if that turn started no CLI through this recorder
+   */
+  public Fixture fixture(Agent agent, TurnResult result) {
+    if (processes.isEmpty() || result.protocol().isEmpty()) {
+      throw new IllegalStateException(
+          "No turn was recorded. Give the recorder to Agent.Builder.launcher, and run a turn that"
+              + " starts the CLI");
+    }
+    TappedProcess turn = processes.get(processes.size() - 1);
+    Scrubber scrubber = scrubber(turn.command());
+    // The last of each: an earlier one may be a failure that the engine tried again.
+    Map<List<String>, Transcript> probes = new TreeMap<>(Comparator.comparing(Object::toString));
+    for (TappedProcess process : processes.subList(0, processes.size() - 1)) {
+      Transcript probe = scrubber.probe(process.transcript());
+      if (!probe.resembles(turn.command().arguments())) {
+        probes.put(probe.arguments(), probe);
+      }
+    }
+    Json header =
+        Json.object("fixture", Recording.FORMAT, "engine", agent.engine(), "origin", "recorded")
+            .with("version", result.cliVersion())
+            .with("outcome", result.outcome());
+    if (result.isCompleted()) {
+      header = header.with("text", scrubber.text(result.text()));
+    } else if (result.failure().isPresent()) {
+      header = header.with("failure", result.failure().get().kind());
+    }
+    return new Fixture(
+        new Recording(header, List.copyOf(probes.values()), scrubber.turn(turn.transcript())));
+  }
+
+  private Scrubber scrubber(Command turn) {
+    Scrubber scrubber = new Scrubber();
+    turn.directory().ifPresent(directory -> scrubber.folder(directory, Transcript.WORKSPACE));
+    for (Map<String, String> environment : List.of(turn.variables(), System.getenv())) {
+      scrubber.secretsIn(environment);
+      for (String name : List.of("HOME", "USERPROFILE")) {
+        Optional.ofNullable(environment.get(name))
+            .filter(home -> !home.isBlank() && !home.contains("\0"))
+            .ifPresent(home -> scrubber.folder(Path.of(home), "/home/user"));
+      }
+    }
+    scrubber.folder(Path.of(System.getProperty("user.home")), "/home/user");
+    scrubber.folder(Path.of(System.getProperty("java.io.tmpdir")), "/tmp");
+    scrubber.folder(turn.program(), "/usr/local/bin/" + turn.program().getFileName());
+    secrets.forEach(scrubber::secret);
+    return scrubber;
+  }
+}

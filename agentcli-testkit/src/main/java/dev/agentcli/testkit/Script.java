@@ -1,0 +1,261 @@
+package dev.agentcli.testkit;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Usage;
+import dev.agentcli.testkit.internal.Filler;
+import dev.agentcli.testkit.internal.cli.Action;
+import dev.agentcli.testkit.internal.cli.Dialect;
+import dev.agentcli.testkit.internal.cli.Imitation;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * What a {@link FakeAgent} does in one turn: steps in order, said in the engine's own wire format.
+ * Unless its last step ends it otherwise, the turn completes, and its last message is the answer.
+ * Finish a script before starting the turn that plays it.
+ *
+ * <p>Paths are relative to the turn's directory. A step after one that ends the turn throws {@link
+ * IllegalStateException}.
+ */
+public final class Script {
+  /** Failures that a CLI meets before it prints anything. */
+  private static final Set<Failure.Kind> AT_START =
+      EnumSet.of(
+          Failure.Kind.CLI_ERROR,
+          Failure.Kind.PROTOCOL,
+          Failure.Kind.SESSION_NOT_FOUND,
+          Failure.Kind.SESSION_BUSY);
+
+  private final String engine;
+  private final Optional<Dialect> dialect;
+  private final List<Performance.Step> settings = new CopyOnWriteArrayList<>();
+  private final List<Performance.Step> steps = new CopyOnWriteArrayList<>();
+  private Optional<String> ending = Optional.empty();
+  private boolean begun;
+
+  Script(String engine, Optional<Dialect> dialect) {
+    this.engine = engine;
+    this.dialect = dialect;
+  }
+
+  /** A whole message from the model. */
+  public Script says(String text) {
+    return speaks(cli -> cli.says(text));
+  }
+
+  /** A piece of reasoning. Antigravity prints none. */
+  public Script reasons(String text) {
+    return speaks(cli -> cli.reasons(text));
+  }
+
+  /** Reads a real file. If there is none, the tool fails and the turn goes on. */
+  public Script readsFile(String path) {
+    return speaks(cli -> cli.acts(new Action.Read(cli.resolve(path))));
+  }
+
+  /** Reports a search with this output. Nothing is searched. */
+  public Script searches(String pattern, String output) {
+    return speaks(cli -> cli.acts(new Action.Search(pattern, output)));
+  }
+
+  /** As {@link #runs(String, String, int)}, with exit code 0. */
+  public Script runs(String command, String output) {
+    return runs(command, output, 0);
+  }
+
+  /**
+   * Reports a shell command with this result. Nothing is run. Only Codex has a shell at a confined
+   * access level; on the others the tool then fails.
+   */
+  public Script runs(String command, String output, int exitCode) {
+    return speaks(cli -> cli.acts(new Action.Shell(command, output, exitCode)));
+  }
+
+  /** Writes a real file, if the turn's access level allows that. If not, the turn goes on. */
+  public Script writesFile(String path, String content) {
+    return speaks(cli -> cli.acts(new Action.Write(cli.resolve(path), content)));
+  }
+
+  /** As {@link #writesFile}, replacing text that occurs exactly once in the file. */
+  public Script editsFile(String path, String oldText, String newText) {
+    return speaks(cli -> cli.acts(new Action.Edit(cli.resolve(path), oldText, newText)));
+  }
+
+  /**
+   * The whole turn's usage, as far as the CLI reports such figures. By default each response of the
+   * model uses 100 tokens of input and 20 of output, and each tool ends a response.
+   */
+  public Script uses(Usage usage) {
+    requireDialect();
+    settings.add(performance -> performance.cli().reports(usage));
+    return this;
+  }
+
+  /**
+   * Ends the turn as the CLI does on this failure.
+   *
+   * @throws IllegalArgumentException unless the kind is one of {@link FakeAgent#failureKinds()}
+   * @throws IllegalStateException if it can only happen at the start, and the turn has begun
+   */
+  public Script fails(Failure.Kind kind) {
+    return fails(kind, Optional.empty());
+  }
+
+  /** Fails as {@code RATE_LIMITED}. OpenCode 2 has no way to pass the delay on. */
+  public Script rateLimited(Duration retryAfter) {
+    return fails(Failure.Kind.RATE_LIMITED, Optional.of(retryAfter));
+  }
+
+  private Script fails(Failure.Kind kind, Optional<Duration> retryAfter) {
+    Dialect cli = requireDialect();
+    if (!cli.failures().contains(kind)) {
+      throw new IllegalArgumentException(
+          cli.id() + " has no way to report " + kind + ", only " + cli.failures());
+    }
+    if (begun && AT_START.contains(kind)) {
+      throw new IllegalStateException(kind + " happens before a turn begins, so script it first");
+    }
+    return ends("fails", p -> p.end(p.cli().fails(kind, retryAfter)));
+  }
+
+  /** Replays the turn of a bundled fixture; see {@link Fixture#BUNDLED}. */
+  public Script replays(String name) {
+    return replays(Fixture.bundled(requireDialect().id(), name));
+  }
+
+  /**
+   * Replays a fixture's turn, at once, in this call's directory and session. It changes no file.
+   *
+   * @throws IllegalArgumentException if it is another engine's
+   */
+  public Script replays(Fixture fixture) {
+    if (!fixture.engine().equals(engine)) {
+      throw new IllegalArgumentException(
+          "The fixture is of " + fixture.engine() + ", and the fake of " + engine);
+    }
+    return ends("replays", performance -> performance.replay(fixture.recording.turn()));
+  }
+
+  /** Has the replay take as long as the recording did. */
+  public Script atRecordedPace() {
+    settings.add(performance -> performance.paced = true);
+    return this;
+  }
+
+  /** Waits, with all earlier steps printed, until the gate is released. */
+  public Script waitsAt(Gate gate) {
+    begun = true;
+    return step(
+        performance -> {
+          performance.settle();
+          gate.pass();
+        });
+  }
+
+  /** Stays silent until it is stopped. */
+  public Script hangs() {
+    return ends(
+        "hangs",
+        performance -> {
+          performance.settle();
+          performance.hang();
+        });
+  }
+
+  /** Does not exit after the turn's final record. */
+  public Script lingers() {
+    settings.add(performance -> performance.lingers = true);
+    return this;
+  }
+
+  /** Exits in the middle of the turn, with a code from 0 to 255. */
+  public Script crashes(int exitCode) {
+    if (exitCode < 0 || exitCode > 255) {
+      throw new IllegalArgumentException("An exit code is from 0 to 255, not " + exitCode);
+    }
+    return ends("crashes", performance -> performance.crash(exitCode));
+  }
+
+  /** Exits with 0 halfway through the next record, which after the last step is the final one. */
+  public Script cutsRecord() {
+    begun = true;
+    return step(
+        performance -> {
+          performance.settle();
+          performance.process.cutNextRecord();
+        });
+  }
+
+  /** Prints a line on stdout as it stands. */
+  public Script prints(String line) {
+    return step(performance -> performance.process.println(line));
+  }
+
+  public Script printsToStderr(String line) {
+    return step(performance -> performance.process.errorln(line));
+  }
+
+  /** Writes this many bytes of log lines on stderr. */
+  public Script floodsStderr(long bytes) {
+    String line = "DEBUG " + ".".repeat(121) + "\n";
+    return step(performance -> Filler.write(bytes, line, performance.process::stderr));
+  }
+
+  /** Prints a tool's result in a record of a little over this many bytes. */
+  public Script printsOversizedRecord(long bytes) {
+    return speaks(cli -> cli.readsOversized(bytes));
+  }
+
+  /** From here on, only a kill ends the process early. */
+  public Script ignoresSigterm() {
+    return step(performance -> performance.process.ignoreSigterm());
+  }
+
+  /** Starts a process that holds both outputs open and outlives the CLI, until it is killed. */
+  public Script leavesDaemon() {
+    return step(Performance::leaveDaemon);
+  }
+
+  /** Plays the steps, and then the ending for a script that has none of its own. */
+  void play(Performance performance, Performance.Step otherwise) throws InterruptedException {
+    for (Performance.Step step : Stream.concat(settings.stream(), steps.stream()).toList()) {
+      step.play(performance);
+    }
+    otherwise.play(performance);
+  }
+
+  private Script speaks(Consumer<Imitation> speech) {
+    requireDialect();
+    begun = true;
+    return step(performance -> speech.accept(performance.cli()));
+  }
+
+  private Script ends(String name, Performance.Step step) {
+    step(step);
+    ending = Optional.of(name);
+    return this;
+  }
+
+  private Script step(Performance.Step step) {
+    if (ending.isPresent()) {
+      throw new IllegalStateException(
+          "The turn ends at " + ending.get() + "(). Call next() on the fake for another turn");
+    }
+    steps.add(step);
+    return this;
+  }
+
+  private Dialect requireDialect() {
+    return dialect.orElseThrow(
+        () ->
+            new IllegalStateException(
+                "A fake made by replaying() knows no wire format, so it has only replays and"
+                    + " faults. Use FakeAgent.of for a built-in engine"));
+  }
+}

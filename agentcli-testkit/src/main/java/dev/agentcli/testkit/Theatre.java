@@ -1,0 +1,241 @@
+package dev.agentcli.testkit;
+
+import dev.agentcli.Access;
+import dev.agentcli.Failure;
+import dev.agentcli.Session;
+import dev.agentcli.Usage;
+import dev.agentcli.testkit.internal.Connection;
+import dev.agentcli.testkit.internal.Exit;
+import dev.agentcli.testkit.internal.Recording;
+import dev.agentcli.testkit.internal.Switchboard;
+import dev.agentcli.testkit.internal.Transcript;
+import dev.agentcli.testkit.internal.cli.Dialect;
+import dev.agentcli.testkit.internal.cli.Imitation;
+import dev.agentcli.testkit.internal.cli.Sessions;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Queue;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.Semaphore;
+
+/** Behind a {@link FakeAgent}: gives each of its processes a script, and notes what they did. */
+final class Theatre {
+  /** How long a process that is on its way out may take. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
+  private static final int UNSCRIPTED = 64;
+
+  private final String engine;
+  private final Optional<Dialect> dialect;
+  private final Optional<Recording> recording;
+  private final Switchboard.Line line;
+  private final Sessions sessions = new Sessions();
+  private final Semaphore daemons = new Semaphore(0);
+
+  private final Queue<Script> scripts = new ArrayDeque<>();
+  private Optional<Script> fallback = Optional.empty();
+  private final List<Call> calls = new ArrayList<>();
+  private final List<Connection> processes = new ArrayList<>();
+  private final List<String> problems = new ArrayList<>();
+
+  private Theatre(String engine, Optional<Dialect> dialect, Optional<Recording> recording) {
+    this.engine = engine;
+    this.dialect = dialect;
+    this.recording = recording;
+    line = Switchboard.shared().open(dialect.map(Dialect::executable).orElse(engine), this::admit);
+  }
+
+  static Theatre imitating(Dialect dialect) {
+    return new Theatre(dialect.engine(), Optional.of(dialect), Optional.empty());
+  }
+
+  static Theatre replaying(Recording recording) {
+    return new Theatre(
+        recording.header().string("engine"), Optional.empty(), Optional.of(recording));
+  }
+
+  String engine() {
+    return engine;
+  }
+
+  Path executable() {
+    return line.executable();
+  }
+
+  Set<Failure.Kind> failureKinds() {
+    return dialect.map(Dialect::failures).orElse(Set.of());
+  }
+
+  Session newSession(Path directory) {
+    String id = dialect.map(Dialect::newSessionId).orElseGet(() -> UUID.randomUUID().toString());
+    try {
+      Path real = directory.toRealPath();
+      sessions.put(id, real, Usage.UNKNOWN);
+      OptionalLong zero = OptionalLong.of(0);
+      Usage none = new Usage(zero, zero, zero, zero, zero, Optional.empty(), false);
+      return new Session(engine, id, Optional.of(real), none);
+    } catch (IOException e) {
+      throw new UncheckedIOException("A session needs a directory that exists", e);
+    }
+  }
+
+  synchronized Script next() {
+    Script script = new Script(engine, dialect);
+    scripts.add(script);
+    return script;
+  }
+
+  synchronized Script otherwise() {
+    fallback = Optional.of(new Script(engine, dialect));
+    return fallback.get();
+  }
+
+  synchronized List<Call> calls() {
+    return List.copyOf(calls);
+  }
+
+  Call awaitCall(int index) throws InterruptedException {
+    return Arrivals.await(this, calls, index, "Call");
+  }
+
+  synchronized void reset() {
+    scripts.clear();
+    fallback = Optional.empty();
+    calls.clear();
+  }
+
+  void close() {
+    Switchboard.shared().close(line);
+  }
+
+  /** Ends the processes that still run, and gives all that went wrong since the last time. */
+  List<String> takeProblems() {
+    long deadline = System.nanoTime() + GRACE.toNanos();
+    List<String> found = new ArrayList<>();
+    for (Connection process : take(processes)) {
+      if (!process.awaitEnd(deadline - System.nanoTime())) {
+        found.add(
+            process.isDaemon()
+                ? "a daemon that outlived its turn"
+                : "a process that was left running (close every Turn): " + process.arguments());
+        process.kill(line.folder());
+      }
+    }
+    found.addAll(take(problems));
+    return found;
+  }
+
+  private synchronized <T> List<T> take(List<T> list) {
+    List<T> taken = List.copyOf(list);
+    list.clear();
+    return taken;
+  }
+
+  private synchronized Runnable admit(Connection process) {
+    processes.add(process);
+    return process.isDaemon() ? daemons::release : () -> answer(process);
+  }
+
+  private void answer(Connection process) {
+    try {
+      process.exit(statusOf(process));
+    } catch (InterruptedException | UncheckedIOException e) {
+      // The host has ended the process.
+    }
+  }
+
+  private int statusOf(Connection process) throws InterruptedException {
+    try {
+      if (dialect.isPresent()) {
+        imitate(process, dialect.get().imitate(process, sessions));
+      } else {
+        replay(process, recording.orElseThrow());
+      }
+      throw new IllegalStateException("The script did not end the process");
+    } catch (Exit exit) {
+      return exit.status();
+    } catch (UncheckedIOException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      String problem =
+          e instanceof UnsupportedOperationException ? "" + e.getMessage() : e.toString();
+      synchronized (this) {
+        problems.add(problem);
+      }
+      process.errorln(problem);
+      return UNSCRIPTED;
+    }
+  }
+
+  private void imitate(Connection process, Imitation cli) throws InterruptedException {
+    Call call = cli.open();
+    if (!cli.knows(call) && !cli.runsUnknownSessions()) {
+      note(call);
+      throw new Exit(cli.fails(Failure.Kind.SESSION_NOT_FOUND, Optional.empty()));
+    }
+    Script script;
+    synchronized (this) {
+      int index = note(call);
+      script = nextScript().orElseThrow(() -> unscripted(index, call));
+    }
+    script.play(
+        new Performance(process, Optional.of(cli), daemons),
+        performance -> {
+          cli.completes();
+          performance.end(0);
+        });
+  }
+
+  private static UnsupportedOperationException unscripted(int index, Call call) {
+    return new UnsupportedOperationException(
+        "No script was queued for call %d, in %s. Add a fake.next() for it"
+            .formatted(index, call.directory()));
+  }
+
+  private void replay(Connection process, Recording recorded) throws InterruptedException {
+    List<String> arguments = process.arguments();
+    Optional<Transcript> probe = recorded.probe(arguments);
+    if (probe.isPresent()) {
+      throw new Exit(probe.get().play(process, false));
+    } else if (!recorded.isTurn(arguments)) {
+      throw new UnsupportedOperationException("The fixture has no answer to " + arguments);
+    }
+    String input = recorded.turn().awaitOpening(process);
+    Script script;
+    synchronized (this) {
+      note(
+          new Call(
+              input,
+              process.directory(),
+              arguments,
+              process.environment(),
+              Optional.empty(),
+              Optional.empty(),
+              Access.AS_CONFIGURED,
+              Optional.empty(),
+              false));
+      script = nextScript().orElseGet(() -> new Script(engine, dialect));
+    }
+    script.play(
+        new Performance(process, Optional.empty(), daemons),
+        performance -> performance.replay(recorded.turn()));
+  }
+
+  private synchronized int note(Call call) {
+    calls.add(call);
+    notifyAll();
+    return calls.size() - 1;
+  }
+
+  private synchronized Optional<Script> nextScript() {
+    return Optional.ofNullable(scripts.poll()).or(() -> fallback);
+  }
+}

@@ -1,0 +1,47 @@
+package dev.agentcli.testkit.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A process seen from the inside. The thread that plays it is interrupted when the process is
+ * ended, and writing then throws {@link UncheckedIOException}.
+ */
+public abstract class Terminal {
+  final Stdin stdin = new Stdin();
+
+  public abstract List<String> arguments();
+
+  public abstract Path directory();
+
+  public abstract void stdout(byte[] bytes);
+
+  public abstract void stderr(byte[] bytes);
+
+  public final void println(String line) {
+    stdout((line + "\n").getBytes(UTF_8));
+  }
+
+  public final void errorln(String line) {
+    stderr((line + "\n").getBytes(UTF_8));
+  }
+
+  /** The next line of stdin, or empty at its end. */
+  public final Optional<String> readLine() throws InterruptedException {
+    return stdin.readLine();
+  }
+
+  /** Waits for the end of stdin, and gives all that came, lines already read included. */
+  public final String readAll() throws InterruptedException {
+    return stdin.readAll();
+  }
+
+  /** All of stdin that has come so far. */
+  public final String received() {
+    return stdin.soFar();
+  }
+}

@@ -1,0 +1,325 @@
+package dev.agentcli.testkit.internal.cli;
+
+import static dev.agentcli.Failure.Kind.AUTHENTICATION;
+import static dev.agentcli.Failure.Kind.CONTEXT_OVERFLOW;
+import static dev.agentcli.Failure.Kind.INVALID_REQUEST;
+import static dev.agentcli.Failure.Kind.MODEL_UNAVAILABLE;
+import static dev.agentcli.Failure.Kind.OUTPUT_LIMIT;
+import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
+import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
+import static dev.agentcli.Failure.Kind.RATE_LIMITED;
+import static dev.agentcli.Failure.Kind.REFUSED;
+import static dev.agentcli.Failure.Kind.SESSION_BUSY;
+import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
+
+import dev.agentcli.Access;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.Usage;
+import dev.agentcli.testkit.Call;
+import dev.agentcli.testkit.internal.Connection;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Codex's {@code exec --json}. */
+final class Codex extends Imitation {
+  static final Set<Failure.Kind> FAILURES =
+      Set.of(
+          AUTHENTICATION,
+          RATE_LIMITED,
+          QUOTA_EXHAUSTED,
+          MODEL_UNAVAILABLE,
+          PROVIDER_ERROR,
+          INVALID_REQUEST,
+          CONTEXT_OVERFLOW,
+          OUTPUT_LIMIT,
+          REFUSED,
+          SESSION_NOT_FOUND,
+          SESSION_BUSY);
+
+  private static final String EVERYWHERE = "-c|--config= --enable= --disable= -h|--help ";
+  private static final String SESSION =
+      EVERYWHERE
+          + """
+          --cloud --env= --remote= --remote-auth-token-env= --strict-config -i|--image= -m|--model=
+          --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust --worktree
+          """;
+  private static final String NEW_SESSION =
+      """
+      --oss --local-provider= -p|--profile= -s|--sandbox=read-only,workspace-write,danger-full-access
+      --approve-for-me -C|--cd= --add-dir= -V|--version
+      """;
+  private static final String HEADLESS =
+      """
+      --thread-source= --cyber-access-program= --skip-git-repo-check --trust --ephemeral
+      --ignore-user-config --ignore-rules --output-schema= --json -o|--output-last-message=
+      """;
+  private static final Flags TOP =
+      new Flags(
+          SESSION + NEW_SESSION + "-a|--ask-for-approval= --search --no-alt-screen --no-daemon");
+  private static final Flags EXEC = new Flags(SESSION + NEW_SESSION + HEADLESS + "--color=");
+  private static final Flags RESUME = new Flags(SESSION + HEADLESS + "--last --all");
+  private static final Flags FORK = new Flags(SESSION + HEADLESS);
+  private static final Flags PROBE = new Flags(EVERYWHERE + "--json --bundled");
+
+  private Optional<String> named = Optional.empty();
+
+  Codex(Connection process, Sessions sessions) {
+    super(process, sessions);
+  }
+
+  @Override
+  public Call open() throws InterruptedException {
+    try {
+      Flags.Parsed top = TOP.parse(process.arguments(), Set.of("exec", "login", "mcp", "debug"));
+      if (top.has("--version")) {
+        throw answer("codex-cli 0.177.4");
+      } else if (top.has("--help")) {
+        throw answer(TOP.help("codex [OPTIONS] <COMMAND>", "exec", "login", "mcp", "debug"));
+      } else if (top.words().indexOf("exec") != 0) {
+        throw probe(String.join(" ", PROBE.parse(top.words()).words()));
+      }
+      return exec(EXEC.parse(rest(top), Set.of("resume", "fork")));
+    } catch (Flags.Rejected e) {
+      throw reject(2, "error: unexpected argument '" + e.word + "' found");
+    }
+  }
+
+  private static List<String> rest(Flags.Parsed parsed) {
+    return parsed.words().subList(1, parsed.words().size());
+  }
+
+  private RuntimeException probe(String command) {
+    return switch (command) {
+      case "mcp list" -> answer("[]");
+      case "login status" -> reject(0, "API key configured");
+      case "debug models" ->
+          answer(
+              json(
+                  """
+                  {'models':[{'slug':'gpt-5.5','display_name':'GPT-5.5','visibility':'list',
+                    'default_reasoning_level':'medium','supported_reasoning_levels':
+                    [{'effort':'low'},{'effort':'medium'},{'effort':'high'},{'effort':'xhigh'}]}]}
+                  """));
+      default -> notImitated();
+    };
+  }
+
+  private Call exec(Flags.Parsed exec) throws InterruptedException {
+    if (exec.has("--help")) {
+      throw answer(EXEC.help("codex exec [OPTIONS] [PROMPT]", "resume", "fork"));
+    }
+    boolean fork = exec.words().indexOf("fork") == 0;
+    Flags.Parsed flags = exec;
+    if (fork || exec.words().indexOf("resume") == 0) {
+      Flags own = fork ? FORK : RESUME;
+      Flags.Parsed more = own.parse(rest(exec));
+      if (more.has("--help")) {
+        throw answer(own.help("codex exec " + exec.words().get(0) + " [OPTIONS] <SESSION_ID>"));
+      }
+      named = Optional.of(more.words().stream().findFirst().orElseThrow(this::notImitated));
+      Map<String, List<String>> all = new HashMap<>(exec.flags());
+      more.flags()
+          .forEach(
+              (flag, values) ->
+                  all.put(
+                      flag, Stream.concat(exec.values(flag).stream(), values.stream()).toList()));
+      flags = new Flags.Parsed(all, rest(more));
+    }
+    if (!flags.has("--json") || !List.of("-").containsAll(flags.words())) {
+      throw notImitated();
+    }
+    String prompt = process.readAll();
+    if (prompt.isBlank()) {
+      throw reject(1, "No prompt provided via stdin.");
+    }
+    join(named, fork, Dialect.newSessionId(false));
+    Path directory = process.directory().resolve(flags.value("--cd").orElse(""));
+    return call(
+        new Call(
+            prompt,
+            directory,
+            process.arguments(),
+            process.environment(),
+            flags.value("--model"),
+            config(flags, "model_reasoning_effort"),
+            access(flags),
+            named,
+            fork),
+        flags.values("--add-dir"),
+        true);
+  }
+
+  private static Optional<String> config(Flags.Parsed flags, String key) {
+    return flags.values("--config").stream()
+        .filter(setting -> setting.startsWith(key + "="))
+        .map(setting -> setting.substring(key.length() + 1))
+        .map(value -> value.startsWith("\"") ? Json.parse(value).string() : value)
+        .reduce((first, last) -> last);
+  }
+
+  private static Access access(Flags.Parsed flags) {
+    if (flags.has("--dangerously-bypass-approvals-and-sandbox")) {
+      return Access.FULL;
+    }
+    return switch (flags.value("--sandbox").or(() -> config(flags, "sandbox_mode")).orElse("")) {
+      case "read-only" -> Access.READ_ONLY;
+      case "workspace-write" -> Access.WORKSPACE_WRITE;
+      case "danger-full-access" -> Access.FULL;
+      default -> Access.AS_CONFIGURED;
+    };
+  }
+
+  @Override
+  void start() {
+    print(json("{'type':'thread.started','thread_id':$}", session));
+    print(json("{'type':'turn.started'}"));
+  }
+
+  @Override
+  void message(String text) {
+    item("completed", json("{'id':$,'type':'agent_message','text':$}", nextId("item_"), text));
+  }
+
+  @Override
+  void reasoning(String text) {
+    item("completed", json("{'id':$,'type':'reasoning','text':$}", nextId("item_"), text));
+  }
+
+  // Codex reads and searches by shell commands, and prints no item for a patch that it rejects.
+  @Override
+  void tool(Action action, Action.Effect effect) {
+    if (action instanceof Action.Read read) {
+      command("cat " + quoted(read.file().toString()), effect.output(), effect.succeeded() ? 0 : 1);
+    } else if (action instanceof Action.Search search) {
+      command("rg " + quoted(search.pattern()), effect.output(), 0);
+    } else if (action instanceof Action.Shell shell) {
+      command(shell.command(), effect.output(), shell.exitCode());
+    } else if (effect.succeeded()) {
+      Path file =
+          action instanceof Action.Write write ? write.file() : ((Action.Edit) action).file();
+      Json item =
+          json(
+              "{'id':$,'type':'file_change','changes':[{'path':$,'kind':$}]}",
+              nextId("item_"),
+              file,
+              effect.status() == Action.Status.CREATED ? "add" : "update");
+      item("started", item.with("status", "in_progress"));
+      item("completed", item.with("status", "completed"));
+    } else {
+      process.errorln("ERROR codex_core::tools::router: error=patch rejected: " + effect.output());
+    }
+    respond(false);
+  }
+
+  private void command(String command, String output, int exitCode) {
+    Json item =
+        json(
+            """
+            {'id':$,'type':'command_execution','command':$,'aggregated_output':'','exit_code':null,
+             'status':'in_progress'}
+            """,
+            nextId("item_"),
+            "/bin/bash -lc " + quoted(command));
+    item("started", item);
+    item(
+        "completed",
+        item.with("aggregated_output", output)
+            .with("exit_code", exitCode)
+            .with("status", exitCode == 0 ? "completed" : "failed"));
+  }
+
+  private static String quoted(String word) {
+    return word.matches("[\\w./-]+") ? word : "'" + word.replace("'", "'\"'\"'") + "'";
+  }
+
+  private void item(String stage, Json item) {
+    print(json("{'type':$,'item':$}", "item." + stage, item));
+  }
+
+  @Override
+  void success() {
+    respond(true);
+    print(completion());
+  }
+
+  // Its counts are the whole thread's, and nested.
+  private Json completion() {
+    Usage total = total();
+    return json(
+        """
+        {'type':'turn.completed','usage':{'input_tokens':$,'cached_input_tokens':$,
+          'cache_write_input_tokens':$,'output_tokens':$,'reasoning_output_tokens':$}}
+        """,
+        input(total) + cached(total) + written(total),
+        cached(total),
+        written(total),
+        output(total) + thought(total),
+        thought(total));
+  }
+
+  @Override
+  int failure(Failure.Kind kind, Optional<Duration> retryAfter) {
+    String thread = named.orElse(session);
+    String message =
+        switch (kind) {
+          case AUTHENTICATION -> "unexpected status 401 Unauthorized: Incorrect API key provided";
+          case RATE_LIMITED ->
+              retryAfter
+                  .map(delay -> "rate limit exceeded: Please try again in " + seconds(delay) + "s.")
+                  .orElse("exceeded retry limit, last status: 429 Too Many Requests");
+          case QUOTA_EXHAUSTED -> "Quota exceeded. Check your plan and billing details.";
+          case MODEL_UNAVAILABLE -> "The model does not exist";
+          case PROVIDER_ERROR -> "We’re currently experiencing high demand.";
+          case INVALID_REQUEST ->
+              json("{'error':{'message':'Bad request','type':'invalid_request_error'}}").toString();
+          case CONTEXT_OVERFLOW -> "Codex ran out of room in the model's context window.";
+          case OUTPUT_LIMIT -> "Incomplete response returned, reason: max_output_tokens";
+          case REFUSED ->
+              "stream disconnected before completion: Incomplete response returned, reason:"
+                  + " content_filter";
+          case SESSION_BUSY ->
+              throw reject(
+                  1, "Error: thread/resume: thread " + thread + " already has an active writer");
+          default ->
+              throw reject(1, "Error: thread/resume: no rollout found for thread id " + thread);
+        };
+    print(json("{'type':'error','message':$}", message));
+    print(json("{'type':'turn.failed','error':{'message':$}}", message));
+    return 1;
+  }
+
+  @Override
+  String sessionOf(Json record) {
+    return record.string("thread_id");
+  }
+
+  @Override
+  Optional<Json> restate(Json record) {
+    if (!record.string("type").equals("turn.completed")) {
+      return Optional.of(record);
+    }
+    Function<String, Long> count = name -> record.get("usage").integer(name + "_tokens").orElse(0);
+    long cached = count.apply("cached_input");
+    long written = count.apply("cache_write_input");
+    long thought = count.apply("reasoning_output");
+    count(
+        new Usage(
+            OptionalLong.of(count.apply("input") - cached - written),
+            OptionalLong.of(cached),
+            OptionalLong.of(written),
+            OptionalLong.of(count.apply("output") - thought),
+            OptionalLong.of(thought),
+            Optional.empty(),
+            false));
+    return Optional.of(record.with("usage", completion().get("usage")));
+  }
+}

@@ -1,0 +1,87 @@
+package dev.agentcli.testkit.internal.cli;
+
+import dev.agentcli.Failure;
+import dev.agentcli.testkit.internal.Connection;
+import java.util.EnumSet;
+import java.util.Locale;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.BiFunction;
+
+/** The CLIs that the fake can imitate. */
+public enum Dialect {
+  CLAUDE("claude", "claude", Claude.FAILURES, Claude::new),
+  CODEX("codex", "codex", Codex.FAILURES, Codex::new),
+  OPENCODE1("opencode", "opencode", OpenCode1.FAILURES, OpenCode1::new),
+  OPENCODE2("opencode", "opencode", OpenCode2.FAILURES, OpenCode2::new),
+  ANTIGRAVITY("antigravity", "agy", Antigravity.FAILURES, Antigravity::new);
+
+  private final String engine;
+  private final String executable;
+
+  @SuppressWarnings("ImmutableEnumChecker") // It is a Set.of.
+  private final Set<Failure.Kind> failures;
+
+  @SuppressWarnings("ImmutableEnumChecker") // It is a constructor.
+  private final BiFunction<Connection, Sessions, Imitation> imitation;
+
+  Dialect(
+      String engine,
+      String executable,
+      Set<Failure.Kind> failures,
+      BiFunction<Connection, Sessions, Imitation> imitation) {
+    this.engine = engine;
+    this.executable = executable;
+    this.failures = failures;
+    this.imitation = imitation;
+  }
+
+  public static Dialect named(String name) {
+    return switch (name) {
+      case "claude" -> CLAUDE;
+      case "codex" -> CODEX;
+      case "opencode1" -> OPENCODE1;
+      case "opencode", "opencode2" -> OPENCODE2;
+      case "antigravity", "agy" -> ANTIGRAVITY;
+      default ->
+          throw new IllegalArgumentException(
+              "The fake knows claude, codex, opencode1, opencode2 (or opencode) and antigravity,"
+                  + " not '"
+                  + name
+                  + "'. For another engine, record a turn and use FakeAgent.replaying");
+    };
+  }
+
+  public String id() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  public String engine() {
+    return engine;
+  }
+
+  public String executable() {
+    return executable;
+  }
+
+  /** The kinds of failure that this CLI's output can stand for. */
+  public Set<Failure.Kind> failures() {
+    Set<Failure.Kind> all =
+        EnumSet.of(Failure.Kind.INCOMPLETE, Failure.Kind.PROTOCOL, Failure.Kind.CLI_ERROR);
+    all.addAll(failures);
+    return all;
+  }
+
+  public String newSessionId() {
+    return newSessionId(engine.equals("opencode"));
+  }
+
+  static String newSessionId(boolean opencode) {
+    String uuid = UUID.randomUUID().toString();
+    return opencode ? "ses_" + uuid.replace("-", "").substring(0, 26) : uuid;
+  }
+
+  public Imitation imitate(Connection process, Sessions sessions) {
+    return imitation.apply(process, sessions);
+  }
+}

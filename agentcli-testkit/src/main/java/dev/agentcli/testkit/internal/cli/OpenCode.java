@@ -1,0 +1,280 @@
+package dev.agentcli.testkit.internal.cli;
+
+import dev.agentcli.Access;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.Usage;
+import dev.agentcli.testkit.Call;
+import dev.agentcli.testkit.internal.Connection;
+import dev.agentcli.testkit.internal.Exit;
+import java.util.List;
+import java.util.Optional;
+
+/** What both major versions of OpenCode's {@code run --format json} share. */
+abstract class OpenCode extends Imitation {
+  static final String MODEL = "fake/model";
+  static final List<String> VARIANTS = List.of("low", "medium", "high");
+
+  /** An HTTP error from a provider. */
+  record ProviderError(int status, String code, String message) {
+    static ProviderError of(Failure.Kind kind) {
+      return switch (kind) {
+        case AUTHENTICATION -> new ProviderError(401, "invalid_api_key", "Incorrect API key");
+        case RATE_LIMITED -> new ProviderError(429, "rate_limit_exceeded", "Rate limit reached");
+        case QUOTA_EXHAUSTED -> new ProviderError(429, "insufficient_quota", "Quota exceeded");
+        case MODEL_UNAVAILABLE -> new ProviderError(404, "model_not_found", "No such model");
+        case PROVIDER_ERROR -> new ProviderError(500, "server_error", "Internal server error");
+        case CONTEXT_OVERFLOW ->
+            new ProviderError(400, "context_length_exceeded", "Over the maximum context length");
+        default -> new ProviderError(400, "invalid_request_error", "Bad request");
+      };
+    }
+
+    String body() {
+      return json("{'error':{'message':$,'type':$,'code':$}}", message, code, code).toString();
+    }
+  }
+
+  private static final Flags PROBE =
+      new Flags(
+          "--standalone --pure --verbose --format= -n|--max-count= --print-logs --log-level=");
+
+  private boolean showsReasoning;
+  private String step = "";
+  private boolean stepHasText;
+
+  OpenCode(Connection process, Sessions sessions) {
+    super(process, sessions);
+  }
+
+  abstract String version();
+
+  abstract Flags runFlags();
+
+  abstract Exit help(String text);
+
+  abstract Exit rejected(Flags.Rejected problem);
+
+  abstract Exit models(Flags.Parsed flags);
+
+  /** The name of the field that holds a file's path in a tool's input. */
+  abstract String pathField();
+
+  abstract String shellTool();
+
+  /** A finished tool's part. The metadata is as version 1 gives it. */
+  abstract Json toolPart(String name, Json input, Action.Effect effect, Json metadata);
+
+  @Override
+  public final Call open() throws InterruptedException {
+    List<String> arguments = process.arguments();
+    try {
+      if (arguments.equals(List.of("--version")) || arguments.equals(List.of("-v"))) {
+        throw answer(version());
+      } else if (arguments.equals(List.of("--help"))) {
+        throw help(
+            new Flags("-h|--help -v|--version")
+                .help("opencode <command>", "run", "models", "session", "debug"));
+      } else if (arguments.indexOf("run") != 0) {
+        throw probe(PROBE.parse(arguments));
+      }
+      return run(runFlags().parse(arguments.subList(1, arguments.size())));
+    } catch (Flags.Rejected e) {
+      throw rejected(e);
+    }
+  }
+
+  private RuntimeException probe(Flags.Parsed flags) {
+    return switch (String.join(" ", flags.words())) {
+      case "models" -> models(flags);
+      case "debug config" -> answer(json("{'model':$}", MODEL));
+      case "session list" ->
+          answer(
+              Json.of(
+                  sessions.all().entrySet().stream()
+                      .map(
+                          s -> json("{'id':$,'directory':$}", s.getKey(), s.getValue().directory()))
+                      .toList()));
+      default -> notImitated();
+    };
+  }
+
+  private Call run(Flags.Parsed flags) throws InterruptedException {
+    if (flags.has("--help")) {
+      throw help(runFlags().help("opencode run [message..]"));
+    } else if (!flags.values("--format").contains("json") || !flags.words().isEmpty()) {
+      throw notImitated();
+    }
+    String prompt = process.readAll();
+    if (prompt.isBlank()) {
+      throw reject(1, "Error: You must provide a message");
+    }
+    showsReasoning = flags.has("--thinking");
+    Optional<String> named = flags.value("--session");
+    join(named, flags.has("--fork"), Dialect.newSessionId(true));
+    Optional<String[]> model = flags.value("--model").map(id -> id.split("#", 2));
+    Json permission =
+        Json.parse(process.environment().getOrDefault("OPENCODE_CONFIG_CONTENT", ""))
+            .get("agent")
+            .get(flags.value("--agent").orElse(""))
+            .get("permission");
+    return call(
+        new Call(
+            prompt,
+            process.directory().resolve(flags.value("--dir").orElse("")),
+            process.arguments(),
+            process.environment(),
+            model.map(parts -> parts[0]),
+            flags.value("--variant").or(() -> model.filter(p -> p.length > 1).map(p -> p[1])),
+            access(flags, permission),
+            named,
+            flags.has("--fork")),
+        permission.get("external_directory").fields().entrySet().stream()
+            .filter(rule -> rule.getValue().string().equals("allow"))
+            .map(rule -> rule.getKey().replaceAll("/\\*+$", ""))
+            .toList(),
+        false);
+  }
+
+  private static Access access(Flags.Parsed flags, Json permission) {
+    if (permission.string("*").equals("deny")) {
+      return permission.get("edit").toString().contains("allow")
+          ? Access.WORKSPACE_WRITE
+          : Access.READ_ONLY;
+    }
+    return flags.has("--auto") ? Access.FULL : Access.AS_CONFIGURED;
+  }
+
+  @Override
+  final void start() {
+    startStep();
+  }
+
+  private void startStep() {
+    if (step.isEmpty()) {
+      step = nextId("msg_");
+      stepHasText = false;
+      part("step_start", json("{'type':'step-start'}"));
+    }
+  }
+
+  final void finishStep(String reason, boolean last) {
+    startStep();
+    Usage usage = respond(last);
+    part(
+        "step_finish",
+        json(
+            """
+            {'type':'step-finish','reason':$,'cost':$,
+             'tokens':{'input':$,'output':$,'reasoning':$,'cache':{'read':$,'write':$}}}
+            """,
+            reason,
+            cost(usage),
+            input(usage),
+            output(usage),
+            thought(usage),
+            cached(usage),
+            written(usage)));
+    step = "";
+  }
+
+  @Override
+  final void message(String text) {
+    // The texts of one step are one message.
+    breakOff();
+    stepHasText = true;
+    part("text", json("{'type':'text','text':$,'time':$}", text, time()));
+  }
+
+  @Override
+  final void breakOff() {
+    if (stepHasText && !step.isEmpty()) {
+      finishStep("tool-calls", false);
+    }
+    startStep();
+  }
+
+  @Override
+  final void reasoning(String text) {
+    startStep();
+    if (showsReasoning) {
+      part("reasoning", json("{'type':'reasoning','text':$,'time':$}", text, time()));
+    }
+  }
+
+  @Override
+  final void tool(Action action, Action.Effect effect) {
+    String name;
+    Json input;
+    Json metadata = json("{'truncated':false}");
+    if (action instanceof Action.Read read) {
+      name = "read";
+      input = Json.object(pathField(), read.file());
+    } else if (action instanceof Action.Search search) {
+      name = "grep";
+      input = Json.object("pattern", search.pattern());
+    } else if (action instanceof Action.Shell shell) {
+      name = shellTool();
+      input = Json.object("command", shell.command());
+      metadata = metadata.with("exit", shell.exitCode());
+    } else if (action instanceof Action.Write write) {
+      name = "write";
+      input = Json.object(pathField(), write.file(), "content", write.content());
+      metadata =
+          metadata
+              .with("filepath", write.file())
+              .with("exists", effect.status() != Action.Status.CREATED);
+    } else {
+      Action.Edit edit = (Action.Edit) action;
+      name = "edit";
+      input =
+          Json.object(
+              pathField(), edit.file(), "oldString", edit.oldText(), "newString", edit.newText());
+      metadata =
+          metadata.with("filediff", json("{'file':$,'additions':1,'deletions':1}", edit.file()));
+    }
+    startStep();
+    part("tool_use", toolPart(name, input, effect, metadata));
+    finishStep("tool-calls", false);
+  }
+
+  static Json state(Json input, Action.Effect effect) {
+    return json(
+            "{'status':$,'input':$,'time':$}",
+            effect.succeeded() ? "completed" : "error",
+            input,
+            time())
+        .with(effect.succeeded() ? "output" : "error", effect.output());
+  }
+
+  @Override
+  final void success() {
+    finishStep("stop", true);
+  }
+
+  final void part(String type, Json part) {
+    Json named = part.get("id").exists() ? part : part.with("id", nextId("prt_"));
+    emit(type, "part", named.with("messageID", step).with("sessionID", session));
+  }
+
+  final int error(Json error) {
+    emit("error", "error", error);
+    return 1;
+  }
+
+  private void emit(String type, String field, Json payload) {
+    print(
+        json("{'type':$,'timestamp':$,'sessionID':$}", type, System.currentTimeMillis(), session)
+            .with(field, payload));
+  }
+
+  private static Json time() {
+    long now = System.currentTimeMillis();
+    return json("{'start':$,'end':$}", now, now);
+  }
+
+  @Override
+  final String sessionOf(Json record) {
+    return record.string("sessionID");
+  }
+}

@@ -1,0 +1,143 @@
+package dev.agentcli.testkit.internal.cli;
+
+import static dev.agentcli.Failure.Kind.AUTHENTICATION;
+import static dev.agentcli.Failure.Kind.CONTEXT_OVERFLOW;
+import static dev.agentcli.Failure.Kind.INVALID_REQUEST;
+import static dev.agentcli.Failure.Kind.MODEL_UNAVAILABLE;
+import static dev.agentcli.Failure.Kind.OUTPUT_LIMIT;
+import static dev.agentcli.Failure.Kind.PERMISSION_DENIED;
+import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
+import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
+import static dev.agentcli.Failure.Kind.RATE_LIMITED;
+import static dev.agentcli.Failure.Kind.REFUSED;
+import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.testkit.internal.Connection;
+import dev.agentcli.testkit.internal.Exit;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** OpenCode 1. */
+final class OpenCode1 extends OpenCode {
+  static final Set<Failure.Kind> FAILURES =
+      Set.of(
+          AUTHENTICATION,
+          RATE_LIMITED,
+          QUOTA_EXHAUSTED,
+          MODEL_UNAVAILABLE,
+          PROVIDER_ERROR,
+          INVALID_REQUEST,
+          CONTEXT_OVERFLOW,
+          OUTPUT_LIMIT,
+          REFUSED,
+          PERMISSION_DENIED,
+          SESSION_NOT_FOUND);
+
+  private static final Flags RUN =
+      new Flags(
+          """
+          -h|--help -v|--version --print-logs --log-level= --pure --command= -c|--continue
+          -s|--session= --fork -m|--model= --agent= --format=default,json -f|--file=* --title=?
+          --attach= -p|--password= -u|--username= --dir= --port= --variant= --thinking
+          -i|--interactive --auto
+          """);
+
+  OpenCode1(Connection process, Sessions sessions) {
+    super(process, sessions);
+  }
+
+  @Override
+  String version() {
+    return "1.19.5";
+  }
+
+  @Override
+  Flags runFlags() {
+    return RUN;
+  }
+
+  @Override
+  Exit help(String text) {
+    return reject(0, text);
+  }
+
+  @Override
+  Exit rejected(Flags.Rejected problem) {
+    return reject(1, RUN.help("opencode run [message..]"));
+  }
+
+  @Override
+  Exit models(Flags.Parsed flags) {
+    String variants =
+        VARIANTS.stream().map(name -> "\"" + name + "\": {}").collect(Collectors.joining(", "));
+    String detail =
+        "\n{\n  \"id\": \"model\",\n  \"name\": \"Fake\",\n  \"variants\": {" + variants + "}\n}";
+    return answer(flags.has("--verbose") ? MODEL + detail : MODEL);
+  }
+
+  @Override
+  String pathField() {
+    return "filePath";
+  }
+
+  @Override
+  String shellTool() {
+    return "bash";
+  }
+
+  @Override
+  Json toolPart(String name, Json input, Action.Effect effect, Json metadata) {
+    Json state = state(input, effect);
+    return json(
+        "{'type':'tool','tool':$,'callID':$,'state':$}",
+        name,
+        nextId("call_"),
+        effect.succeeded() ? state.with("metadata", metadata) : state);
+  }
+
+  @Override
+  int failure(Failure.Kind kind, Optional<Duration> retryAfter) {
+    ProviderError http = ProviderError.of(kind);
+    Json data = json("{'message':$,'responseBody':$}", http.message(), http.body());
+    switch (kind) {
+      case SESSION_NOT_FOUND -> throw reject(1, "Error: Session not found");
+      case OUTPUT_LIMIT -> {
+        finishStep("length", true);
+        return 0;
+      }
+      case PERMISSION_DENIED -> {
+        process.errorln("! permission requested: edit (denied.txt); auto-rejecting");
+        tool(
+            new Action.Write(resolve("denied.txt"), ""),
+            new Action.Effect(
+                Action.Status.DENIED,
+                "The user rejected permission to use this specific tool call."));
+        return 0;
+      }
+      case REFUSED -> {
+        finishStep("content-filter", true);
+        return error(
+            json("{'name':'ContentFilterError','data':{'message':'The response was blocked'}}"));
+      }
+      case CONTEXT_OVERFLOW -> {
+        return error(json("{'name':'ContextOverflowError','data':$}", data));
+      }
+      default -> {
+        Json headers =
+            retryAfter
+                .map(delay -> Json.object("retry-after", seconds(delay).toString()))
+                .orElse(Json.object());
+        return error(
+            json(
+                "{'name':'APIError','data':$}",
+                data.with("statusCode", http.status())
+                    .with("isRetryable", http.status() >= 429)
+                    .with("responseHeaders", headers)));
+      }
+    }
+  }
+}

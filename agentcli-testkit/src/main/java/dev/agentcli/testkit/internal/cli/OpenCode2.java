@@ -1,0 +1,151 @@
+package dev.agentcli.testkit.internal.cli;
+
+import static dev.agentcli.Failure.Kind.AUTHENTICATION;
+import static dev.agentcli.Failure.Kind.CONTEXT_OVERFLOW;
+import static dev.agentcli.Failure.Kind.INVALID_REQUEST;
+import static dev.agentcli.Failure.Kind.MODEL_UNAVAILABLE;
+import static dev.agentcli.Failure.Kind.OUTPUT_LIMIT;
+import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
+import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
+import static dev.agentcli.Failure.Kind.RATE_LIMITED;
+import static dev.agentcli.Failure.Kind.REFUSED;
+import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.testkit.internal.Connection;
+import dev.agentcli.testkit.internal.Exit;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** OpenCode 2. */
+final class OpenCode2 extends OpenCode {
+  static final Set<Failure.Kind> FAILURES =
+      Set.of(
+          AUTHENTICATION,
+          RATE_LIMITED,
+          QUOTA_EXHAUSTED,
+          MODEL_UNAVAILABLE,
+          PROVIDER_ERROR,
+          INVALID_REQUEST,
+          CONTEXT_OVERFLOW,
+          OUTPUT_LIMIT,
+          REFUSED,
+          SESSION_NOT_FOUND);
+
+  private static final Flags RUN =
+      new Flags(
+          """
+          -c|--continue -s|--session= --fork -m|--model= --agent= --format=default,json -f|--file=
+          --title= --thinking --auto -h|--help -v|--version --wizard --completions= --log-level=
+          --print-logs --standalone --server=
+          """);
+
+  OpenCode2(Connection process, Sessions sessions) {
+    super(process, sessions);
+  }
+
+  @Override
+  String version() {
+    return "opencode v2.2.5";
+  }
+
+  @Override
+  Flags runFlags() {
+    return RUN;
+  }
+
+  @Override
+  Exit help(String text) {
+    return answer(text);
+  }
+
+  @Override
+  Exit rejected(Flags.Rejected problem) {
+    process.println(RUN.help("opencode run [message..]"));
+    return reject(1, "\nERROR\n  Unrecognized flag: " + problem.word + " in command opencode run");
+  }
+
+  @Override
+  Exit models(Flags.Parsed flags) {
+    return answer(MODEL);
+  }
+
+  @Override
+  String pathField() {
+    return "path";
+  }
+
+  @Override
+  String shellTool() {
+    return "shell";
+  }
+
+  @Override
+  public boolean runsUnknownSessions() {
+    return !process.arguments().contains("--fork");
+  }
+
+  @Override
+  Json toolPart(String name, Json input, Action.Effect effect, Json metadata) {
+    Json inner = json("{'truncated':false}");
+    Json state = state(input, effect);
+    if (metadata.get("exit").exists()) {
+      inner = inner.with("exit", metadata.get("exit"));
+    } else if (metadata.get("filediff").exists()) {
+      inner = inner.with("files", List.of(metadata.get("filediff").with("status", "modified")));
+    } else if (name.equals("write") && effect.succeeded()) {
+      String verb = effect.status() == Action.Status.CREATED ? "Created" : "Wrote";
+      state = state.with("output", verb + " file successfully: " + input.string("path"));
+    }
+    return json(
+        "{'partID':$,'type':'tool','id':$,'tool':$,'state':$}",
+        nextId("prt_"),
+        nextId("call_"),
+        name,
+        state.with(
+            "metadata", effect.succeeded() ? Json.object("metadata", inner) : Json.object()));
+  }
+
+  @Override
+  int failure(Failure.Kind kind, Optional<Duration> retryAfter) {
+    return switch (kind) {
+      case SESSION_NOT_FOUND -> {
+        session = "";
+        yield error("unknown", "Session not found");
+      }
+      case MODEL_UNAVAILABLE -> error("provider.no-route", "Model unavailable: " + MODEL);
+      case OUTPUT_LIMIT -> cutShort("output-limit", "Response still truncated", "length");
+      case REFUSED ->
+          cutShort("provider.content-filter", "Provider blocked the response", "content-filter");
+      case AUTHENTICATION -> providerError("auth", kind);
+      case RATE_LIMITED -> providerError("rate-limit", kind);
+      case QUOTA_EXHAUSTED -> providerError("quota", kind);
+      case PROVIDER_ERROR -> providerError("internal", kind);
+      default -> providerError("invalid-request", kind);
+    };
+  }
+
+  private int cutShort(String type, String message, String reason) {
+    int status = error(type, message);
+    finishStep(reason, true);
+    return status;
+  }
+
+  private int error(String type, String message) {
+    return error(json("{'type':$,'message':$}", type, message));
+  }
+
+  private int providerError(String type, Failure.Kind kind) {
+    ProviderError http = ProviderError.of(kind);
+    return error(
+        json(
+            "{'type':$,'message':$,'status':$,'response':{'body':$}}",
+            "provider." + type,
+            http.message(),
+            http.status(),
+            http.body()));
+  }
+}

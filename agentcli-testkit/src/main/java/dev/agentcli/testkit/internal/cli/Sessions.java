@@ -1,0 +1,31 @@
+package dev.agentcli.testkit.internal.cli;
+
+import dev.agentcli.Usage;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The sessions that one fake has started, with their usage so far. Thread-safe. */
+public final class Sessions {
+  /** What a CLI keeps of a session. */
+  record State(Path directory, Usage total) {}
+
+  private final Map<String, State> states = new ConcurrentHashMap<>();
+
+  public void put(String id, Path directory, Usage total) {
+    states.put(id, new State(directory, total));
+  }
+
+  boolean has(String id) {
+    return states.containsKey(id);
+  }
+
+  Usage total(String id) {
+    State state = states.get(id);
+    return state == null ? Usage.UNKNOWN : state.total();
+  }
+
+  Map<String, State> all() {
+    return Map.copyOf(states);
+  }
+}

@@ -1,0 +1,5 @@
+/** The fake's process, and recorded processes. Not API. */
+@NullMarked
+package dev.agentcli.testkit.internal;
+
+import org.jspecify.annotations.NullMarked;
