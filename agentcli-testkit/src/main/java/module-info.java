@@ -11,4 +11,5 @@ module dev.agentcli.testkit {
   requires static org.jspecify;
 
   exports dev.agentcli.testkit;
+  exports dev.agentcli.testkit.assertj;
 }

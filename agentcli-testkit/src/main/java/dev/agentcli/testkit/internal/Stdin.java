@@ -9,11 +9,13 @@ import java.util.Optional;
 import java.util.Queue;
 
 /** What a process has been sent, for one reader that waits for it. */
-final class Stdin extends OutputStream {
+public final class Stdin extends OutputStream {
   private final ByteArrayOutputStream all = new ByteArrayOutputStream();
   private final ByteArrayOutputStream line = new ByteArrayOutputStream();
   private final Queue<String> lines = new ArrayDeque<>();
   private boolean ended;
+
+  Stdin() {}
 
   @Override
   public void write(int b) {

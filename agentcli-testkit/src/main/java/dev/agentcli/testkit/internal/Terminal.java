@@ -12,7 +12,9 @@ import java.util.Optional;
  * ended, and writing then throws {@link UncheckedIOException}.
  */
 public abstract class Terminal {
-  final Stdin stdin = new Stdin();
+  protected final Stdin stdin = new Stdin();
+
+  protected Terminal() {}
 
   public abstract List<String> arguments();
 

@@ -1,0 +1,128 @@
+package dev.agentcli.testkit.internal.contract;
+
+import dev.agentcli.Access;
+import dev.agentcli.Agent;
+import dev.agentcli.Capability;
+import dev.agentcli.Prompt;
+import dev.agentcli.Session;
+import dev.agentcli.TurnResult;
+import dev.agentcli.spi.Descriptor;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** The rules on what an engine gives its CLI. Each throws {@link AssertionError}. */
+public final class LaunchRules {
+  private static final Prompt PROMPT = Prompt.of(Bench.PROMPT);
+  private static final String INSTRUCTIONS = "contract-instructions";
+
+  private final Bench bench;
+
+  public LaunchRules(Bench bench) {
+    this.bench = bench;
+  }
+
+  public void describesItself() {
+    Descriptor descriptor = bench.engine.descriptor();
+    Check.that(!descriptor.displayName().isBlank(), "The display name is blank");
+    Check.that(
+        !descriptor.executableNames().isEmpty()
+            && descriptor.executableNames().stream().allMatch(name -> name.matches("[^/\\\\]+")),
+        "Executable names are bare names, and there is at least one: "
+            + descriptor.executableNames());
+    Check.same(
+        "The recording's engine", descriptor.id(), bench.recording.header().string("engine"));
+  }
+
+  public void keepsTextPrivate() {
+    boolean instructs = bench.capabilities().contains(Capability.INSTRUCTIONS);
+    Bench.Trial trial =
+        bench
+            .ask(PROMPT, agent -> instructs ? agent.instructions(INSTRUCTIONS) : agent)
+            .orElseThrow(() -> new AssertionError("The engine started no CLI"));
+    Check.that(
+        !trial.exposed().contains(Bench.PROMPT), "The prompt is in an argument or a variable");
+    Check.that(
+        trial.process().stream().noneMatch(p -> p.arguments().toString().contains(INSTRUCTIONS)),
+        "The instructions are in an argument");
+    Check.that(trial.given().contains(Bench.PROMPT), "The prompt did not reach the CLI");
+  }
+
+  public void namesTheDirectory() {
+    Bench.Trial trial = bench.run();
+    Check.that(
+        trial.process().flatMap(p -> p.command.directory()).equals(Optional.of(bench.directory))
+            || slashed(trial.given()).contains(slashed(bench.directory.toString())),
+        "The CLI neither runs in the request's directory nor is told of it");
+  }
+
+  private static String slashed(String text) {
+    return text.replaceAll("\\\\+", "/");
+  }
+
+  public void honoursItsCapabilities() {
+    Set<Capability> offered = bench.capabilities();
+    String model = "contract/model";
+    passes(offered, Capability.MODEL, model, agent -> agent.model(model));
+    passes(
+        offered,
+        Capability.EFFORT,
+        "medium",
+        agent ->
+            (offered.contains(Capability.MODEL) ? agent.model(model) : agent).effort("medium"));
+    passes(
+        offered, Capability.INSTRUCTIONS, INSTRUCTIONS, agent -> agent.instructions(INSTRUCTIONS));
+    passes(
+        offered,
+        Capability.EXTRA_DIRECTORIES,
+        "contract-extra",
+        agent -> agent.extraDirectory(bench.extraDirectory));
+
+    Map<String, Access> launches = new HashMap<>();
+    for (Access level : Access.values()) {
+      Optional<String> given =
+          bench.ask(PROMPT, agent -> agent.access(level)).map(Bench.Trial::given);
+      Access twin = given.map(text -> launches.put(text, level)).orElse(null);
+      // A CLI with no checks of its own is the same at both of the open levels.
+      Check.that(
+          twin == null || !twin.isConfined(),
+          twin + " and " + level + " start the CLI in the same way");
+    }
+  }
+
+  private void passes(
+      Set<Capability> offered,
+      Capability capability,
+      String value,
+      UnaryOperator<Agent.Builder> settings) {
+    if (offered.contains(capability)) {
+      Check.that(
+          bench.ask(PROMPT, settings).map(trial -> trial.given().contains(value)).orElse(true),
+          capability + " is offered, and then neither passed to the CLI nor refused");
+    }
+  }
+
+  public void resumes() {
+    TurnResult first = bench.run().result();
+    if (!bench.capabilities().contains(Capability.RESUME) || !first.isCompleted()) {
+      return;
+    }
+    Session session =
+        first
+            .session()
+            .orElseThrow(
+                () -> new AssertionError("RESUME is offered, and the turn names no session"));
+    Optional<String> resume =
+        bench.ask(PROMPT.resuming(session), agent -> agent).map(Bench.Trial::given);
+    Optional<String> fork =
+        bench.ask(PROMPT.forking(session), agent -> agent).map(Bench.Trial::given);
+    Check.that(
+        Stream.concat(resume.stream(), fork.stream())
+            .allMatch(given -> given.contains(session.id())),
+        "The session's id did not reach the CLI");
+    Check.that(fork.isEmpty() || !fork.equals(resume), "A fork starts the CLI as a resume does");
+  }
+}

@@ -1,0 +1,215 @@
+package dev.agentcli.testkit.internal.contract;
+
+import dev.agentcli.Event;
+import dev.agentcli.ExitStatus;
+import dev.agentcli.Json;
+import dev.agentcli.Outcome;
+import dev.agentcli.TurnResult;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Protocol;
+import dev.agentcli.spi.Request;
+import dev.agentcli.testkit.internal.Strings;
+import dev.agentcli.testkit.internal.Transcript;
+import dev.agentcli.testkit.internal.Transcript.Channel;
+import dev.agentcli.testkit.internal.Transcript.Entry;
+import java.io.File;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The rules on what an engine makes of its CLI's output. Each throws {@link AssertionError}. */
+public final class StreamRules {
+  private static final int KILLED = 137;
+  private static final String ALARMING_ANSWER =
+      "Error: 401 Unauthorized. 429 rate limit exceeded. Quota exceeded. Permission denied.";
+  private static final Json INVENTED =
+      Json.object("type", "contract_invented", "event", "contract_invented", "n", List.of(1));
+
+  private final Bench bench;
+  private final Transcript turn;
+  private final Predicate<Json> mayEndTurn;
+
+  /** Where the records are among the turn's entries. */
+  private final List<Integer> records;
+
+  public StreamRules(Bench bench, Predicate<Json> mayEndTurn) {
+    this.bench = bench;
+    this.mayEndTurn = mayEndTurn;
+    turn = bench.recording.turn();
+    records =
+        IntStream.range(0, turn.entries().size()).filter(i -> entry(i).isRecord()).boxed().toList();
+  }
+
+  public void givesTheRecordedVerdict() {
+    Json header = bench.recording.header();
+    Check.that(!header.string("outcome").isEmpty(), "The fixture's first line has no \"outcome\"");
+    String directory = bench.directory.toString().replace(File.separatorChar, '/');
+    Check.same(
+        "The verdict",
+        Bench.verdict(header.string("outcome"), header.string("text") + header.string("failure")),
+        bench.run().verdict().replace(directory, Transcript.WORKSPACE));
+  }
+
+  public void keepsNoState() {
+    List<String> first = describe(bench.run());
+    for (int bytes : new int[] {1, 7, Integer.MAX_VALUE}) {
+      Check.same("A later turn, in reads of " + bytes, first, describe(bench.runInReadsOf(bytes)));
+    }
+  }
+
+  // Without what comes by way of stderr, which has no fixed place among the records.
+  private static List<String> describe(Bench.Trial trial) {
+    Stream<String> events =
+        trial.events().stream()
+            .filter(event -> event.raw().exists())
+            .map(e -> e instanceof Event.Unknown ? "Unknown" : e.toString().split(", raw=", 2)[0]);
+    return Stream.concat(events, Stream.of(trial.verdict())).toList();
+  }
+
+  public void ignoresUnknownRecords() {
+    String expected = bench.run().verdict();
+    for (int at : gaps()) {
+      Check.same(
+          "With an unknown record before entry " + at,
+          expected,
+          bench.run(inserting(at, out(INVENTED + "\n"))).verdict());
+    }
+  }
+
+  public void passesOnUnknownRecords() {
+    Check.that(
+        bench.run(inserting(gaps().get(0), out(INVENTED + "\n"))).events().stream()
+            .anyMatch(event -> event instanceof Event.Unknown && event.raw().equals(INVENTED)),
+        "An unknown record gave no Event.Unknown");
+  }
+
+  public void ignoresNoise() {
+    List<Entry> noisy = new ArrayList<>();
+    noisy.add(out("\uFEFF"));
+    for (Entry entry : turn.entries()) {
+      if (entry.isRecord()) {
+        noisy.add(out("\r\n[debug] a log line\r\n42\r\n"));
+        noisy.add(new Entry(0, Channel.ERR, "warning: a deprecated setting\n"));
+      }
+      noisy.add(entry.isRecord() ? entry.withText(entry.text().stripTrailing() + "\r\n") : entry);
+    }
+    Check.same("With noise", bench.run().verdict(), bench.run(turn.withEntries(noisy)).verdict());
+  }
+
+  public void needsEvidence() {
+    String whole = bench.run().verdict();
+    Json last = Json.MISSING;
+    for (int at : records) {
+      for (String rest : List.of("", half(entry(at)))) {
+        List<Entry> kept = new ArrayList<>(turn.entries().subList(0, at));
+        kept.add(out(rest));
+        for (int exit : new int[] {0, KILLED}) {
+          Bench.Trial cut = bench.run(new Transcript(turn.arguments(), kept, exit));
+          boolean excused =
+              last.exists() && mayEndTurn.test(last) && (exit == 0 || cut.verdict().equals(whole));
+          Check.that(
+              excused || !cut.result().isCompleted(),
+              "COMPLETED on exit code %d with the output cut %s %s"
+                  .formatted(exit, rest.isEmpty() ? "before" : "inside", entry(at).text().strip()));
+        }
+      }
+      last = entry(at).json();
+    }
+  }
+
+  public void noticesLostRecords() {
+    String whole = bench.run().verdict();
+    for (int at : records) {
+      List<Entry> entries = new ArrayList<>(turn.entries());
+      entries.set(at, out(half(entry(at)) + "\n"));
+      // An engine that missed its cue cannot be expected to speak, or to close stdin.
+      entries
+          .subList(at, entries.size())
+          .removeIf(e -> e.channel() == Channel.IN || e.channel() == Channel.EOF);
+      Bench.Trial broken = bench.run(turn.withEntries(entries));
+      Check.that(
+          !broken.result().isCompleted() || broken.verdict().equals(whole),
+          "Got %s, not %s, when this record was broken: %s"
+              .formatted(broken.verdict(), whole, entry(at).text().strip()));
+    }
+  }
+
+  public void neverJudgesByTheModelsText() {
+    TurnResult result = bench.run().result();
+    if (!result.isCompleted() || result.text().isBlank()) {
+      return;
+    }
+    String answer = result.text().strip();
+    List<Entry> entries = new ArrayList<>(turn.entries());
+    for (int at : records) {
+      Json changed =
+          Strings.map(entry(at).json(), s -> s.strip().equals(answer) ? ALARMING_ANSWER : s);
+      entries.set(at, out(changed + "\n"));
+    }
+    Check.same(
+        "With an answer that reads like an error",
+        Outcome.COMPLETED,
+        bench.run(turn.withEntries(entries)).result().outcome());
+  }
+
+  public void neverThrows() {
+    List<Json> all = records.stream().map(at -> entry(at).json()).toList();
+    bench.withProtocols(
+        (request, protocols) -> {
+          for (int i = 0; i < all.size(); i++) {
+            for (Json mutant : Mutants.of(all.get(i))) {
+              List<Json> stream = new ArrayList<>(all);
+              stream.set(i, mutant);
+              try {
+                feed(protocols.get(), request, stream);
+              } catch (RuntimeException e) {
+                throw new AssertionError("The protocol threw " + e + " after " + mutant, e);
+              }
+            }
+          }
+        });
+  }
+
+  private void feed(Protocol protocol, Request request, List<Json> stream) {
+    Out deaf =
+        (Out)
+            Proxy.newProxyInstance(
+                Out.class.getClassLoader(),
+                new Class<?>[] {Out.class},
+                (proxy, method, arguments) -> method.getReturnType() == Out.class ? proxy : null);
+    protocol.begin(request, deaf);
+    stream.forEach(record -> protocol.record(record, deaf));
+    turn.text(Channel.ERR).lines().forEach(line -> protocol.stderr(line, deaf));
+    protocol.exited(
+        new Protocol.Exit(ExitStatus.exited(turn.exit()), false, stream.size(), ""), deaf);
+  }
+
+  /** Before each record, and after the last. */
+  private List<Integer> gaps() {
+    int end = records.isEmpty() ? 0 : records.get(records.size() - 1) + 1;
+    return Stream.concat(records.stream(), Stream.of(end)).toList();
+  }
+
+  private Transcript inserting(int at, Entry entry) {
+    List<Entry> entries = new ArrayList<>(turn.entries());
+    // After a last record with no line end, it would otherwise join that line.
+    entries.add(at, entry.withText("\n"));
+    entries.add(at + 1, entry);
+    return turn.withEntries(entries);
+  }
+
+  private Entry entry(int index) {
+    return turn.entries().get(index);
+  }
+
+  private static String half(Entry record) {
+    return record.text().substring(0, record.text().length() / 2);
+  }
+
+  private static Entry out(String text) {
+    return new Entry(0, Channel.OUT, text);
+  }
+}

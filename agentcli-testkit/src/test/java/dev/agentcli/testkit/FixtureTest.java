@@ -1,0 +1,137 @@
+package dev.agentcli.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentcli.Agent;
+import dev.agentcli.Event;
+import dev.agentcli.Prompt;
+import dev.agentcli.TurnResult;
+import dev.agentcli.testkit.internal.Scrubber;
+import dev.agentcli.testkit.internal.Transcript;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FixtureTest {
+  private static final AcmeEngine ACME = new AcmeEngine(AcmeEngine.Flaw.NONE);
+
+  @TempDir Path directory;
+
+  @Test
+  void aFileAsEditorsSaveItReadsTheSame() throws IOException {
+    Path saved = directory.resolve("saved.jsonl");
+    Files.writeString(saved, "\uFEFF" + AcmeEngine.ANSWER.replace("\n", "\r\n\r\n"));
+
+    assertThat(Fixture.read(saved).recording).isEqualTo(Fixture.parse(AcmeEngine.ANSWER).recording);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "\"fixture\":1|\"fixture\":2|line 1: fixture format 2 needs a later agentcli",
+        "\"acme\"|\"../acme\"|line 1: \"engine\" is no engine's id",
+        "{\"eof\":true}|{\"eof\"|line 7: not a JSON object",
+        "{\"eof\":true}|{\"stdout\":1}|line 7: expected \"in\"",
+        "{\"turn\"|{\"probe\"|has no turn"
+      })
+  void badFileIsRefusedWithItsLine(String good, String bad, String message) {
+    assertThatThrownBy(() -> Fixture.parse(AcmeEngine.ANSWER.replace(good, bad)))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining(message);
+  }
+
+  @Test
+  void recordingOfAReplayReplaysElsewhere(@TempDir Path elsewhere) throws IOException {
+    String leaky =
+        AcmeEngine.ANSWER.replace(
+            "Looking", "key sk-abcdefghijkl, hunter2-secret, own-word in /workspace/a.txt");
+    Path file = directory.resolve("out/recorded.jsonl");
+    try (FakeAgent original = FakeAgent.replaying(Fixture.parse(leaky))) {
+      Recorder recorder = new Recorder().redact("own-word");
+      Agent agent =
+          agent(original).launcher(recorder).environment("ACME_TOKEN", "hunter2-secret").build();
+      recorder.fixture(agent, agent.run("Hi")).write(file);
+    }
+
+    assertThat(Files.readString(file))
+        .contains("key REDACTED, REDACTED, REDACTED in /workspace/a.txt", "\"version\":\"1.0\"")
+        .doesNotContain(directory.toString());
+    try (FakeAgent copy = FakeAgent.replaying(Fixture.read(file))) {
+      List<Event> events = new ArrayList<>();
+      TurnResult result =
+          agent(copy)
+              .directory(elsewhere)
+              .model("new")
+              .build()
+              .run(Prompt.of("Two\nlines"), events::add);
+
+      assertThat(result.text()).isEqualTo("Grüße");
+      assertThat(Path.of(events.get(0).raw().string("cwd"))).isEqualTo(elsewhere.toRealPath());
+      assertThat(copy.calls()).extracting(Call::prompt).containsExactly("Two\nlines");
+    }
+  }
+
+  @Test
+  void recordedPaceIsKeptWhenAskedFor() {
+    try (FakeAgent fake = FakeAgent.replaying(Fixture.parse(AcmeEngine.ANSWER))) {
+      Agent agent = agent(fake).build();
+      agent.check();
+      fake.next().atRecordedPace();
+
+      assertThat(agent.run("Hi").duration()).isGreaterThanOrEqualTo(Duration.ofMillis(400));
+    }
+  }
+
+  @Test
+  void helpKeepsOnlyItsFlagsAndSubcommands() {
+    String help =
+        """
+        The best tool for anything.
+
+        Commands:
+          exec     Run it non-interactively
+                   and wrap
+
+        Options:
+          -m, --model <MODEL>  A well-chosen model (see --list)
+        """;
+
+    assertThat(Scrubber.flagsAndSubcommands(help).lines().map(String::strip))
+        .containsExactly("exec", "-m", "--model", "--list");
+  }
+
+  @Test
+  void probeLosesPromptsAndSecretsOverManyLines() {
+    List<Transcript.Entry> lines =
+        """
+        {
+          "slug": "m1", "base_instructions": "You are", "description": "Prose",
+          "options": {"apiKey": "abc", "url": "https://me:pw@host/v1", "max_tokens": 5},
+          "env": {"DB": "postgres"}
+        }
+        """
+            .lines()
+            .map(line -> new Transcript.Entry(0, Transcript.Channel.OUT, line + "\n"))
+            .toList();
+
+    Transcript clean = new Scrubber().probe(new Transcript(List.of("config"), lines, 0));
+
+    assertThat(clean.text(Transcript.Channel.OUT).replace('"', '\''))
+        .isEqualTo(
+            "{'slug':'m1','options':{'apiKey':'REDACTED','url':'https://REDACTED@host/v1',"
+                + "'max_tokens':5},'env':{'DB':'REDACTED'}}\n");
+  }
+
+  private Agent.Builder agent(FakeAgent fake) {
+    return Agent.builder(ACME).executable(fake.executable()).directory(directory);
+  }
+}
