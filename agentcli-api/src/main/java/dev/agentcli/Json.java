@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -59,6 +60,20 @@ public final class Json {
   public static Json parse(String text) {
     try {
       return new Json(MAPPER.readTree(text));
+    } catch (JsonProcessingException e) {
+      return MISSING;
+    }
+  }
+
+  /** As {@link #parse(String)}, with the comments and trailing commas of configuration files. */
+  public static Json parseRelaxed(String text) {
+    try {
+      return new Json(
+          MAPPER
+              .reader()
+              .withFeatures(
+                  JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
+              .readTree(text));
     } catch (JsonProcessingException e) {
       return MISSING;
     }

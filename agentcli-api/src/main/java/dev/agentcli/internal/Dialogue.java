@@ -63,6 +63,7 @@ final class Dialogue implements RecordReader.Sink {
   // Guarded by this, as are all calls to the protocol and the log.
   private final StringBuilder stderrTail = new StringBuilder();
   private long records;
+  private @Nullable Verdict finished;
   private boolean ended;
 
   Dialogue(
@@ -223,6 +224,11 @@ final class Dialogue implements RecordReader.Sink {
     finalRecordSeen = expected;
   }
 
+  synchronized void finish(Verdict verdict) {
+    finished = verdict;
+    expectExit(true);
+  }
+
   private void endLingering() {
     // While the host held the reader back, more records may have waited in the pipe.
     if (events.nanosSinceBlocked() < LINGER.toNanos()) {
@@ -283,7 +289,7 @@ final class Dialogue implements RecordReader.Sink {
     if (forced != null) {
       return forced;
     }
-    Verdict verdict = requireNonNull(own.get());
+    Verdict verdict = finished != null ? finished : requireNonNull(own.get());
     boolean completed = verdict instanceof Verdict.Completed;
     boolean unexplained =
         verdict instanceof Verdict.Failed failed

@@ -1,7 +1,6 @@
 package dev.agentcli.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.spi.Probes;
@@ -16,16 +15,14 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** The probes that read this machine's files. */
 abstract class FileProbes implements Probes {
   private static final int MAX_FILE = 8 << 20;
-  private static final int MAX_LINK_HOPS = 64;
 
   abstract void checkNotStopped();
 
@@ -82,8 +79,8 @@ abstract class FileProbes implements Probes {
   }
 
   @Override
-  public Map<Path, Path> links(Path directory) {
-    Map<Path, Path> links = new TreeMap<>();
+  public List<Path> links(Path directory) {
+    List<Path> links = new ArrayList<>();
     try {
       Files.walkFileTree(
           directory,
@@ -94,7 +91,7 @@ abstract class FileProbes implements Probes {
               checkNotStopped();
               // A Windows junction is a directory and "other", not a symbolic link.
               if (attributes.isOther() && !folder.toRealPath().equals(folder)) {
-                links.put(folder, folder.toRealPath());
+                links.add(folder);
                 return FileVisitResult.SKIP_SUBTREE;
               }
               return FileVisitResult.CONTINUE;
@@ -104,16 +101,15 @@ abstract class FileProbes implements Probes {
             public FileVisitResult visitFile(Path file, BasicFileAttributes attributes)
                 throws IOException {
               if (attributes.isSymbolicLink()) {
-                links.put(file, target(file, MAX_LINK_HOPS));
+                links.add(file);
               }
               return FileVisitResult.CONTINUE;
             }
 
             @Override
             public FileVisitResult visitFileFailed(Path file, IOException e) {
-              // A folder that cannot be listed may hide links, so it counts as one to the root.
               if (!(e instanceof NoSuchFileException)) {
-                links.put(file, requireNonNull(file.getRoot()));
+                links.add(file);
               }
               return FileVisitResult.CONTINUE;
             }
@@ -122,18 +118,5 @@ abstract class FileProbes implements Probes {
       throw new RequestRefusedException("Cannot look for links under " + directory + ": " + e);
     }
     return links;
-  }
-
-  /** Where a write to this path would land, though the links on the way lead to nothing yet. */
-  private Path target(Path path, int hops) throws IOException {
-    Optional<Path> real = realPath(path);
-    Path parent = path.getParent();
-    if (real.isPresent() || parent == null || hops == 0) {
-      return real.orElse(requireNonNull(path.getRoot()));
-    }
-    if (Files.isSymbolicLink(path)) {
-      return target(parent.resolve(Files.readSymbolicLink(path)), hops - 1);
-    }
-    return target(parent, hops).resolve(String.valueOf(path.getFileName())).normalize();
   }
 }

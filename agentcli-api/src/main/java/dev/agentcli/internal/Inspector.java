@@ -12,6 +12,7 @@ import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.ProcessLauncher;
+import dev.agentcli.spi.Verdict;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,10 +41,15 @@ public final class Inspector {
 
   // Turns that start together wait for one inspection, and do not each make their own.
   private final ReentrantLock inspecting = new ReentrantLock();
+  private final Set<String> passedChecks = ConcurrentHashMap.newKeySet();
   private volatile @Nullable Cached cached;
 
+  LocalProbes probes(Settings settings, CompletableFuture<Verdict> stop) {
+    return new LocalProbes(settings, passedChecks, stop);
+  }
+
   public void check(Settings settings) {
-    Probes probes = new LocalProbes(settings, new CompletableFuture<>());
+    Probes probes = probes(settings, new CompletableFuture<>());
     Installation installation = installation(settings, settings.neededCapabilities(), probes);
     if (settings.directory() != null) {
       settings.engine().plan(new TurnRequest(settings, Prompt.of("check")), installation, probes);
@@ -50,7 +57,7 @@ public final class Inspector {
   }
 
   public List<Model> models(Settings settings) {
-    Probes probes = new LocalProbes(settings, new CompletableFuture<>());
+    Probes probes = probes(settings, new CompletableFuture<>());
     Installation installation = installation(settings, Set.of(Capability.MODEL_LIST), probes);
     return List.copyOf(settings.engine().models(installation, probes));
   }
@@ -62,7 +69,7 @@ public final class Inspector {
     SignIn signIn = SignIn.UNKNOWN;
     Optional<String> problem = Optional.empty();
     if (lookup.executable().isPresent()) {
-      Probes probes = new LocalProbes(settings, new CompletableFuture<>());
+      Probes probes = probes(settings, new CompletableFuture<>());
       try {
         Installation installation = inspect(settings, lookup.executable().get(), probes);
         version = installation.version();
@@ -145,6 +152,7 @@ public final class Inspector {
       if (known == null || !known.key.equals(key)) {
         known = new Cached(key, settings.engine().inspect(executable, probes));
         cached = known;
+        passedChecks.clear();
         String notice = settings.engine().descriptor().notice();
         if (!notice.isEmpty()) {
           LOG.warn("{}: {}", settings.engineName(), notice);

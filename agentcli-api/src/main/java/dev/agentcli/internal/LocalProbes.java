@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -38,10 +39,12 @@ final class LocalProbes extends FileProbes {
   private static final int MAX_OUTPUT = 32 << 20;
 
   private final Settings settings;
+  private final Set<String> passedChecks;
   private final CompletableFuture<Verdict> stop;
   private volatile Cleanup weakestOfProbes = Cleanup.confirmed();
 
-  LocalProbes(Settings settings, CompletableFuture<Verdict> stop) {
+  LocalProbes(Settings settings, Set<String> passedChecks, CompletableFuture<Verdict> stop) {
+    this.passedChecks = passedChecks;
     this.settings = settings;
     this.stop = stop;
   }
@@ -86,6 +89,14 @@ final class LocalProbes extends FileProbes {
       probes.forEach(Probe::end);
     }
     return probes.stream().map(Probe::output).toList();
+  }
+
+  @Override
+  public void once(String key, Runnable check) {
+    if (!passedChecks.contains(key)) {
+      check.run();
+      passedChecks.add(key);
+    }
   }
 
   @Override

@@ -136,6 +136,16 @@ record ProtocolOut(TurnLog log, Dialogue dialogue, Optional<String> parent) impl
   }
 
   @Override
+  public void finish(Verdict verdict) {
+    dialogue.finish(verdict);
+  }
+
+  @Override
+  public void completed() {
+    finish(Verdict.completed(log.lastMessage()));
+  }
+
+  @Override
   public void abort(Failure failure) {
     dialogue.abort(new Verdict.Failed(failure));
   }

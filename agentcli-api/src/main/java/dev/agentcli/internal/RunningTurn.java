@@ -66,7 +66,7 @@ public final class RunningTurn implements Turn {
     this.inspector = inspector;
     request = new TurnRequest(settings, prompt);
     log = new TurnLog(settings.engineId(), request, events, hold::addSession);
-    probes = new LocalProbes(settings, stop);
+    probes = inspector.probes(settings, stop);
   }
 
   public static Turn start(
@@ -115,7 +115,9 @@ public final class RunningTurn implements Turn {
     }
     Launch.Start plan = (Launch.Start) launch;
     protocolName = plan.protocolName();
-    starts++;
+    if (starts++ == 0) {
+      plan.warnings().forEach(log::warn);
+    }
     RunningProcess process;
     try {
       process = probes.launch(plan.command());

@@ -132,6 +132,10 @@ final class TurnLog {
     finishTool(id, Event.ToolFinished.Status.UNFINISHED, "", OptionalInt.empty(), Optional.empty());
   }
 
+  String lastMessage() {
+    return said.isEmpty() ? "" : said.getLast();
+  }
+
   String nextTextId() {
     return "m" + ++texts;
   }

@@ -79,6 +79,20 @@ public interface Out {
    */
   void expectExit(boolean expected);
 
+  /**
+   * Gives the verdict, for a CLI whose final record settles it, and expects the exit. It outranks
+   * {@link Protocol#exited}, and a later one replaces it.
+   */
+  void finish(Verdict verdict);
+
+  /** Finishes the turn as completed, with the last message as its answer. */
+  void completed();
+
+  /** Finishes the turn as failed. */
+  default void failed(Failure.Kind kind, String message) {
+    finish(Verdict.failed(kind, message));
+  }
+
   /** Ends the turn now with this failure, and stops the CLI. */
   void abort(Failure failure);
 }

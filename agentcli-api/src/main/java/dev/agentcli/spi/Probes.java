@@ -23,6 +23,9 @@ public interface Probes {
   /** Runs commands side by side, with nothing on stdin. The outputs are in the same order. */
   List<Output> runAll(List<Command> commands);
 
+  /** Runs a check, unless one with this key has already passed on this installation. */
+  void once(String key, Runnable check);
+
   /** Waits, before a probe is tried again. */
   void pause(Duration duration);
 
@@ -41,8 +44,10 @@ public interface Probes {
   /** The path with all links followed, or empty if nothing is there. */
   Optional<Path> realPath(Path path);
 
-  /** Every link under a directory, at any depth, with where it leads, even if nothing is there. */
-  Map<Path, Path> links(Path directory);
+  /**
+   * Every link under a directory, at any depth, and every folder that cannot be searched for them.
+   */
+  List<Path> links(Path directory);
 
   /** What a command printed, without terminal escapes. */
   record Output(ExitStatus status, String stdout, String stderr) {}

@@ -35,7 +35,9 @@ public interface Protocol {
    * The process has ended and both outputs are drained. Only the CLI's own evidence of a finish
    * makes a completed verdict.
    */
-  Verdict exited(Exit exit, Out out);
+  default Verdict exited(Exit exit, Out out) {
+    return exit.withoutEvidence();
+  }
 
   /**
    * What is known of a lost record.
@@ -52,6 +54,17 @@ public interface Protocol {
    * @param stderr the end of its standard error
    */
   record Exit(ExitStatus status, boolean stopped, long records, String stderr) {
+    /** The verdict on a process none of whose records meant anything to the protocol. */
+    public Verdict unrecognised() {
+      return records == 0
+          ? withoutEvidence()
+          : Verdict.failed(
+              Failure.Kind.PROTOCOL,
+              "None of the CLI's "
+                  + records
+                  + " records was recognised. Its format may have changed");
+    }
+
     /** The verdict on a process that gave no evidence of how its turn ended. */
     public Verdict withoutEvidence() {
       String said = stderr.isBlank() ? "" : ": " + stderr.strip();

@@ -31,11 +31,4 @@ public interface Request {
   boolean isFork();
 
   <T> Optional<T> option(EngineOption<T> option);
-
-  /** The instructions, set apart, and then the prompt: for a CLI with only one private channel. */
-  default String instructionsAndPrompt() {
-    return instructions()
-        .map(text -> "<instructions>\n" + text + "\n</instructions>\n\n" + prompt())
-        .orElseGet(this::prompt);
-  }
 }

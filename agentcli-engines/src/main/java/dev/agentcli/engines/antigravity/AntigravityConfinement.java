@@ -1,0 +1,114 @@
+package dev.agentcli.engines.antigravity;
+
+import dev.agentcli.Access;
+import dev.agentcli.Json;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.Links;
+import dev.agentcli.engines.common.Locations;
+import dev.agentcli.engines.common.Records;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Request;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Keeps the first two access levels with deny rules for one run. No switch is known that turns off
+ * hooks, plugins or MCP servers, and a hook can approve what a rule denies, so those refuse the
+ * turn.
+ */
+final class AntigravityConfinement {
+  private static final List<String> WORKSPACE_FOLDERS =
+      List.of(".agents", ".agent", "_agents", "_agent", ".gemini");
+  private static final List<String> USER_FOLDERS =
+      List.of(".gemini/config", ".gemini/antigravity-cli");
+  private static final List<String> CODE_FILES =
+      List.of("hooks.json", "mcp_config.json", "plugins.json");
+
+  private AntigravityConfinement() {}
+
+  static void apply(Request request, Command.Builder command, Probes probes) {
+    Path home = Locations.home(probes);
+    USER_FOLDERS.forEach(folder -> refuseCode(home.resolve(folder), probes));
+    List<Path> roots = Locations.roots(request);
+    for (Path root : roots) {
+      for (Path folder : Locations.withinRepository(root, probes)) {
+        WORKSPACE_FOLDERS.forEach(name -> refuseCode(folder.resolve(name), probes));
+        refuseLinkedInstructions(folder, probes);
+      }
+    }
+
+    // The key replaces the user's own, so their deny rules are repeated.
+    Json user =
+        Locations.configuration(home.resolve(".gemini/antigravity-cli/settings.json"), probes);
+    Set<String> denied =
+        new LinkedHashSet<>(List.of("command(*)", "mcp(*)", "read_url(*)", "execute_url(*)"));
+    denied.addAll(Records.strings(user.get("permissions").list("deny")));
+    if (request.access() == Access.READ_ONLY) {
+      denied.add("write_file(*)");
+    } else {
+      Stream<Path> guarded =
+          roots.stream()
+              .flatMap(
+                  root ->
+                      Stream.concat(Stream.of(".git"), WORKSPACE_FOLDERS.stream())
+                          .map(root::resolve));
+      Stream.concat(guarded, Links.toDeny(roots, probes).stream())
+          .forEach(path -> denied.add("write_file(" + path + ")"));
+      command.arguments("--mode", "accept-edits");
+    }
+    Json settings =
+        Json.object(
+            "toolPermission",
+            "request-review",
+            "agentMode",
+            "",
+            "permissions",
+            Json.object("deny", denied));
+    command
+        .privateFile("settings.json", settings.toString())
+        .arguments("--settings", Command.pathOf("settings.json"));
+  }
+
+  private static void refuseCode(Path folder, Probes probes) {
+    for (String name : CODE_FILES) {
+      Path file = folder.resolve(name);
+      if (!isEmpty(Locations.configuration(file, probes))) {
+        throw refusal(file);
+      }
+    }
+    if (!probes.list(folder.resolve("plugins")).isEmpty()) {
+      throw refusal(folder.resolve("plugins"));
+    }
+  }
+
+  private static boolean isEmpty(Json config) {
+    return config.isObject()
+        ? config.fields().values().stream().allMatch(AntigravityConfinement::isEmpty)
+        : config.equals(Json.of(List.of()));
+  }
+
+  private static RequestRefusedException refusal(Path source) {
+    return new RequestRefusedException(
+        "Antigravity would run what "
+            + source
+            + " defines, which this access level forbids. Move it away, or use AS_CONFIGURED if you trust it");
+  }
+
+  private static void refuseLinkedInstructions(Path folder, Probes probes) {
+    for (String name : List.of("AGENTS.md", "GEMINI.md")) {
+      if (probes
+          .realPath(folder.resolve(name))
+          .filter(real -> !real.startsWith(folder))
+          .isPresent()) {
+        throw new RequestRefusedException(
+            "Antigravity would send "
+                + folder.resolve(name)
+                + " to the model, and it is a link that leads out of its directory. Remove the link");
+      }
+    }
+  }
+}

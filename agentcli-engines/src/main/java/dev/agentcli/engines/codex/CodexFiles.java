@@ -1,0 +1,19 @@
+package dev.agentcli.engines.codex;
+
+import dev.agentcli.engines.common.Locations;
+import dev.agentcli.spi.Probes;
+import java.nio.file.Path;
+
+/** Where Codex keeps its configuration and state. */
+final class CodexFiles {
+  private CodexFiles() {}
+
+  static Path home(Probes probes) {
+    return Locations.variable(probes, "CODEX_HOME")
+        .orElseGet(() -> Locations.home(probes).resolve(".codex"));
+  }
+
+  static String userConfig(Probes probes) {
+    return probes.read(home(probes).resolve("config.toml")).orElse("");
+  }
+}

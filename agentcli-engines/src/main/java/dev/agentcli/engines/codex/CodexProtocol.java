@@ -1,0 +1,164 @@
+package dev.agentcli.engines.codex;
+
+import dev.agentcli.Denial;
+import dev.agentcli.Event;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.Usage;
+import dev.agentcli.engines.common.Pieces;
+import dev.agentcli.engines.common.RejectedCredentials;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Protocol;
+import dev.agentcli.spi.Request;
+import dev.agentcli.spi.Verdict;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Codex's {@code exec --json}: the prompt in, and items until the turn completes or fails. */
+final class CodexProtocol implements Protocol {
+  private static final Pattern RETRY =
+      Pattern.compile("Reconnecting\\.\\.\\. [^(]*\\((.*)\\)", Pattern.DOTALL);
+  private static final Pattern HARMLESS_LOSS =
+      Pattern.compile(
+          "\\{\"type\":\"item\\.\\w+\",\"item\":\\{\"id\":\"[^\"]*\",\"type\":\"(?!agent_message\")\\w+\"");
+  private static final Pattern DENIAL =
+      Pattern.compile(
+          "tools::router: error=(?:(patch) rejected: |approval policy is Never; reject (command))(.*)");
+
+  private final String input;
+  private final Usage before;
+  private final Pieces answer = new Pieces();
+  private final RejectedCredentials credentials = new RejectedCredentials();
+  private boolean answerIsFinal;
+  private boolean recognised;
+  private boolean completed;
+  private @Nullable Failure failure;
+
+  /** An error is provisional: it is the verdict only if nothing follows it. */
+  private @Nullable Failure lastError;
+
+  CodexProtocol(String input, Usage before) {
+    this.input = input;
+    this.before = before;
+  }
+
+  @Override
+  public void begin(Request request, Out out) {
+    out.send(input);
+    out.closeStdin();
+  }
+
+  @Override
+  public void record(Json record, Out out) {
+    switch (record.string("type")) {
+      case "thread.started" -> out.session(record.string("thread_id"));
+      case "turn.started" -> {}
+      case "item.started", "item.updated" -> item(record.get("item"), false, out);
+      case "item.completed" -> item(record.get("item"), true, out);
+      case "error" -> error(record.string("message"), out);
+      case "turn.completed" -> {
+        completed = true;
+        failure = null;
+        credentials.clear();
+        Usage totals = CodexUsage.of(record.get("usage"));
+        out.usage(totals.minus(before));
+        out.sessionUsage(totals);
+        out.expectExit(true);
+      }
+      case "turn.failed" -> {
+        failure = CodexFailures.of(record.get("error").string("message"));
+        credentials.clear();
+        out.expectExit(true);
+      }
+      default -> {
+        out.unknown();
+        return;
+      }
+    }
+    recognised = true;
+  }
+
+  private void item(Json item, boolean done, Out out) {
+    String type = item.string("type");
+    if (type.equals("error")) {
+      out.warning(item.string("message"));
+      return;
+    }
+    credentials.clear();
+    lastError = null;
+    if (type.equals("agent_message") && done) {
+      message(item, out);
+    } else if (type.equals("reasoning") && done) {
+      out.reasoning(item.string("text"));
+    } else if (type.equals("todo_list")) {
+      out.plan(
+          item.list("items").stream()
+              .map(step -> new Event.Plan.Step(step.string("text"), step.isTrue("completed")))
+              .toList());
+    } else if (!CodexTools.report(item, done, out)) {
+      out.unknown();
+    }
+  }
+
+  private void message(Json item, Out out) {
+    String text = item.string("text");
+    String phase = item.string("phase");
+    out.message(text);
+    // A remark after the final answer does not replace it.
+    if (!text.isEmpty() && !(answerIsFinal && phase.equals("commentary"))) {
+      answer.clear();
+      answer.add(text);
+      answerIsFinal = phase.equals("final_answer");
+    }
+  }
+
+  private void error(String message, Out out) {
+    Matcher retry = RETRY.matcher(message);
+    if (retry.matches()) {
+      Failure cause = CodexFailures.of(retry.group(1));
+      out.retry(cause.message(), Optional.empty());
+      credentials.retrying(cause, out);
+      lastError = cause;
+    } else {
+      lastError = CodexFailures.of(message);
+      out.warning(lastError.message());
+    }
+  }
+
+  @Override
+  public void stderr(String line, Out out) {
+    // A refused patch or escalation yields no item.
+    Matcher denial = DENIAL.matcher(line);
+    if (denial.find()) {
+      out.denied(
+          denial.group(1) != null
+              ? new Denial("apply_patch", denial.group(3))
+              : new Denial("exec_command", "escalated permissions"));
+    }
+  }
+
+  @Override
+  public boolean lost(Loss loss, Out out) {
+    return !HARMLESS_LOSS.matcher(loss.start()).lookingAt();
+  }
+
+  @Override
+  public void wake(Out out) {
+    credentials.wake(out);
+  }
+
+  @Override
+  public Verdict exited(Exit exit, Out out) {
+    if (failure != null) {
+      return new Verdict.Failed(failure);
+    } else if (completed) {
+      return answer.asAnswer(out);
+    } else if (lastError != null) {
+      return new Verdict.Failed(lastError);
+    }
+    return CodexFailures.atStart(exit)
+        .orElseGet(() -> recognised ? exit.withoutEvidence() : exit.unrecognised());
+  }
+}

@@ -1,0 +1,77 @@
+package dev.agentcli.engines.codex;
+
+import dev.agentcli.Json;
+import dev.agentcli.Session;
+import dev.agentcli.Usage;
+import dev.agentcli.engines.common.Records;
+import dev.agentcli.spi.Probes;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.stream.IntStream;
+
+/** Codex reports a thread's totals, so a turn's usage is what they grew by. */
+final class CodexUsage {
+  private static final int TAIL = 1 << 20;
+  private static final DateTimeFormatter FOLDER =
+      DateTimeFormatter.ofPattern("uuuu/MM/dd", Locale.ROOT).withZone(ZoneOffset.UTC);
+  private static final OptionalLong ZERO = OptionalLong.of(0);
+
+  private CodexUsage() {}
+
+  /** Disjoint counts: Codex's input includes the cache's, and its output the reasoning. */
+  static Usage of(Json usage) {
+    OptionalLong cached = usage.integer("cached_input_tokens");
+    OptionalLong written = usage.integer("cache_write_input_tokens");
+    OptionalLong reasoning = usage.integer("reasoning_output_tokens");
+    return new Usage(
+        Records.without(Records.without(usage.integer("input_tokens"), cached), written),
+        cached,
+        written,
+        Records.without(usage.integer("output_tokens"), reasoning),
+        reasoning,
+        Optional.empty(),
+        false);
+  }
+
+  /**
+   * The totals before this turn. The transcript is asked first, since a token lacks failed turns
+   * and those that ran after it was stored.
+   */
+  static Usage before(Optional<Session> session, Probes probes) {
+    if (session.isEmpty()) {
+      return new Usage(ZERO, ZERO, ZERO, ZERO, ZERO, Optional.empty(), false);
+    }
+    return transcript(session.get().id(), probes)
+        .flatMap(file -> probes.readEnd(file, TAIL))
+        .flatMap(CodexUsage::lastTotals)
+        .or(() -> session.map(Session::usage).filter(totals -> !totals.partial()))
+        .orElse(Usage.UNKNOWN);
+  }
+
+  /** It is filed under the local date on which the thread began, which its id holds in UTC. */
+  private static Optional<Path> transcript(String id, Probes probes) {
+    Instant began = Instant.ofEpochMilli(UUID.fromString(id).getMostSignificantBits() >>> 16);
+    Path sessions = CodexFiles.home(probes).resolve("sessions");
+    return IntStream.of(0, -1, 1)
+        .mapToObj(days -> sessions.resolve(FOLDER.format(began.plus(Duration.ofDays(days)))))
+        .flatMap(folder -> probes.list(folder).stream())
+        .filter(file -> file.toString().endsWith(id + ".jsonl"))
+        .findFirst();
+  }
+
+  private static Optional<Usage> lastTotals(String transcript) {
+    return transcript
+        .lines()
+        .filter(line -> line.contains("\"total_token_usage\""))
+        .map(line -> of(Json.parse(line).get("payload").get("info").get("total_token_usage")))
+        .filter(Usage::isKnown)
+        .reduce((earlier, later) -> later);
+  }
+}

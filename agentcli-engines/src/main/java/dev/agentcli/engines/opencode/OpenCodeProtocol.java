@@ -1,0 +1,204 @@
+package dev.agentcli.engines.opencode;
+
+import dev.agentcli.Denial;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.Usage;
+import dev.agentcli.engines.common.Pieces;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Protocol;
+import dev.agentcli.spi.Request;
+import dev.agentcli.spi.Verdict;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * OpenCode's {@code run --format json}: the prompt in, and steps out. There is no final record, so
+ * the last step decides.
+ */
+final class OpenCodeProtocol implements Protocol {
+  private static final Pattern HARMLESS_LOSS =
+      Pattern.compile("\\{\"type\":\"(tool_use|reasoning)\"");
+  private static final Pattern REJECTION =
+      Pattern.compile("permission requested: (\\S+) \\((.*)\\); auto-rejecting");
+
+  private final Pieces answer = new Pieces();
+  private Usage usage = Usage.UNKNOWN;
+  private @Nullable Failure error;
+  private String loggedCause = "";
+  private boolean recognised;
+  private boolean reachedModel;
+  private boolean continuing;
+  private boolean recordLost;
+
+  // The step in progress, or the last one.
+  private String stepMessage = "";
+  private String reason = "";
+  private boolean stepHasText;
+  private boolean stepHasTool;
+  private boolean stepEndsInText;
+  private boolean stepWasRejected;
+
+  @Override
+  public void begin(Request request, Out out) {
+    out.send(request.prompt());
+    out.closeStdin();
+  }
+
+  @Override
+  public void record(Json record, Out out) {
+    Json part = record.get("part");
+    Runnable handler =
+        switch (record.string("type")) {
+          case "step_start" -> () -> stepStarted(part, out);
+          case "text" -> () -> text(part, out);
+          case "reasoning" -> () -> out.reasoning(part.string("text"));
+          case "tool_use" -> () -> tool(part, out);
+          case "step_finish" -> () -> stepFinished(part, out);
+          case "error" -> () -> error(record.get("error"), out);
+          default -> null;
+        };
+    if (handler == null) {
+      out.unknown();
+      return;
+    }
+    recognised = true;
+    reachedModel |= !record.string("type").equals("error");
+    out.session(record.string("sessionID"));
+    handler.run();
+  }
+
+  private void stepStarted(Json part, Out out) {
+    String message = part.string("messageID");
+    if (error != null
+        || reason.equals("unknown")
+        || (!message.isEmpty() && message.equals(stepMessage) && reason.isEmpty())) {
+      out.retry(
+          error != null ? error.message() : "The request to the model failed", Optional.empty());
+    }
+    // Version 2 goes on by itself after the token limit, and spreads the answer over the steps.
+    continuing = reason.equals("length") || (continuing && !stepHasText && !stepHasTool);
+    stepMessage = message;
+    reason = "";
+    stepHasText = false;
+    stepHasTool = false;
+    stepEndsInText = false;
+    stepWasRejected = false;
+    out.expectExit(false);
+  }
+
+  private void text(Json part, Out out) {
+    String text = part.string("text");
+    if (part.isTrue("synthetic")) {
+      out.unknown();
+      return;
+    }
+    out.message(text);
+    if (!text.isEmpty()) {
+      if (!stepHasText && !continuing) {
+        answer.clear();
+      } else if (recordLost) {
+        answer.lose();
+      }
+      answer.add(text);
+      recordLost = false;
+      stepHasText = true;
+      stepEndsInText = part.get("time").get("end").exists();
+    }
+  }
+
+  private void tool(Json part, Out out) {
+    stepHasTool = true;
+    stepWasRejected |= OpenCodeTools.report(part, out);
+  }
+
+  private void stepFinished(Json part, Out out) {
+    reason = part.string("reason").isEmpty() ? "unstated" : part.string("reason");
+    Json tokens = part.get("tokens");
+    usage =
+        usage.plus(
+            new Usage(
+                tokens.integer("input"),
+                tokens.get("cache").integer("read"),
+                tokens.get("cache").integer("write"),
+                tokens.integer("output"),
+                tokens.integer("reasoning"),
+                part.decimal("cost"),
+                false));
+    out.usage(usage);
+    // Some providers say "stop" after a tool call, and OpenCode then goes on.
+    out.expectExit(reason.equals("stop") && !stepHasTool);
+    if (reason.equals("stop")) {
+      error = null;
+    }
+  }
+
+  private void error(Json record, Out out) {
+    Failure failure = OpenCodeFailures.of(record);
+    if (!failure.equals(error)) {
+      out.warning(failure.message());
+    }
+    error = failure;
+  }
+
+  @Override
+  public void stderr(String line, Out out) {
+    Matcher rejection = REJECTION.matcher(line);
+    if (rejection.find()) {
+      out.denied(new Denial(rejection.group(1), rejection.group(2)));
+    }
+    loggedCause = OpenCodeFailures.loggedCause(line).orElse(loggedCause);
+  }
+
+  @Override
+  public boolean lost(Loss loss, Out out) {
+    if (HARMLESS_LOSS.matcher(loss.start()).lookingAt()) {
+      stepHasTool |= loss.start().startsWith("{\"type\":\"tool_use\"");
+      return false;
+    }
+    recordLost |= loss.start().startsWith("{\"type\":\"text\"") && (stepHasText || continuing);
+    return true;
+  }
+
+  @Override
+  public Verdict exited(Exit exit, Out out) {
+    // Version 2 reports its own stop as a broken connection.
+    boolean stoppedAfterFinish = exit.stopped() && reason.equals("stop");
+    if (error != null && !stoppedAfterFinish) {
+      Failure failure = OpenCodeFailures.explained(error, loggedCause);
+      return !reachedModel && OpenCodeFailures.isFalseStart(failure.message())
+          ? new Verdict.FalseStart(failure)
+          : new Verdict.Failed(failure);
+    }
+    if (!recognised) {
+      return OpenCodeFailures.atStart(exit);
+    }
+    if (reason.equals("stop") && (!stepHasTool || exit.status().isSuccess())) {
+      return answer.asAnswer(out);
+    }
+    if (reason.isEmpty()
+        && stepEndsInText
+        && !stepHasTool
+        && exit.status().isSuccess()
+        && !exit.stopped()) {
+      out.warning(
+          "OpenCode ended without its last step_finish, so that step's usage is missing and a cut answer would not show");
+      out.usage(usage.asPartial());
+      return answer.asAnswer(out);
+    }
+    if (reason.equals("length")) {
+      return Verdict.failed(
+          Failure.Kind.OUTPUT_LIMIT, "The answer was cut at the model's output limit");
+    } else if (reason.equals("content-filter")) {
+      return Verdict.failed(
+          Failure.Kind.REFUSED, "The provider's content filter stopped the answer");
+    } else if (stepWasRejected && exit.status().isSuccess()) {
+      return Verdict.failed(
+          Failure.Kind.PERMISSION_DENIED,
+          "OpenCode needed a permission that nobody could give, and ended the turn");
+    }
+    return exit.withoutEvidence();
+  }
+}

@@ -1,0 +1,177 @@
+package dev.agentcli.engines.opencode;
+
+import dev.agentcli.Json;
+import dev.agentcli.Model;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.Session;
+import dev.agentcli.engines.common.Outputs;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Installation;
+import dev.agentcli.spi.Probes;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+
+/** What OpenCode is asked outside a turn: its models, its agents and where a session ran. */
+final class OpenCodeQueries {
+  private static final Pattern SESSION_ID = Pattern.compile("ses[\\w-]*");
+  private static final Pattern VERBOSE_MODEL =
+      Pattern.compile("^(\\S+/.+)\\R(\\{$[\\s\\S]*?^\\})", Pattern.MULTILINE);
+  private static final int ATTEMPTS = 4;
+
+  private final Installation installation;
+  private final Major major;
+  private final Probes probes;
+
+  OpenCodeQueries(Installation installation, Probes probes) {
+    this.installation = installation;
+    this.probes = probes;
+    major = Major.of(installation);
+  }
+
+  List<Model> models() {
+    if (major == Major.V2) {
+      return Outputs.json(ask(quiet("api", "GET", "/api/model")), "list OpenCode's models")
+          .list("data")
+          .stream()
+          .filter(model -> !model.isFalse("enabled"))
+          .map(
+              model ->
+                  new Model(
+                      model.string("providerID") + "/" + model.string("id"),
+                      model.string("name"),
+                      model.list("variants").stream()
+                          .map(variant -> variant.string("id"))
+                          .toList()))
+          .toList();
+    }
+    Probes.Output output = ask(quiet("models", "--verbose"));
+    if (!output.status().isSuccess()) {
+      throw Outputs.failure(output, "list OpenCode's models");
+    }
+    return VERBOSE_MODEL
+        .matcher(output.stdout())
+        .results()
+        .map(
+            entry -> {
+              Json model = Json.parse(entry.group(2));
+              return new Model(
+                  entry.group(1),
+                  model.string("name"),
+                  List.copyOf(model.get("variants").fields().keySet()));
+            })
+        .toList();
+  }
+
+  /** As {@link #agent(String, UnaryOperator)}, for a built-in agent or the user's own. */
+  AgentProfile userAgent(String name) {
+    return agent(name, this::silence);
+  }
+
+  /**
+   * The agent as OpenCode resolves it.
+   *
+   * @throws RequestRefusedException if there is none of this name that can run a turn
+   */
+  AgentProfile agent(String name, UnaryOperator<Command.Builder> where) {
+    if (name.isBlank() || name.startsWith("-") || name.chars().anyMatch(Character::isISOControl)) {
+      throw new RequestRefusedException("An OpenCode agent cannot be named " + Json.of(name));
+    }
+    Json agent;
+    if (major == Major.V1) {
+      Probes.Output output = ask(where.apply(Major.command(installation, "debug", "agent", name)));
+      agent =
+          output.stderr().contains("not found")
+              ? Json.MISSING
+              : Outputs.json(output, "look up the OpenCode agent '" + name + "'");
+    } else {
+      agent =
+          Outputs.json(
+                  ask(where.apply(Major.command(installation, "debug", "agents"))),
+                  "list OpenCode's agents")
+              .list()
+              .stream()
+              .filter(listed -> listed.string("id").equals(name))
+              .findFirst()
+              .orElse(Json.MISSING);
+    }
+    if (!agent.exists() || agent.string("mode").equals("subagent")) {
+      throw new RequestRefusedException(
+          "OpenCode has no primary agent '"
+              + name
+              + "'. A repository's own agents are known only at AS_CONFIGURED and FULL");
+    }
+    return AgentProfile.of(agent);
+  }
+
+  /**
+   * Whether the session exists. Version 2 would create one that does not.
+   *
+   * @throws RequestRefusedException if it belongs to another directory, where its tools would run
+   */
+  boolean canResume(Session session, Path directory) {
+    if (!SESSION_ID.matcher(session.id()).matches()) {
+      return false;
+    }
+    // Version 1 reports an unknown session by itself, so a token's word saves it a slow start.
+    Optional<Path> home =
+        major == Major.V1 && session.directory().isPresent()
+            ? session.directory()
+            : lookUp(session.id());
+    if (home.filter(path -> !probes.realPath(path).orElse(path).equals(directory)).isPresent()) {
+      throw new RequestRefusedException(
+          "An OpenCode session goes on only in the directory where it began, which is "
+              + home.get());
+    }
+    return home.isPresent();
+  }
+
+  private Optional<Path> lookUp(String id) {
+    String purpose = "look up the OpenCode session";
+    if (major == Major.V1) {
+      Probes.Output rows =
+          ask(
+              quiet(
+                  "db", "select directory from session where id = '" + id + "'", "--format=json"));
+      return Outputs.json(rows, purpose).list().stream()
+          .map(row -> Path.of(row.string("directory")))
+          .findFirst();
+    }
+    Probes.Output output = ask(quiet("api", "GET", "/api/session/" + id));
+    if (Outputs.json(output).string("_tag").equals("SessionNotFoundError")) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        Path.of(Outputs.json(output, purpose).get("data").get("location").string("directory")));
+  }
+
+  /** A question that starts none of the user's servers. It is asked in an empty folder. */
+  private Command.Builder quiet(String... arguments) {
+    return silence(Major.command(installation, arguments));
+  }
+
+  private Command.Builder silence(Command.Builder command) {
+    RunConfig config = new RunConfig(probes);
+    OpenCodeConfinement.switchOffServers(major, UserConfig.read(probes), config, command);
+    config.applyTo(command);
+    return command;
+  }
+
+  private Probes.Output ask(Command.Builder question) {
+    Command command = question.build();
+    Probes.Output output = probes.run(command);
+    for (int attempt = 1;
+        attempt < ATTEMPTS
+            && !output.status().isSuccess()
+            && OpenCodeFailures.isFalseStart(output.stderr() + output.stdout());
+        attempt++) {
+      probes.pause(Duration.ofMillis(ThreadLocalRandom.current().nextLong(200, 1000L * attempt)));
+      output = probes.run(command);
+    }
+    return output;
+  }
+}
