@@ -20,4 +20,20 @@
       <artifactId>slf4j-api</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- For the test of which variables a CLI inherits. -->
+          <environmentVariables>
+            <CLAUDECODE>1</CLAUDECODE>
+            <GIT_DIR>elsewhere</GIT_DIR>
+            <ACME_SETTING>on</ACME_SETTING>
+          </environmentVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -19,6 +19,11 @@ public interface Event {
     return Optional.empty();
   }
 
+  /** The portable form, an object with a {@code type}. Only an unknown event has its raw record. */
+  default Json toJson() {
+    return JsonForm.of(this);
+  }
+
   /** The session is known, and can be stored for a later resume. */
   record SessionStarted(Session session, Json raw) implements Event {}
 

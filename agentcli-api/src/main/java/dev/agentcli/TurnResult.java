@@ -146,6 +146,11 @@ public final class TurnResult {
     return protocol;
   }
 
+  /** The portable form, an object whose {@code type} is "result". */
+  public Json toJson() {
+    return JsonForm.of(this);
+  }
+
   private String ending() {
     Object cause = failure != null ? failure : deadline;
     return cause == null ? outcome.name() : outcome + " (" + cause + ")";

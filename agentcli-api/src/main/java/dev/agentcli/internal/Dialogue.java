@@ -19,6 +19,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -42,6 +45,7 @@ final class Dialogue implements RecordReader.Sink {
   private static final int STDERR_TAIL = 8192;
 
   private final RunningProcess process;
+  private final CompletableFuture<ExitStatus> exit;
   private final Protocol protocol;
   private final Settings settings;
   private final TurnLog log;
@@ -74,6 +78,7 @@ final class Dialogue implements RecordReader.Sink {
       EventBuffer events,
       Consumer<Ending> onEnd) {
     this.process = process;
+    exit = process.onExit();
     this.protocol = protocol;
     this.settings = settings;
     this.log = log;
@@ -95,7 +100,7 @@ final class Dialogue implements RecordReader.Sink {
           new Framer(settings.limits().maxRecordBytes(), new RecordReader(this)));
       pump(stderr, "stderr", process.stderr(), new Framer(MAX_STDERR_LINE, new StderrLines()));
       watchSilence();
-      process.onExit().whenComplete((status, error) -> windUp());
+      exit.whenComplete((status, error) -> windUp());
     } finally {
       started.complete(null);
     }
@@ -240,7 +245,7 @@ final class Dialogue implements RecordReader.Sink {
 
   /** Ends the process for the host's reason, which is the verdict unless the turn had finished. */
   void interrupt(Verdict reason) {
-    if (finalRecordSeen || process.onExit().isDone()) {
+    if (finalRecordSeen || exit.isDone()) {
       windUp();
     } else {
       abort(reason);
@@ -263,7 +268,7 @@ final class Dialogue implements RecordReader.Sink {
   private Ending stopAndJudge() {
     started.join();
     List.of(idle, linger, wake).forEach(Alarm::close);
-    boolean stopped = !process.onExit().isDone();
+    boolean stopped = !exit.isDone();
     Cleanup cleanup;
     try {
       cleanup = process.stop(STOP_GRACE);
@@ -272,8 +277,7 @@ final class Dialogue implements RecordReader.Sink {
       LOG.warn("The launcher failed to stop process {}", process.pid(), e);
       cleanup = Cleanup.unconfirmed(List.of(process.pid()), "The launcher failed: " + e);
     }
-    ExitStatus status =
-        process.onExit().exceptionally(e -> ExitStatus.unknown()).getNow(ExitStatus.unknown());
+    ExitStatus status = statusAfterStop();
     synchronized (this) {
       String tail = Text.tail(stderrTail, STDERR_TAIL).strip();
       Verdict verdict = judge(new Protocol.Exit(status, stopped, records, tail));
@@ -282,9 +286,18 @@ final class Dialogue implements RecordReader.Sink {
     }
   }
 
-  private Verdict judge(Protocol.Exit exit) {
+  /** A launcher may learn of the exit a moment after its stop, or never if the process survived. */
+  private ExitStatus statusAfterStop() {
+    try {
+      return exit.get(1, TimeUnit.SECONDS);
+    } catch (InterruptedException | ExecutionException | TimeoutException e) {
+      return ExitStatus.unknown();
+    }
+  }
+
+  private Verdict judge(Protocol.Exit end) {
     AtomicReference<@Nullable Verdict> own = new AtomicReference<>();
-    call(Json.MISSING, 0, () -> own.set(requireNonNull(protocol.exited(exit, out), "verdict")));
+    call(Json.MISSING, 0, () -> own.set(requireNonNull(protocol.exited(end, out), "verdict")));
     Verdict forced = override.get();
     if (forced != null) {
       return forced;
@@ -299,8 +312,8 @@ final class Dialogue implements RecordReader.Sink {
           Failure.Kind.PROTOCOL,
           "A record that could have been the answer or an error was too long or broken");
     }
-    if (completed && !exit.stopped() && !exit.status().isSuccess()) {
-      log.warn("The turn finished, and then the CLI ended with " + exit.status());
+    if (completed && !end.stopped() && !end.status().isSuccess()) {
+      log.warn("The turn finished, and then the CLI ended with " + end.status());
     }
     return verdict;
   }

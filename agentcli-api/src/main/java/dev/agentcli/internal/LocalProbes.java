@@ -80,7 +80,7 @@ final class LocalProbes extends FileProbes {
     try {
       commands.forEach(command -> probes.add(new Probe(command, stdin)));
       for (Probe probe : probes) {
-        if (!await(CompletableFuture.anyOf(probe.process.onExit(), probe.failure, stop), TIMEOUT)) {
+        if (!await(CompletableFuture.anyOf(probe.exit, probe.failure, stop), TIMEOUT)) {
           throw new AgentException(
               probe.command + " did not end within " + TIMEOUT.toSeconds() + " s");
         }
@@ -135,6 +135,7 @@ final class LocalProbes extends FileProbes {
   private final class Probe {
     private final Command command;
     private final RunningProcess process;
+    private final CompletableFuture<ExitStatus> exit;
     private final ByteArrayOutputStream stdout = new ByteArrayOutputStream();
     private final ByteArrayOutputStream stderr = new ByteArrayOutputStream();
     private final List<Pump> pumps;
@@ -143,6 +144,7 @@ final class LocalProbes extends FileProbes {
     Probe(Command command, String stdin) {
       this.command = command;
       process = launch(command);
+      exit = process.onExit();
       pumps = List.of(collect(process.stdout(), stdout), collect(process.stderr(), stderr));
       StdinWriter writer = new StdinWriter(process.stdin());
       writer.send(stdin);
@@ -173,7 +175,7 @@ final class LocalProbes extends FileProbes {
         throw new AgentException("Could not read " + command + ": " + failure.join().getMessage());
       }
       return new Output(
-          process.onExit().getNow(ExitStatus.unknown()),
+          exit.getNow(ExitStatus.unknown()),
           Text.withoutEscapes(withoutBom(stdout.toString(UTF_8))),
           settings.environment().redactor().apply(Text.withoutEscapes(stderr.toString(UTF_8))));
     }

@@ -80,12 +80,14 @@ final class ClaudeFailures {
         .orElse("Claude Code reported an error and gave no message");
   }
 
-  /** For older versions, which have fewer fields. */
+  /** For the failures that have no field, which in older versions are more. */
   private static Kind byWording(String message, Json error) {
     if (message.contains("No conversation found")
         || message.contains("does not match any session")) {
       return Kind.SESSION_NOT_FOUND;
-    } else if (message.contains("/login")) {
+    } else if (message.contains("[auto_mode_unchecked]")) {
+return Kind.PERMISSION_DENIED;
+} else if (message.contains("/login")) {
       return Kind.AUTHENTICATION;
     }
     return error.string("error").equals("invalid_request") ? Kind.INVALID_REQUEST : Kind.CLI_ERROR;

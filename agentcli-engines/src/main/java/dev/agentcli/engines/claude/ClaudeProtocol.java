@@ -234,7 +234,7 @@ final class ClaudeProtocol implements Protocol {
     if (!success || result.string("subtype").startsWith("error")) {
       return new Verdict.Failed(ClaudeFailures.of(result, error));
     }
-    if (result.get("local_command").exists()) {
+    if (result.get("local_command").exists() || error.get("local_command_source").exists()) {
       return Verdict.failed(
           Failure.Kind.INVALID_REQUEST,
           "Claude Code ran the prompt as a command of its own, and the model never saw it");

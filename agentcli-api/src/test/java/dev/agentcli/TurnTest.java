@@ -1,0 +1,289 @@
+package dev.agentcli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentcli.spi.JsonLinesEngine;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The turn loop's promises about events, deadlines and cancellation. */
+class TurnTest {
+  private final Puppet.Launcher launcher = new Puppet.Launcher();
+  @TempDir Path directory;
+
+  private Agent.Builder agent() {
+    return agent(Puppet.engine());
+  }
+
+  private Agent.Builder agent(JsonLinesEngine.Builder engine) {
+    return Agent.builder(engine.build()).launcher(launcher).directory(directory);
+  }
+
+  private static List<Event> all(Turn turn) {
+    List<Event> events = new ArrayList<>();
+    turn.events().forEach(events::add);
+    return events;
+  }
+
+  @Test
+  void exitZeroWithoutTheFinalRecordIsIncomplete() throws Exception {
+    Turn turn = agent().build().start("question");
+    launcher.next().prints("start", "id", "s1").prints("text", "text", "Half").exits(0);
+
+    assertThat(turn.result().failure().map(Failure::kind)).hasValue(Failure.Kind.INCOMPLETE);
+    assertThat(turn.result().partialText()).isEqualTo("Half");
+    assertThat(turn.result().session().map(Session::id)).hasValue("s1");
+  }
+
+  @Test
+  void aSlowConsumerHoldsTheCliBackLosesNothingAndIsNoSilence() throws Exception {
+    Turn turn = agent().idleTimeout(Duration.ofMillis(500)).build().start("question");
+    Puppet cli = launcher.next().floods();
+    cli.finishes();
+
+    assertThat(cli.stopped.await(1200, TimeUnit.MILLISECONDS))
+        .as("stopped while held back")
+        .isFalse();
+    assertThat(cli.stdout.unread()).isGreaterThan(1000);
+    assertThat(all(turn)).hasSize(1600).allMatch(Event.Message.class::isInstance);
+    assertThat(turn.result().text()).startsWith("1599 ");
+  }
+
+  @Test
+  void waitingForTheResultAloneNeverStallsAndALateReaderIsTold() throws Exception {
+    Turn turn = agent().build().start("question");
+    launcher.next().floods().finishes();
+
+    assertThat(turn.result().isCompleted()).isTrue();
+    assertThat(all(turn).get(0))
+        .isInstanceOfSatisfying(
+            Event.Warning.class, warning -> assertThat(warning.message()).contains("discarded"));
+  }
+
+  @Test
+  void leavingTheLoopEarlyOrTakingTheFutureNeverStalls() throws Exception {
+    Turn left = agent().build().start("question");
+    launcher.next().floods().finishes();
+    left.events().iterator().next();
+    assertThat(left.result().isCompleted()).isTrue();
+
+    Turn unread = agent().build().start("question");
+    launcher.next().floods().finishes();
+    assertThat(CompletableFuture.allOf(unread.future())).succeedsWithin(Duration.ofMinutes(1));
+  }
+
+  @Test
+  void theResultLeavesTheEventsToAnotherThreadThatConsumes() throws Exception {
+    Turn turn = agent().build().start("question");
+    Puppet cli = launcher.next();
+    CountDownLatch consuming = new CountDownLatch(1);
+    CompletableFuture<Integer> count =
+        CompletableFuture.supplyAsync(
+            () -> {
+              int events = 0;
+              for (Iterator<Event> all = turn.events().iterator(); all.hasNext(); all.next()) {
+                consuming.countDown();
+                events++;
+              }
+              return events;
+            });
+    cli.prints("start", "id", "s1");
+    consuming.await();
+    cli.floods().finishes();
+
+    assertThat(turn.result().isCompleted()).isTrue();
+    assertThat(count.get()).isEqualTo(1601);
+    assertThatThrownBy(() -> turn.events().iterator()).isInstanceOf(IllegalStateException.class);
+  }
+
+  @Test
+  void cancellingLiftsBackPressureAndReportsWhatAFloodLoses() throws Exception {
+    Turn turn = agent().build().start("question");
+    Iterator<Event> slow = turn.events().iterator();
+    launcher.next().floods();
+    turn.cancel();
+    List<Event> events = new ArrayList<>();
+    TurnResult result = CompletableFuture.supplyAsync(turn::result).get();
+    slow.forEachRemaining(events::add);
+
+    assertThat(result.outcome()).isEqualTo(Outcome.CANCELLED);
+    assertThat(result.warnings())
+        .containsExactly(
+            (1601 - events.size())
+                + " events were dropped: the CLI went on writing as it ended, and nobody read");
+  }
+
+  @Test
+  void cancelDoesNotWaitAndOutranksWhatTheCliSaysAfterwards() throws Exception {
+    Turn turn = agent().build().start("question");
+    Puppet cli = launcher.next();
+    CompletableFuture<Void> mayStop = new CompletableFuture<>();
+    cli.whenAskedToStop = mayStop::join;
+
+    turn.cancel();
+    cli.prints("text", "text", "Still going").prints("done");
+    mayStop.complete(null);
+
+    assertThat(turn.result().outcome()).isEqualTo(Outcome.CANCELLED);
+    assertThat(turn.result().partialText()).isEqualTo("Still going");
+  }
+
+  @Test
+  void aCliThatLingersIsEndedAndItsVerdictStands() throws Exception {
+    Turn turn = agent().idleTimeout(Duration.ofSeconds(1)).build().start("question");
+    launcher.next().prints("text", "text", "Answer").prints("done");
+
+    assertThat(turn.result().text()).isEqualTo("Answer");
+    assertThat(turn.result().warnings()).isEmpty();
+  }
+
+  @Test
+  void anInterruptCancelsAndIsKept() throws Exception {
+    Turn turn = agent().build().start("question");
+    Thread.currentThread().interrupt();
+
+    assertThat(turn.result().outcome()).isEqualTo(Outcome.CANCELLED);
+    assertThat(agent().build().run("question").outcome()).isEqualTo(Outcome.CANCELLED);
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(launcher.launched).as("an interrupted thread starts nothing").hasSize(1);
+  }
+
+  @Test
+  void cancellingTheFutureOrClosingCancelsTheTurn() throws Exception {
+    Turn first = agent().build().start("question");
+    first.future().thenApply(TurnResult::text).cancel(false);
+    assertThat(first.result().outcome()).isEqualTo(Outcome.CANCELLED);
+
+    launcher.launched.clear();
+    agent().build().start("question").close();
+    assertThat(launcher.next().stopped.getCount()).isZero();
+  }
+
+  @Test
+  void aListenerRunsOnItsOwnDaemonAndTheResultFollowsIt() throws Exception {
+    List<String> threads = new CopyOnWriteArrayList<>();
+    Turn turn =
+        agent()
+            .build()
+            .start(
+                Prompt.of("question"),
+                event ->
+                    threads.add(
+                        Thread.currentThread().getName() + Thread.currentThread().isDaemon()));
+    launcher.next().floods().finishes();
+
+    assertThat(turn.result().isCompleted()).isTrue();
+    assertThat(threads).hasSize(1600).containsOnly("agentcli-listenertrue");
+  }
+
+  @Test
+  void aListenerThatThrowsCancelsTheTurnAndIsPassedOn() throws Exception {
+    RuntimeException thrown = new IllegalStateException("listener");
+    Turn turn =
+        agent()
+            .build()
+            .start(
+                Prompt.of("question"),
+                event -> {
+                  throw thrown;
+                });
+    Puppet cli = launcher.next().prints("start", "id", "s1");
+
+    assertThatThrownBy(turn::result).isSameAs(thrown);
+    assertThat(cli.stopped.getCount()).isZero();
+  }
+
+  @Test
+  void aListenerThatIsStuckCannotOutlastTheDeadline() throws Exception {
+    CompletableFuture<Void> release = new CompletableFuture<>();
+    Turn turn =
+        agent()
+            .timeout(Duration.ofMillis(300))
+            .build()
+            .start(Prompt.of("question"), event -> release.join());
+    launcher.next().prints("start", "id", "s1");
+
+    assertThat(turn.result().outcome()).isEqualTo(Outcome.TIMED_OUT);
+    release.complete(null);
+  }
+
+  @Test
+  void toolsArePairedWhateverTheEngineReports() throws Exception {
+    Turn turn =
+        agent(
+                Puppet.engine()
+                    .on(
+                        "call",
+                        (json, out) ->
+                            out.toolStarted(
+                                ToolCall.of(json.string("id"), ToolCall.Kind.SHELL, "sh", json)))
+                    .on(
+                        "end",
+                        (json, out) ->
+                            out.toolFinished(
+                                json.string("id"),
+                                Event.ToolFinished.Status.SUCCEEDED,
+                                "",
+                                OptionalInt.empty())))
+            .build()
+            .start("question");
+    launcher
+        .next()
+        .prints("call", "id", "a")
+        .prints("call", "id", "a")
+        .prints("end", "id", "b")
+        .finishes();
+
+    assertThat(all(turn))
+        .map(event -> event.toJson().string("id") + " " + event.toJson().string("status"))
+        .containsExactly("a ", "b ", "b SUCCEEDED", "a UNFINISHED");
+  }
+
+  @Test
+  void aProtocolThatThrowsFailsTheTurnAndStopsTheCli() throws Exception {
+    Turn turn =
+        agent(Puppet.engine().on("bad", (json, out) -> out.message(json.list().get(0).string())))
+            .build()
+            .start("question");
+    launcher.next().prints("bad");
+
+    assertThat(turn.result().failure().map(Failure::kind)).hasValue(Failure.Kind.PROTOCOL);
+  }
+
+  @Test
+  void aSecretThatTheCliEchoesIsHidden() throws Exception {
+    Turn turn =
+        agent().environment("ACME_API_KEY", "sk-0123456789abcdef").build().start("question");
+    Puppet cli = launcher.next();
+    cli.stderr.write("bad key sk-0123456789abcdef\n");
+    cli.exits(1);
+
+    assertThat(all(turn) + turn.result().toJson().toString())
+        .contains("bad key <ACME_API_KEY>")
+        .doesNotContain("sk-0123");
+  }
+
+  @Test
+  void aProbeThatHangsEndsWithTheTurnsDeadline() throws Exception {
+    TurnResult result =
+        agent(Puppet.engine().version("--version"))
+            .timeout(Duration.ofMillis(500))
+            .build()
+            .run("question");
+
+    assertThat(result.outcome()).isEqualTo(Outcome.TIMED_OUT);
+    assertThat(launcher.launched)
+        .allMatch(probe -> probe.stopped.getCount() == 0 && probe.command.directory().isEmpty());
+  }
+}
