@@ -96,7 +96,7 @@ final class ExecutableSearch {
     return environment.getOrDefault(name, "");
   }
 
-  private static Stream<Path> absolute(String text) {
+  static Stream<Path> absolute(String text) {
     try {
       return Stream.of(Path.of(text)).filter(Path::isAbsolute);
     } catch (InvalidPathException notAPath) {

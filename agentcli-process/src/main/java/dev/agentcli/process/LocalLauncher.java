@@ -3,29 +3,37 @@ package dev.agentcli.process;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
-import java.io.File;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** Public for {@link java.util.ServiceLoader} alone; use {@link ProcessLauncher#local()}. */
 public final class LocalLauncher implements ProcessLauncher {
-  private static final boolean WINDOWS = File.separatorChar == '\\';
+  private final Supplier<Runs> runs;
+
+  /** All launchers share one set of runs, which is made when the first program is started. */
+  public LocalLauncher() {
+    runs = () -> Shared.RUNS;
+  }
+
+  LocalLauncher(Runs own) {
+    runs = () -> own;
+  }
 
   @Override
   public RunningProcess launch(Command command) throws IOException {
-    PrivateFolder folder = PrivateFolder.create(command);
-    try {
-      return new JdkProcess(command, folder);
-    } catch (IOException | RuntimeException e) {
-      folder.remove();
-      throw e;
-    }
+    return runs.get().launch(command);
   }
 
   @Override
   public Lookup find(
       List<String> names, List<String> installPlaces, Map<String, String> environment) {
-    return new ExecutableSearch(environment, WINDOWS).find(names, installPlaces);
+    return new ExecutableSearch(environment, Platform.WINDOWS).find(names, installPlaces);
+  }
+
+  private static final class Shared {
+    static final Runs RUNS =
+        new Runs(Platform.WINDOWS ? new WindowsPlatform() : PosixPlatform.detect());
   }
 }

@@ -1,0 +1,106 @@
+package dev.agentcli.process;
+
+import dev.agentcli.Cleanup;
+import dev.agentcli.ExitStatus;
+import dev.agentcli.spi.RunningProcess;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The one way in which every run ends: ask, wait, kill, verify, remove the files. */
+final class ContainedProcess implements RunningProcess {
+  /** Killed processes need the processor to end, which a loaded machine is slow to give them. */
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  private static final Duration PATIENCE_ON_RETRY = Duration.ofMillis(250);
+
+  private final Container container;
+  private final PrivateFolder folder;
+  private final Consumer<ContainedProcess> whenClean;
+  private final OutputStream stdin;
+  private final InputStream stdout;
+  private final InputStream stderr;
+  private final AtomicBoolean asked = new AtomicBoolean();
+  private volatile @Nullable Cleanup cleanup;
+
+  ContainedProcess(
+      Container container, PrivateFolder folder, Consumer<ContainedProcess> whenClean) {
+    this.container = container;
+    this.folder = folder;
+    this.whenClean = whenClean;
+    stdin = container.pipes().stdin().output();
+    stdout = container.pipes().stdout().input();
+    stderr = container.pipes().stderr().input();
+  }
+
+  @Override
+  public long pid() {
+    return container.pid();
+  }
+
+  @Override
+  public OutputStream stdin() {
+    return stdin;
+  }
+
+  @Override
+  public InputStream stdout() {
+    return stdout;
+  }
+
+  @Override
+  public InputStream stderr() {
+    return stderr;
+  }
+
+  @Override
+  public CompletableFuture<ExitStatus> onExit() {
+    return container.exit().copy();
+  }
+
+  /** Only once, since many programs take a second request as an order to stop saving. */
+  void ask() {
+    if (!container.exit().isDone() && asked.compareAndSet(false, true)) {
+      container.ask();
+    }
+  }
+
+  @Override
+  public Cleanup stop(Duration grace) {
+    // No lock is held during the grace, so that another caller can cut it short.
+    if (cleanup == null && grace.compareTo(Duration.ZERO) > 0) {
+      ask();
+      Background.await(container.exit(), grace);
+    }
+    return kill();
+  }
+
+  private synchronized Cleanup kill() {
+    Cleanup before = cleanup;
+    if (before != null && before.isClean()) {
+      return before;
+    }
+    Duration patience = before == null ? PATIENCE : PATIENCE_ON_RETRY;
+    Cleanup result = container.kill(patience);
+    cleanup = result;
+    container.pipes().finish();
+    folder.remove();
+    if (result.isClean()) {
+      Background.await(container.exit(), patience);
+      whenClean.accept(this);
+    }
+    return result;
+  }
+
+  @Override
+  public void close() {
+    if (cleanup == null) {
+      kill();
+    }
+    container.pipes().close();
+  }
+}

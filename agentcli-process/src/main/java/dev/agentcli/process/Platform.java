@@ -1,0 +1,16 @@
+package dev.agentcli.process;
+
+import java.io.File;
+import java.io.IOException;
+
+/** How one kind of system starts a program so that all its processes can be ended. */
+interface Platform {
+  boolean WINDOWS = File.separatorChar == '\\';
+  boolean LINUX = System.getProperty("os.name").equals("Linux");
+  boolean MACOS = System.getProperty("os.name").startsWith("Mac");
+
+  /** Starts the program. If that fails, no process is left. */
+  Container start(Invocation invocation) throws IOException;
+
+  Watchdog watchdog();
+}

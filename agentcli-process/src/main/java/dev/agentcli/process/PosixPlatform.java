@@ -1,0 +1,118 @@
+package dev.agentcli.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Linux, macOS and other POSIX systems: each run gets the strongest means that the host has. */
+final class PosixPlatform implements Platform {
+  private static final Logger LOG = LoggerFactory.getLogger(PosixPlatform.class);
+
+  private final Optional<NativeSpawner> natives;
+  private final Optional<Holders> holders;
+  private final String whyNoHolder;
+  private final LimitMarker marker;
+  private final Marks marks;
+  private final Watchdog watchdog;
+  private final Tracker tracker;
+
+  /** With {@code linux} false, only what macOS has too is used. */
+  PosixPlatform(
+      boolean linux, Optional<NativeSpawner> loaded, Function<String, Optional<Path>> tools) {
+    Optional<Path> perl = tools.apply("perl");
+    holders = loaded.filter(any -> linux).flatMap(jna -> perl.flatMap(p -> Holders.with(jna, p)));
+    natives = loaded.filter(NativeSpawner::hasChdir);
+    Spawner spawner = loaded.isPresent() ? loaded.get() : PosixPlatform::spawnToolWithoutJna;
+    ProcessTable table;
+    if (linux) {
+      ProcTable proc = new ProcTable();
+      marks = new Marks(proc.inheritedLimit());
+      table = proc;
+      whyNoHolder = loaded.isPresent() ? "Perl cannot hold the run here" : "JNA cannot load";
+    } else {
+      marks = new Marks(0);
+      whyNoHolder = "This system cannot prove that no process is left";
+      table =
+          new PsTable(spawner, pid -> loaded.map(jna -> jna.libc().getsid((int) pid)).orElse(-1));
+    }
+    marker = new LimitMarker(tools.apply("prlimit"), table);
+    String script = script("watchdog.sh");
+    String host = marks.host();
+    watchdog =
+        new Watchdog(
+            host,
+            spawner,
+            folders ->
+                Invocation.tool(
+                    Path.of("/bin/sh"),
+                    List.of(
+                        "-c",
+                        script,
+                        "agentcli-watchdog",
+                        table.name(),
+                        host,
+                        folders.toString())));
+    tracker = new Tracker(table, watchdog);
+  }
+
+  static PosixPlatform detect() {
+    return new PosixPlatform(LINUX, loadNatives(), PosixPlatform::tool);
+  }
+
+  private static Optional<NativeSpawner> loadNatives() {
+    try {
+      return Optional.of(NativeSpawner.load());
+    } catch (LinkageError e) {
+      LOG.warn("JNA cannot load, so clean-up is at best SWEPT: {}", e.toString());
+      return Optional.empty();
+    }
+  }
+
+  /** The system's own copy comes first; one on PATH may be a version manager's wrapper. */
+  static Optional<Path> tool(String name) {
+    Map<String, String> environment = Invocation.tool(Path.of(name), List.of()).environment();
+    return new ExecutableSearch(environment, false).find(List.of(name), List.of()).executable();
+  }
+
+  static String script(String name) {
+    try (InputStream text =
+        Objects.requireNonNull(PosixPlatform.class.getResourceAsStream(name), name)) {
+      return new String(text.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** In a session of its own where possible, to survive the killing of the JVM's whole group. */
+  private static Child spawnToolWithoutJna(Invocation invocation) throws IOException {
+    return JdkChild.spawn(tool("setsid").map(invocation::behind).orElse(invocation));
+  }
+
+  @Override
+  public Watchdog watchdog() {
+    return watchdog;
+  }
+
+  @Override
+  public Container start(Invocation invocation) throws IOException {
+    Mark mark = marks.next();
+    if (holders.isPresent()) {
+      Optional<Container> held = holders.get().start(invocation, mark, tracker);
+      if (held.isPresent()) {
+        return held.get();
+      }
+    }
+    Child child = marker.spawn(mark.addTo(invocation), mark, natives);
+    return new SweptContainer(child, mark, tracker, whyNoHolder);
+  }
+}

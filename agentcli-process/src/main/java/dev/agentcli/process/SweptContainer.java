@@ -1,0 +1,56 @@
+package dev.agentcli.process;
+
+import dev.agentcli.Cleanup;
+import dev.agentcli.ExitStatus;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/** A run with no holder: its processes have to be searched for, so it is at best SWEPT. */
+final class SweptContainer implements Container {
+  private final Child child;
+  private final Family family;
+  private final Tracker tracker;
+  private final String reason;
+  private final CompletableFuture<ExitStatus> exit;
+
+  /** The reason says why there is no holder. */
+  SweptContainer(Child child, Mark mark, Tracker tracker, String reason) {
+    this.child = child;
+    this.tracker = tracker;
+    this.reason = reason;
+    family = Family.of(child.pid(), mark, tracker.table());
+    tracker.add(family);
+    exit = child.watch().whenComplete((status, failure) -> family.rootEnded());
+  }
+
+  @Override
+  public long pid() {
+    return child.pid();
+  }
+
+  @Override
+  public Pipes pipes() {
+    return child.pipes();
+  }
+
+  @Override
+  public CompletableFuture<ExitStatus> exit() {
+    return exit;
+  }
+
+  @Override
+  public void ask() {
+    if (!exit.isDone()) {
+      // Its children are easiest to recognise while it is still their parent.
+      family.look();
+      child.terminate();
+    }
+  }
+
+  @Override
+  public Cleanup kill(Duration patience) {
+    Cleanup cleanup = tracker.sweep(family, patience, reason);
+    child.kill();
+    return cleanup;
+  }
+}

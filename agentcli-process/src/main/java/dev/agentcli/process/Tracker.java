@@ -1,0 +1,80 @@
+package dev.agentcli.process;
+
+import dev.agentcli.Cleanup;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows the runs that have no holder, so that a process is still known after it has lost its
+ * parent and its mark. One thread reads one table for all of them, and tells the watchdog.
+ */
+final class Tracker {
+  private static final Logger LOG = LoggerFactory.getLogger(Tracker.class);
+  private static final Duration INTERVAL = Duration.ofMillis(200);
+
+  /** Where a table is slow to read, the pause is this many times as long as the reading. */
+  private static final int REST = 10;
+
+  private final ProcessTable table;
+  private final Watchdog watchdog;
+  private final Set<Family> families = new HashSet<>();
+  private boolean running;
+
+  Tracker(ProcessTable table, Watchdog watchdog) {
+    this.table = table;
+    this.watchdog = watchdog;
+  }
+
+  ProcessTable table() {
+    return table;
+  }
+
+  synchronized void add(Family family) {
+    families.add(family);
+    if (!running) {
+      Background.thread("tracker", this::run).start();
+      running = true;
+    }
+  }
+
+  /** Sweeps a family, and stops following it if that left nothing. */
+  Cleanup sweep(Family family, Duration patience, String reason) {
+    Cleanup cleanup = family.sweep(patience, reason);
+    if (cleanup.isClean()) {
+      synchronized (this) {
+        families.remove(family);
+      }
+    }
+    return cleanup;
+  }
+
+  private synchronized List<Family> nextRound() {
+    running = !families.isEmpty();
+    return List.copyOf(families);
+  }
+
+  private void run() {
+    for (List<Family> round = nextRound(); !round.isEmpty(); round = nextRound()) {
+      long taken = System.nanoTime();
+      try {
+        List<ProcessTable.Entry> all = table.list();
+        round.forEach(family -> family.observe(all, taken));
+        watchdog.tell(
+            round.stream()
+                .flatMap(family -> family.identities().stream())
+                .sorted()
+                .collect(Collectors.joining(" ")));
+      } catch (IOException e) {
+        LOG.debug("Processes could not be listed", e);
+      }
+      long rest = Math.min(REST * (System.nanoTime() - taken), REST * INTERVAL.toNanos());
+      Background.pause(Duration.ofNanos(Math.max(INTERVAL.toNanos(), rest)));
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.agentcli.process;
+
+import com.sun.jna.Native;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Windows: a Job Object for each run. */
+final class WindowsPlatform implements Platform {
+  /**
+   * The jobs end the processes, so the watchdog only removes folders. It tries many times, since a
+   * folder is locked until they have ended. The path comes in a variable that is expanded after the
+   * line has been parsed.
+   */
+  private static final String WATCHDOG =
+      "cmd.exe /d /q /e:on /v:on /s /c \"set /p line= & for /l %i in (1,1,2000) do"
+          + " for /d %f in (!FOLDERS!*) do rd /s /q %f\"";
+
+  private final Watchdog watchdog;
+  private @Nullable WindowsSpawner spawner;
+
+  WindowsPlatform() {
+    Path cmd = Path.of(systemRoot(), "System32", "cmd.exe");
+    watchdog =
+        new Watchdog(
+            new Marks(0).host(),
+            invocation -> spawner().spawn(invocation, WATCHDOG, Optional.empty()),
+            folders ->
+                new Invocation(
+                    cmd,
+                    List.of(),
+                    folders.resolveSibling(""),
+                    Map.of("FOLDERS", folders.getFileName().toString())));
+  }
+
+  static String systemRoot() {
+    return Objects.requireNonNullElse(System.getenv("SystemRoot"), "C:\\Windows");
+  }
+
+  private synchronized WindowsSpawner spawner() throws IOException {
+    try {
+      if (Native.POINTER_SIZE != Long.BYTES) {
+        throw new IOException("Starting a program on Windows needs a 64-bit JVM");
+      }
+      if (spawner == null) {
+        spawner = new WindowsSpawner(Native.load("kernel32", Kernel32.class));
+      }
+      return spawner;
+    } catch (LinkageError e) {
+      throw new IOException(
+          "Starting a program on Windows needs JNA, which cannot load. If libraries may not load"
+              + " from the temporary folder, set the system property jna.tmpdir",
+          e);
+    }
+  }
+
+  @Override
+  public Watchdog watchdog() {
+    return watchdog;
+  }
+
+  @Override
+  public Container start(Invocation requested) throws IOException {
+    Invocation invocation = CmdShim.bypass(requested);
+    String commandLine = CommandLine.of(invocation);
+    Job job = Job.create(spawner().kernel());
+    try {
+      Child child = spawner().spawn(invocation, commandLine, Optional.of(job));
+      return new JobContainer(job, child, child.watch());
+    } catch (IOException | RuntimeException e) {
+      job.close();
+      throw e;
+    }
+  }
+}
