@@ -6,6 +6,7 @@ import dev.agentcli.Session;
 import dev.agentcli.testkit.internal.cli.Dialect;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -75,9 +76,21 @@ public class FakeAgent implements AutoCloseable {
     return theatre.engine();
   }
 
-  /** Starts an agent of that engine on this executable. */
+  /**
+   * The variables that give an agent a home directory of the fake's own. Without them an engine
+   * reads this machine's real agent configuration, which can change or refuse a turn.
+   */
+  public final Map<String, String> environment() {
+    String home = theatre.home().toString();
+    return Map.of("HOME", home, "USERPROFILE", home);
+  }
+
+  /** Starts an agent of that engine on this executable, in a clean {@link #environment()}. */
   public final Agent.Builder agent() {
-    return Agent.builder(engine()).executable(executable());
+    return Agent.builder(engine())
+        .executable(executable())
+        .cleanEnvironment()
+        .environment(environment());
   }
 
   /** Queues a script, which the first call to find it at the head of the queue plays. */

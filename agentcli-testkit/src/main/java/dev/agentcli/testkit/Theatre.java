@@ -54,7 +54,9 @@ final class Theatre {
   }
 
   static Theatre imitating(Dialect dialect) {
-    return new Theatre(dialect.engine(), Optional.of(dialect), Optional.empty());
+    Theatre theatre = new Theatre(dialect.engine(), Optional.of(dialect), Optional.empty());
+    dialect.furnish(theatre.home());
+    return theatre;
   }
 
   static Theatre replaying(Recording recording) {
@@ -68,6 +70,10 @@ final class Theatre {
 
   Path executable() {
     return line.executable();
+  }
+
+  Path home() {
+    return line.folder();
   }
 
   Set<Failure.Kind> failureKinds() {

@@ -72,9 +72,11 @@ final class Claude extends Imitation {
 
   private final List<Json> denials = new ArrayList<>();
   private Flags.Parsed flags = FLAGS.parse(List.of());
-  private String messageId = nextId("msg_");
+  private String messageId = "";
   private String answer = "";
-  private int responses = 1;
+  private boolean responding;
+  private int blocks;
+  private int responses;
 
   Claude(Connection process, Sessions sessions) {
     super(process, sessions);
@@ -186,15 +188,72 @@ final class Claude extends Imitation {
   @Override
   void message(String text) {
     if (!answer.isEmpty()) {
-      messageId = nextId("msg_");
+      endResponse("end_turn", false);
     }
     answer = text;
-    emit(assistant(model(), json("{'type':'text','text':$}", text)));
+    block(json("{'type':'text','text':$}", text), "text_delta", "text", text);
   }
 
   @Override
   void reasoning(String text) {
-    emit(assistant(model(), json("{'type':'thinking','thinking':$,'signature':'ZmFrZQ=='}", text)));
+    block(
+        json("{'type':'thinking','thinking':$,'signature':'ZmFrZQ=='}", text),
+        "thinking_delta",
+        "thinking",
+        text);
+  }
+
+  /**
+   * Prints one block of the model's response, amid its stream events where those were asked for.
+   */
+  private void block(Json block, String deltaType, String deltaField, String content) {
+    startResponse();
+    Json empty =
+        block.get("input").exists()
+            ? block.with("input", Json.object())
+            : block.with(deltaField, "");
+    stream(json("{'type':'content_block_start','index':$,'content_block':$}", blocks, empty));
+    stream(
+        json(
+            "{'type':'content_block_delta','index':$,'delta':{'type':$,$:$}}",
+            blocks,
+            deltaType,
+            deltaField,
+            content));
+    emit(assistant(model(), block));
+    stream(json("{'type':'content_block_stop','index':$}", blocks++));
+  }
+
+  private void startResponse() {
+    if (!responding) {
+      responding = true;
+      blocks = 0;
+      messageId = nextId("msg_");
+      stream(
+          json(
+              "{'type':'message_start','message':{'id':$,'role':'assistant','model':$,'usage':$}}",
+              messageId,
+              model(),
+              counts(expected(false)).with("output_tokens", 1)));
+    }
+  }
+
+  private void endResponse(String stopReason, boolean last) {
+    startResponse();
+    stream(
+        json(
+            "{'type':'message_delta','delta':{'stop_reason':$},'usage':$}",
+            stopReason,
+            counts(respond(last))));
+    stream(json("{'type':'message_stop'}"));
+    responding = false;
+    responses++;
+  }
+
+  private void stream(Json event) {
+    if (flags.has("--include-partial-messages")) {
+      emit(json("{'type':'stream_event','event':$,'parent_tool_use_id':null}", event));
+    }
   }
 
   @Override
@@ -235,7 +294,12 @@ final class Claude extends Imitation {
       detail = json("{'filePath':$,'structuredPatch':[]}", edit.file());
     }
     String id = nextId("toolu_");
-    emit(assistant(model(), use.with("type", "tool_use").with("id", id)));
+    block(
+        use.with("type", "tool_use").with("id", id),
+        "input_json_delta",
+        "partial_json",
+        use.get("input").toString());
+    endResponse("tool_use", false);
     if (effect.status() == Action.Status.DENIED) {
       output = deny(use.with("id", id));
     }
@@ -250,9 +314,7 @@ final class Claude extends Imitation {
             output,
             failed,
             failed ? Json.of("Error: " + output) : detail));
-    respond(false);
-    responses++;
-    messageId = nextId("msg_");
+
     answer = "";
   }
 
@@ -275,7 +337,7 @@ final class Claude extends Imitation {
 
   @Override
   void success() {
-    respond(true);
+    endResponse("end_turn", true);
     emit(result("success", "completed", false).with("result", answer));
   }
 
@@ -290,8 +352,8 @@ final class Claude extends Imitation {
                      'retry_delay_ms':$,'error_status':429,'error':'rate_limit'}
                     """,
                     delay.toMillis())));
-    if (kind == OUTPUT_LIMIT || kind == REFUSED || kind == LIMIT_REACHED) {
-      respond(true);
+    if (kind == OUTPUT_LIMIT || kind == REFUSED) {
+      endResponse(kind == REFUSED ? "refusal" : "max_tokens", true);
     }
     emit(
         switch (kind) {
@@ -348,18 +410,12 @@ final class Claude extends Imitation {
   private Json result(String subtype, @Nullable String reason, boolean isError) {
     return json(
         """
-        {'stop_reason':'end_turn','total_cost_usd':$,'usage':{'input_tokens':$,
-          'cache_creation_input_tokens':$,'cache_read_input_tokens':$,'output_tokens':$,
-          'output_tokens_details':{'thinking_tokens':$}},
+        {'stop_reason':'end_turn','total_cost_usd':$,'usage':$,
          'modelUsage':$,'permission_denials':$,'terminal_reason':$,'is_error':$,'num_turns':$,
          'subtype':$,'api_error_status':null,'type':'result','model_usage_since_last_result':$}
         """,
         cost(total()),
-        input(used),
-        written(used),
-        cached(used),
-        output(used) + thought(used),
-        thought(used),
+        counts(used),
         byModel(total()),
         denials,
         reason,
@@ -367,6 +423,19 @@ final class Claude extends Imitation {
         responses,
         subtype,
         byModel(used));
+  }
+
+  private static Json counts(Usage usage) {
+    return json(
+        """
+        {'input_tokens':$,'cache_creation_input_tokens':$,'cache_read_input_tokens':$,
+         'output_tokens':$,'output_tokens_details':{'thinking_tokens':$}}
+        """,
+        input(usage),
+        written(usage),
+        cached(usage),
+        output(usage) + thought(usage),
+        thought(usage));
   }
 
   private Json byModel(Usage usage) {

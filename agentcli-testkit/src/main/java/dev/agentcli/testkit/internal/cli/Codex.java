@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Codex's {@code exec --json}. */
@@ -70,6 +71,18 @@ final class Codex extends Imitation {
   private static final Flags FORK = new Flags(SESSION + HEADLESS);
   private static final Flags PROBE = new Flags(EVERYWHERE + "--json --bundled");
 
+  private static final Set<String> COMMANDS = Set.of("exec", "login", "mcp", "debug", "features");
+  private static final List<String> FEATURES =
+      List.of(
+          "apps",
+          "browser_use",
+          "computer_use",
+          "hooks",
+          "image_generation",
+          "plugins",
+          "skill_mcp_dependency_install",
+          "unbounded_connection_retries");
+
   private Optional<String> named = Optional.empty();
 
   Codex(Connection process, Sessions sessions) {
@@ -79,11 +92,12 @@ final class Codex extends Imitation {
   @Override
   public Call open() throws InterruptedException {
     try {
-      Flags.Parsed top = TOP.parse(process.arguments(), Set.of("exec", "login", "mcp", "debug"));
+      Flags.Parsed top = TOP.parse(process.arguments(), COMMANDS);
       if (top.has("--version")) {
         throw answer("codex-cli 0.177.4");
       } else if (top.has("--help")) {
-        throw answer(TOP.help("codex [OPTIONS] <COMMAND>", "exec", "login", "mcp", "debug"));
+        throw answer(
+            TOP.help("codex [OPTIONS] <COMMAND>", "exec", "login", "mcp", "debug", "features"));
       } else if (top.words().indexOf("exec") != 0) {
         throw probe(String.join(" ", PROBE.parse(top.words()).words()));
       }
@@ -100,6 +114,16 @@ final class Codex extends Imitation {
   private RuntimeException probe(String command) {
     return switch (command) {
       case "mcp list" -> answer("[]");
+      case "features list" ->
+          answer(
+              FEATURES.stream()
+                  .map(name -> name + "  stable  true")
+                  .collect(Collectors.joining("\n")));
+      case "debug prompt-input" ->
+          answer(
+              json(
+                  "[{'role':'developer','content':[{'type':'input_text','text':$}]}]",
+                  "`sandbox_mode` is `workspace-write`"));
       case "login status" -> reject(0, "API key configured");
       case "debug models" ->
           answer(
@@ -167,12 +191,14 @@ final class Codex extends Imitation {
   }
 
   private static Access access(Flags.Parsed flags) {
+    // The user's allow rules would get past the sandbox.
+    boolean confined = flags.has("--ignore-rules");
     if (flags.has("--dangerously-bypass-approvals-and-sandbox")) {
       return Access.FULL;
     }
     return switch (flags.value("--sandbox").or(() -> config(flags, "sandbox_mode")).orElse("")) {
-      case "read-only" -> Access.READ_ONLY;
-      case "workspace-write" -> Access.WORKSPACE_WRITE;
+      case "read-only" -> confined ? Access.READ_ONLY : Access.AS_CONFIGURED;
+      case "workspace-write" -> confined ? Access.WORKSPACE_WRITE : Access.AS_CONFIGURED;
       case "danger-full-access" -> Access.FULL;
       default -> Access.AS_CONFIGURED;
     };

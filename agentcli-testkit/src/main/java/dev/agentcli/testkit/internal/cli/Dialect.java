@@ -1,7 +1,12 @@
 package dev.agentcli.testkit.internal.cli;
 
 import dev.agentcli.Failure;
+import dev.agentcli.Json;
 import dev.agentcli.testkit.internal.Connection;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
@@ -79,6 +84,19 @@ public enum Dialect {
   static String newSessionId(boolean opencode) {
     String uuid = UUID.randomUUID().toString();
     return opencode ? "ses_" + uuid.replace("-", "").substring(0, 26) : uuid;
+  }
+
+  /** Writes what a user who has set the CLI up has in their home directory. */
+  public void furnish(Path home) {
+    if (engine.equals("opencode")) {
+      try {
+        Path folder = Files.createDirectories(home.resolve(".config/opencode"));
+        Files.writeString(
+            folder.resolve("opencode.json"), Json.object("model", OpenCode.MODEL).toString());
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
   }
 
   public Imitation imitate(Connection process, Sessions sessions) {

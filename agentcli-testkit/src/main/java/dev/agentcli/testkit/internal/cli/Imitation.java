@@ -194,7 +194,11 @@ public abstract class Imitation {
 
   /** Counts one response of the model, and gives its usage. */
   final Usage respond(boolean last) {
-    return count(scriptedUsage.map(usage -> last ? usage : Usage.of(0, 0)).orElse(PER_RESPONSE));
+    return count(expected(last));
+  }
+
+  final Usage expected(boolean last) {
+    return scriptedUsage.map(usage -> last ? usage : Usage.of(0, 0)).orElse(PER_RESPONSE);
   }
 
   final Usage count(Usage usage) {

@@ -13,6 +13,7 @@ import java.util.Optional;
 /** What both major versions of OpenCode's {@code run --format json} share. */
 abstract class OpenCode extends Imitation {
   static final String MODEL = "fake/model";
+  static final List<String> AGENTS = List.of("build", "plan");
   static final List<String> VARIANTS = List.of("low", "medium", "high");
 
   /** An HTTP error from a provider. */
@@ -35,9 +36,7 @@ abstract class OpenCode extends Imitation {
     }
   }
 
-  private static final Flags PROBE =
-      new Flags(
-          "--standalone --pure --verbose --format= -n|--max-count= --print-logs --log-level=");
+  private static final String PROBE = "--pure --verbose --format= -n|--max-count= ";
 
   private boolean showsReasoning;
   private String step = "";
@@ -51,11 +50,14 @@ abstract class OpenCode extends Imitation {
 
   abstract Flags runFlags();
 
+  abstract String ownProbeFlags();
+
   abstract Exit help(String text);
 
   abstract Exit rejected(Flags.Rejected problem);
 
-  abstract Exit models(Flags.Parsed flags);
+  /** Answers a command that only this version has. */
+  abstract RuntimeException ownProbe(String command, Flags.Parsed flags);
 
   /** The name of the field that holds a file's path in a tool's input. */
   abstract String pathField();
@@ -76,7 +78,7 @@ abstract class OpenCode extends Imitation {
             new Flags("-h|--help -v|--version")
                 .help("opencode <command>", "run", "models", "session", "debug"));
       } else if (arguments.indexOf("run") != 0) {
-        throw probe(PROBE.parse(arguments));
+        throw probe(new Flags(PROBE + ownProbeFlags()).parse(arguments));
       }
       return run(runFlags().parse(arguments.subList(1, arguments.size())));
     } catch (Flags.Rejected e) {
@@ -85,8 +87,8 @@ abstract class OpenCode extends Imitation {
   }
 
   private RuntimeException probe(Flags.Parsed flags) {
-    return switch (String.join(" ", flags.words())) {
-      case "models" -> models(flags);
+    String command = String.join(" ", flags.words());
+    return switch (command) {
       case "debug config" -> answer(json("{'model':$}", MODEL));
       case "session list" ->
           answer(
@@ -95,7 +97,7 @@ abstract class OpenCode extends Imitation {
                       .map(
                           s -> json("{'id':$,'directory':$}", s.getKey(), s.getValue().directory()))
                       .toList()));
-      default -> notImitated();
+      default -> ownProbe(command, flags);
     };
   }
 

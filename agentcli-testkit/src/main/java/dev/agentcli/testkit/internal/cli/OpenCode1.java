@@ -19,6 +19,8 @@ import dev.agentcli.testkit.internal.Exit;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** OpenCode 1. */
@@ -46,6 +48,9 @@ final class OpenCode1 extends OpenCode {
           -i|--interactive --auto
           """);
 
+  private static final Pattern SESSION_QUERY =
+      Pattern.compile("db select directory from session where id = '(.*)'");
+
   OpenCode1(Connection process, Sessions sessions) {
     super(process, sessions);
   }
@@ -71,7 +76,29 @@ final class OpenCode1 extends OpenCode {
   }
 
   @Override
-  Exit models(Flags.Parsed flags) {
+  String ownProbeFlags() {
+    return "--print-logs";
+  }
+
+  @Override
+  RuntimeException ownProbe(String command, Flags.Parsed flags) {
+    Matcher lookUp = SESSION_QUERY.matcher(command);
+    if (lookUp.matches()) {
+      return answer(
+          Json.of(
+              sessions.directory(lookUp.group(1)).stream()
+                  .map(directory -> Json.object("directory", directory))
+                  .toList()));
+    } else if (command.startsWith("debug agent ")) {
+      String name = flags.words().get(2);
+      return AGENTS.contains(name)
+          ? answer(json("{'name':$,'mode':'primary','permission':[]}", name))
+          : reject(1, "Agent " + name + " not found");
+    }
+    return command.equals("models") ? models(flags) : notImitated();
+  }
+
+  private Exit models(Flags.Parsed flags) {
     String variants =
         VARIANTS.stream().map(name -> "\"" + name + "\": {}").collect(Collectors.joining(", "));
     String detail =

@@ -15,6 +15,7 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.testkit.internal.Connection;
 import dev.agentcli.testkit.internal.Exit;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -43,6 +44,8 @@ final class OpenCode2 extends OpenCode {
           --print-logs --standalone --server=
           """);
 
+  private static final String GET_SESSION = "api GET /api/session/";
+
   OpenCode2(Connection process, Sessions sessions) {
     super(process, sessions);
   }
@@ -69,8 +72,39 @@ final class OpenCode2 extends OpenCode {
   }
 
   @Override
-  Exit models(Flags.Parsed flags) {
-    return answer(MODEL);
+  String ownProbeFlags() {
+    return "--standalone";
+  }
+
+  @Override
+  RuntimeException ownProbe(String command, Flags.Parsed flags) {
+    if (command.startsWith(GET_SESSION)) {
+      return session(command.substring(GET_SESSION.length()));
+    }
+    return switch (command) {
+      case "models" -> answer(MODEL);
+      case "api GET /api/model" ->
+          answer(
+              json(
+                  "{'data':[{'providerID':'fake','id':'model','name':'Fake','variants':$}]}",
+                  VARIANTS.stream().map(id -> Json.object("id", id)).toList()));
+      case "debug agents" ->
+          answer(
+              Json.of(
+                  AGENTS.stream()
+                      .map(id -> json("{'id':$,'mode':'primary','permissions':[]}", id))
+                      .toList()));
+      default -> notImitated();
+    };
+  }
+
+  private Exit session(String id) {
+    Optional<Path> directory = sessions.directory(id);
+    if (directory.isEmpty()) {
+      print(json("{'_tag':'SessionNotFoundError','sessionID':$}", id));
+      return new Exit(1);
+    }
+    return answer(json("{'data':{'id':$,'location':{'directory':$}}}", id, directory));
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.agentcli.testkit.internal.cli;
 import dev.agentcli.Usage;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The sessions that one fake has started, with their usage so far. Thread-safe. */
@@ -18,6 +19,10 @@ public final class Sessions {
 
   boolean has(String id) {
     return states.containsKey(id);
+  }
+
+  Optional<Path> directory(String id) {
+    return Optional.ofNullable(states.get(id)).map(State::directory);
   }
 
   Usage total(String id) {
