@@ -158,6 +158,10 @@ final class OpenCodeProtocol implements Protocol {
       stepHasTool |= loss.start().startsWith("{\"type\":\"tool_use\"");
       return false;
     }
+    if (loss.start().startsWith("{\"type\":\"step_start\"")) {
+      // Otherwise the last step's narration would be taken as the start of the answer.
+      stepStarted(Json.MISSING, out);
+    }
     recordLost |= loss.start().startsWith("{\"type\":\"text\"") && (stepHasText || continuing);
     return true;
   }
