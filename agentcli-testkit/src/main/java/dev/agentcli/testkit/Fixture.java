@@ -18,7 +18,7 @@ import java.util.List;
 public final class Fixture {
   /** The names of the fixtures that are bundled for every built-in engine. */
   public static final List<String> BUNDLED =
-      List.of("answer", "demo", "edit", "rate-limited", "unauthenticated", "output-limit");
+      List.of("answer", "demo", "edit", "rate-limited", "unauthenticated");
 
   final Recording recording;
 

@@ -117,6 +117,12 @@ public final class Recorder implements ProcessLauncher {
     scrubber.folder(Path.of(System.getProperty("user.home")), "/home/user");
     scrubber.folder(Path.of(System.getProperty("java.io.tmpdir")), "/tmp");
     scrubber.folder(turn.program(), "/usr/local/bin/" + turn.program().getFileName());
+    // Some CLIs are told of every folder above the workspace.
+    for (Path above = turn.directory().map(Path::getParent).orElse(null);
+        above != null && above.getNameCount() > 1;
+        above = above.getParent()) {
+      scrubber.folder(above, "/parent");
+    }
     secrets.forEach(scrubber::secret);
     return scrubber;
   }

@@ -107,7 +107,10 @@ public final class Script {
     return fails(kind, Optional.empty());
   }
 
-  /** Fails as {@code RATE_LIMITED}. OpenCode 2 has no way to pass the delay on. */
+  /**
+   * Fails as {@code RATE_LIMITED}. Claude Code gives the delay only in a retry event, and OpenCode
+   * 2 not at all.
+   */
   public Script rateLimited(Duration retryAfter) {
     return fails(Failure.Kind.RATE_LIMITED, Optional.of(retryAfter));
   }

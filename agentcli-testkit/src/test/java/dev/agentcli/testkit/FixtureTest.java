@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Agent;
 import dev.agentcli.Event;
+import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
 import dev.agentcli.testkit.internal.Scrubber;
@@ -15,6 +16,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -129,6 +131,24 @@ class FixtureTest {
         .isEqualTo(
             "{'slug':'m1','options':{'apiKey':'REDACTED','url':'https://REDACTED@host/v1',"
                 + "'max_tokens':5},'env':{'DB':'REDACTED'}}\n");
+  }
+
+  @Test
+  void secretThatIsSplitOverDeltasIsRemoved() {
+    List<Transcript.Entry> deltas =
+        Stream.of("The key is s", "k-abcd", "efghijkl.")
+            .map(
+                piece ->
+                    Json.object(
+                        "event", Json.object("index", 0, "delta", Json.object("text", piece))))
+            .map(record -> new Transcript.Entry(0, Transcript.Channel.OUT, record + "\n"))
+            .toList();
+
+    Transcript clean = new Scrubber().turn(new Transcript(List.of(), deltas, 0));
+
+    assertThat(clean.entries())
+        .map(entry -> entry.json().get("event").get("delta").string("text"))
+        .containsExactly("The key is REDACTED.", "", "");
   }
 
   private Agent.Builder agent(FakeAgent fake) {

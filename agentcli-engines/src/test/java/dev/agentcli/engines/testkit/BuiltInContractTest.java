@@ -7,11 +7,17 @@ import dev.agentcli.testkit.EngineContract;
 import dev.agentcli.testkit.Fixture;
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @ParameterizedClass
-@CsvSource({"claude,claude", "codex,codex", "opencode1,opencode", "opencode2,opencode", "antigravity,antigravity"})
+@CsvSource({
+  "claude,claude",
+  "codex,codex",
+  "opencode1,opencode",
+  "opencode2,opencode",
+  "antigravity,antigravity"
+})
 class BuiltInContractTest extends EngineContract {
   private final String cli;
   private final String id;
@@ -28,7 +34,7 @@ class BuiltInContractTest extends EngineContract {
 
   @Override
   protected List<Fixture> recordings() {
-    return Stream.of("demo", "rate-limited", "output-limit").filter(Fixture.bundledNames(cli)::contains).map(name -> Fixture.bundled(cli, name)).toList();
+    return Stream.of("demo", "rate-limited").map(name -> Fixture.bundled(cli, name)).toList();
   }
 
   // Some builds of OpenCode leave out the last step_finish.

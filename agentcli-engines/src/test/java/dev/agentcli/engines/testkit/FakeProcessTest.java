@@ -1,5 +1,10 @@
 package dev.agentcli.engines.testkit;
 
+import static dev.agentcli.testkit.assertj.AgentAssertions.assertThat;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.agentcli.Agent;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
@@ -19,15 +24,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.agentcli.testkit.assertj.AgentAssertions.assertThat;
-import org.junit.jupiter.api.condition.DisabledOnOs;
-import org.junit.jupiter.api.condition.OS;
 
 /** What is the same for every CLI: the fake's process, its faults and its strictness. */
 class FakeProcessTest {
@@ -89,10 +91,13 @@ class FakeProcessTest {
 
   @Test
   void impossibleScriptIsRefusedWhereItIsWritten() {
-    assertThatThrownBy(() -> fake.next().fails(Failure.Kind.LIMIT_REACHED)).hasMessageContaining("codex has no way");
+    assertThatThrownBy(() -> fake.next().fails(Failure.Kind.LIMIT_REACHED))
+        .hasMessageContaining("codex has no way");
     assertThatThrownBy(() -> fake.next().hangs().says("x")).hasMessageContaining("ends at hangs()");
-    assertThatThrownBy(() -> fake.next().says("x").fails(Failure.Kind.SESSION_BUSY)).hasMessageContaining("script it first");
-    assertThatThrownBy(() -> fake.next().replays(Fixture.bundled("claude", "demo"))).hasMessageContaining("is of claude");
+    assertThatThrownBy(() -> fake.next().says("x").fails(Failure.Kind.SESSION_BUSY))
+        .hasMessageContaining("script it first");
+    assertThatThrownBy(() -> fake.next().replays(Fixture.bundled("claude", "demo")))
+        .hasMessageContaining("is of claude");
     assertThatThrownBy(() -> FakeAgent.of("acme")).hasMessageContaining("FakeAgent.replaying");
   }
 
@@ -104,7 +109,9 @@ class FakeProcessTest {
 
     List<Turn> turns = answers.stream().map(agent::start).toList();
 
-    assertThat(turns).map(turn -> turn.result().text()).containsExactlyInAnyOrderElementsOf(answers);
+    assertThat(turns)
+        .map(turn -> turn.result().text())
+        .containsExactlyInAnyOrderElementsOf(answers);
   }
 
   @Test
@@ -113,14 +120,20 @@ class FakeProcessTest {
     fake.next();
     // The shell makes the bytes, whatever the locale of this JVM.
     ProcessBuilder builder =
-        new ProcessBuilder("/bin/sh", "-c", "echo Go | \"$0\" exec --json -m \"$(printf '\\303\\251')\"", fake.executable().toString());
+        new ProcessBuilder(
+            "/bin/sh",
+            "-c",
+            "echo Go | \"$0\" exec --json -m \"$(printf '\\303\\251')\"",
+            fake.executable().toString());
     builder.environment().clear();
     builder.environment().put("JAVA_TOOL_OPTIONS", "-XX:+NoSuchOption");
 
     assertThat(builder.start().waitFor()).isZero();
 
     assertThat(fake.calls().get(0).model()).contains("é");
-    assertThat(fake.calls().get(0).environment()).containsEntry("JAVA_TOOL_OPTIONS", "-XX:+NoSuchOption").doesNotContainKey("LC_ALL");
+    assertThat(fake.calls().get(0).environment())
+        .containsEntry("JAVA_TOOL_OPTIONS", "-XX:+NoSuchOption")
+        .doesNotContainKey("LC_ALL");
   }
 
   @ParameterizedTest
@@ -142,10 +155,19 @@ class FakeProcessTest {
             """);
     String path =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
-            .filter(entry -> Path.of(entry).endsWith("classes") || String.valueOf(Path.of(entry).getFileName()).matches("(agentcli|jackson|slf4j|jna).*"))
+            .filter(
+                entry ->
+                    Path.of(entry).endsWith("classes")
+                        || String.valueOf(Path.of(entry).getFileName())
+                            .matches("(agentcli|jackson|slf4j|jna).*"))
             .collect(Collectors.joining(File.pathSeparator));
-    List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-XX:TieredStopAtLevel=1"));
-    command.addAll(modules ? List.of("-p", path, "--add-modules=ALL-MODULE-PATH") : List.of("-cp", path));
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1"));
+    command.addAll(
+        modules ? List.of("-p", path, "--add-modules=ALL-MODULE-PATH") : List.of("-cp", path));
     command.addAll(List.of(source.toString(), directory.toString()));
 
     Process process = new ProcessBuilder(command).redirectErrorStream(true).start();

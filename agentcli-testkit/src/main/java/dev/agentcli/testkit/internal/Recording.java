@@ -43,8 +43,7 @@ public record Recording(Json header, List<Transcript> probes, Transcript turn) {
     text.append(Json.object(role, process.arguments())).append('\n');
     for (Transcript.Entry entry : process.entries()) {
       Json record = entry.json();
-      Object value =
-          record.isObject() && entry.text().equals(record + "\n") ? record : entry.text();
+      Object value = record.isObject() && isPlain(entry.text(), record) ? record : entry.text();
       text.append(
               Json.object(
                   "at",
@@ -54,6 +53,14 @@ public record Recording(Json header, List<Transcript> probes, Transcript turn) {
           .append('\n');
     }
     text.append(Json.object("exit", process.exit())).append('\n');
+  }
+
+  /**
+   * Whether the line is the record as it would be written here, but for the spelling of numbers.
+   */
+  private static boolean isPlain(String line, Json record) {
+    String number = "[0-9][0-9.eE+-]*";
+    return line.replaceAll(number, "0").equals((record + "\n").replaceAll(number, "0"));
   }
 
   /** Reads the stored form. The source is named in the message of any exception. */

@@ -70,9 +70,12 @@ public final class Scrubber {
     for (String path : spellings) {
       replacements.putIfAbsent(path, standIn);
       replacements.putIfAbsent(path.replace('\\', '/'), standIn);
+      replacements.putIfAbsent(path.replace("\\", "\\\\"), standIn);
       // Claude Code names its own folders after the working directory.
       if (folder.getNameCount() > 1) {
         replacements.putIfAbsent(dashed(path), dashed(standIn));
+        // OpenCode 1 gives paths from the root, where there is no git repository.
+        replacements.putIfAbsent(path.replaceFirst("^/", ""), standIn.substring(1));
       }
     }
   }
@@ -100,21 +103,23 @@ public final class Scrubber {
     for (Map.Entry<String, String> replacement : replacements.entrySet()) {
       String found = Pattern.quote(replacement.getKey());
       boolean secret = replacement.getValue().equals(REDACTED);
-      clean = clean.replaceAll(secret ? found : found + "(?!\\w)", replacement.getValue());
+      clean =
+          clean.replaceAll(secret ? found : "(?<!\\w)" + found + "(?!\\w)", replacement.getValue());
     }
     return SECRET_TEXT.matcher(clean).replaceAll(REDACTED);
   }
 
   public Transcript turn(Transcript turn) {
-    return scrub(turn, turn.entries(), false);
+    return scrub(turn, Deltas.scrub(turn.entries(), this::text), false);
   }
 
   public Transcript probe(Transcript probe) {
     List<Transcript.Entry> entries = probe.entries();
     if (probe.arguments().stream().anyMatch(Set.of("--help", "-h", "help")::contains)) {
       entries = joined(probe, Scrubber::flagsAndSubcommands);
-    } else if (Json.parse(probe.text(Transcript.Channel.OUT)).exists()
-        && probe.text(Transcript.Channel.IN).isEmpty()) {
+    } else if (probe.text(Transcript.Channel.IN).isEmpty()
+        && (Json.parse(probe.text(Transcript.Channel.OUT)).exists()
+            || entries.stream().noneMatch(Transcript.Entry::isRecord))) {
       // One value over many lines must be seen whole.
       entries = joined(probe, UnaryOperator.identity());
     }

@@ -18,6 +18,7 @@ import dev.agentcli.testkit.internal.Exit;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -151,7 +152,7 @@ final class Antigravity extends Imitation {
   @Override
   void message(String text) {
     response.append(text).append('\n');
-    update("DONE", "agent_response", Json.object("text_delta", text + "\n"));
+    update("DONE", "agent_response", Json.object("text_delta", text));
   }
 
   @Override
@@ -195,8 +196,16 @@ final class Antigravity extends Imitation {
 
   private void update(String state, String type, Json fields) {
     Json update =
-        fields.with("conversation_id", session).with("step_index", step).with("state", state);
-    print(json("{'event':'step_update','step_update':$}", update.with("step_type", type)));
+        json(
+            "{'conversation_id':$,'step_index':$,'state':$,'step_type':$}",
+            session,
+            step,
+            state,
+            type);
+    for (Map.Entry<String, Json> field : fields.fields().entrySet()) {
+      update = update.with(field.getKey(), field.getValue());
+    }
+    print(json("{'event':'step_update','step_update':$}", update));
     if (!state.equals("ACTIVE")) {
       step++;
     }

@@ -165,7 +165,9 @@ public abstract class Imitation {
           entry.withText(
               recorded.map(id -> entry.text().replace(id, session)).orElse(entry.text()));
       if (own.isRecord()) {
-        restate(own.json()).ifPresent(record -> entries.add(own.withText(record + "\n")));
+        restate(own.json())
+            .map(record -> record.equals(own.json()) ? own : own.withText(record + "\n"))
+            .ifPresent(entries::add);
       } else if (own.channel() == Transcript.Channel.OUT
           || own.channel() == Transcript.Channel.ERR) {
         entries.add(own);

@@ -8,6 +8,7 @@ import dev.agentcli.EngineStatus;
 import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
+import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
@@ -112,11 +113,27 @@ public final class Bench {
   /** Runs the recorded turn with other settings; empty if they are refused. */
   Optional<Trial> ask(Prompt prompt, UnaryOperator<Agent.Builder> settings) {
     try {
-      return Optional.of(run(new Launcher(recording.turn(), Integer.MAX_VALUE), prompt, settings))
+      Transcript turn = prompt.session().map(this::announcing).orElse(recording.turn());
+      return Optional.of(run(new Launcher(turn, Integer.MAX_VALUE), prompt, settings))
           .filter(trial -> trial.process().isPresent());
     } catch (AgentException refused) {
       return Optional.empty();
     }
+  }
+
+  /** The turn with the session named first, as an engine may wait for that on a resume. */
+  private Transcript announcing(Session session) {
+    List<Transcript.Entry> entries = new ArrayList<>(recording.turn().entries());
+    entries.stream()
+        .filter(Transcript.Entry::isRecord)
+        .findFirst()
+        .filter(first -> first.text().contains(session.id()))
+        .ifPresent(
+            first -> {
+              entries.remove(first);
+              entries.add(0, first);
+            });
+    return recording.turn().withEntries(entries);
   }
 
   /** Calls back with a source of fresh protocols for one request. */

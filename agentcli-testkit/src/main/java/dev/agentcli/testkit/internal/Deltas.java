@@ -1,0 +1,88 @@
+package dev.agentcli.testkit.internal;
+
+import dev.agentcli.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Scrubs streamed text, in which a path or a secret can be split over several records. */
+final class Deltas {
+  private static final Set<String> PIECE = Set.of("delta", "text_delta");
+  private static final Set<String> PIECE_IN_DELTA = Set.of("text", "thinking", "partial_json");
+  private static final Pattern BLOCK =
+      Pattern.compile("\"(index|step_index|item_id|itemId)\":[^,}]+");
+
+  private Deltas() {}
+
+  /** Where a block's whole text changes, its first delta gets all of it and the others none. */
+  static List<Transcript.Entry> scrub(
+      List<Transcript.Entry> entries, UnaryOperator<String> change) {
+    List<Transcript.Entry> result = new ArrayList<>(entries);
+    List<Integer> run = new ArrayList<>();
+    for (int at = 0; at < entries.size(); at++) {
+      Transcript.Entry entry = entries.get(at);
+      if (entry.isRecord() && !path(entry.json(), "").isEmpty()) {
+        if (!run.isEmpty() && !block(entries.get(run.get(0))).equals(block(entry))) {
+          rewrite(result, run, change);
+        }
+        run.add(at);
+      } else if (entry.text().contains("\"content_block_stop\"")) {
+        rewrite(result, run, change);
+      }
+    }
+    rewrite(result, run, change);
+    return result;
+  }
+
+  private static void rewrite(
+      List<Transcript.Entry> entries, List<Integer> run, UnaryOperator<String> change) {
+    StringBuilder whole = new StringBuilder();
+    for (int at : run) {
+      Json value = entries.get(at).json();
+      for (String name : path(value, "")) {
+        value = value.get(name);
+      }
+      whole.append(value.string());
+    }
+    String clean = change.apply(whole.toString());
+    if (!clean.contentEquals(whole)) {
+      for (int at : run) {
+        Json record = entries.get(at).json();
+        entries.set(at, entries.get(at).withText(with(record, path(record, ""), clean) + "\n"));
+        clean = "";
+      }
+    }
+    run.clear();
+  }
+
+  private static List<String> block(Transcript.Entry entry) {
+    return BLOCK.matcher(entry.text()).results().map(field -> field.group()).toList();
+  }
+
+  /** The names that lead to a record's piece of text, or none. */
+  private static List<String> path(Json json, String ownName) {
+    for (Map.Entry<String, Json> field : json.fields().entrySet()) {
+      String name = field.getKey();
+      boolean named =
+          PIECE.contains(name) || (ownName.equals("delta") && PIECE_IN_DELTA.contains(name));
+      if (named && !field.getValue().string().isEmpty()) {
+        return List.of(name);
+      }
+      List<String> below = path(field.getValue(), name);
+      if (!below.isEmpty()) {
+        return Stream.concat(Stream.of(name), below.stream()).toList();
+      }
+    }
+    return List.of();
+  }
+
+  private static Json with(Json json, List<String> path, String text) {
+    return path.isEmpty()
+        ? Json.of(text)
+        : json.with(path.get(0), with(json.get(path.get(0)), path.subList(1, path.size()), text));
+  }
+}
