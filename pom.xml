@@ -145,7 +145,7 @@
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 5m
                 jqwik.database =
-                jqwik.reporting.onlyFailures = true
+                jqwik.reporting.onlyfailures = true
                 jqwik.seeds.whenfixed = ALLOW
               </configurationParameters>
             </properties>

@@ -2,22 +2,25 @@ package dev.agentcli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentcli.internal.Environment;
+import dev.agentcli.internal.AgentState;
+import dev.agentcli.internal.Grants;
 import dev.agentcli.internal.Inspector;
+import dev.agentcli.internal.OpenConversation;
 import dev.agentcli.internal.RunningTurn;
 import dev.agentcli.internal.Settings;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.ProcessLauncher;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /**
  * One coding-agent CLI with its settings. Immutable and thread-safe. It holds no process, so there
@@ -32,13 +35,15 @@ import org.jspecify.annotations.Nullable;
  * <p>A turn that could not run throws {@link AgentException}. One that ran and went badly is a
  * {@link TurnResult}.
  */
-public final class Agent {
+public final class Agent implements TurnRunner {
   private final Settings settings;
   private final Inspector inspector;
+  private final AgentState state;
 
   private Agent(Settings settings, Inspector inspector) {
     this.settings = settings;
     this.inspector = inspector;
+    state = new AgentState(this, settings, inspector, new Grants());
   }
 
   /**
@@ -52,12 +57,12 @@ public final class Agent {
   }
 
   public static Builder builder(Engine engine) {
-    return new Builder(requireNonNull(engine, "engine"), new Inspector());
+    return new Builder(new Settings(requireNonNull(engine, "engine")), new Inspector());
   }
 
   /** The engine's id. */
   public String engine() {
-    return settings.engine().descriptor().id();
+    return settings.engine.descriptor().id();
   }
 
   /** The same agent in another directory. */
@@ -65,42 +70,37 @@ public final class Agent {
     return toBuilder().directory(directory).build();
   }
 
-  public TurnResult run(String prompt) {
-    return run(Prompt.of(prompt));
+  public Optional<Path> directory() {
+    return Optional.ofNullable(settings.directory);
   }
 
-  /** Runs a turn to its end and keeps no events. An interrupt cancels it. */
-  public TurnResult run(Prompt prompt) {
-    return run(prompt, event -> {});
+  public Access access() {
+    return settings.access;
   }
 
-  /**
-   * Runs a turn to its end, and calls the listener on this thread for each event. If the listener
-   * throws, the turn is cancelled and cleaned up, and the exception is passed on.
-   */
-  public TurnResult run(Prompt prompt, Consumer<? super Event> listener) {
-    try (Turn turn = start(prompt)) {
-      turn.events().forEach(listener);
-      return turn.result();
-    }
-  }
-
-  public Turn start(String prompt) {
-    return start(Prompt.of(prompt));
-  }
-
-  /** Checks the request, starts the CLI and returns. The caller closes the turn. */
+  @Override
   public Turn start(Prompt prompt) {
-    return RunningTurn.start(settings, inspector, prompt, null);
+    return RunningTurn.start(state, prompt, null);
   }
 
-  /**
-   * As {@link #start(Prompt)}, with the listener called for each event on a thread of its own. The
-   * result follows the last event. If the listener throws, the turn is cancelled and cleaned up,
-   * and {@link Turn#result()} passes the exception on.
-   */
+  @Override
   public Turn start(Prompt prompt, Consumer<? super Event> listener) {
-    return RunningTurn.start(settings, inspector, prompt, requireNonNull(listener, "listener"));
+    return RunningTurn.start(state, prompt, requireNonNull(listener, "listener"));
+  }
+
+  @Override
+  public <T> TypedTurn<T> start(Prompt prompt, Class<T> answer) {
+    return RunningTurn.startTyped(state, prompt, answer);
+  }
+
+  /** Opens a conversation in a new session, and starts its process ahead of the first prompt. */
+  public Conversation open() {
+    return OpenConversation.open(state, null);
+  }
+
+  /** As {@link #open()}, going on in this session. */
+  public Conversation open(Session session) {
+    return OpenConversation.open(state, requireNonNull(session, "session"));
   }
 
   /**
@@ -127,29 +127,12 @@ public final class Agent {
   }
 
   public Builder toBuilder() {
-    Builder builder = new Builder(settings.engine(), inspector);
-    builder.launcher = settings.launcher();
-    builder.executable = settings.executable();
-    builder.directory = settings.directory();
-    builder.extraDirectories.addAll(settings.extraDirectories());
-    builder.access = settings.access();
-    builder.model = settings.model();
-    builder.effort = settings.effort();
-    builder.instructions = settings.instructions();
-    builder.options.putAll(settings.options());
-    builder.cleanEnvironment = settings.environment().clean();
-    builder.variables.putAll(settings.environment().variables());
-    builder.unsetVariables.addAll(settings.environment().unset());
-    builder.timeout = settings.limits().timeout();
-    builder.idleTimeout = settings.limits().idleTimeout();
-    builder.busyWait = settings.limits().busyWait();
-    builder.maxRecordBytes = settings.limits().maxRecordBytes();
-    return builder;
+    return new Builder(settings.copy(), inspector);
   }
 
   @Override
   public String toString() {
-    return "Agent[" + engine() + ", " + settings.access() + ", " + settings.directory() + "]";
+    return "Agent[" + engine() + ", " + settings.access + ", " + settings.directory + "]";
   }
 
   /**
@@ -158,63 +141,142 @@ public final class Agent {
   public static final class Builder {
     private static final Duration LONGEST = Duration.ofDays(36_500);
 
-    private final Engine engine;
+    private final Settings draft;
     private final Inspector inspector;
-    private @Nullable ProcessLauncher launcher;
-    private @Nullable Path executable;
-    private @Nullable Path directory;
-    private final List<Path> extraDirectories = new ArrayList<>();
-    private Access access = Access.READ_ONLY;
-    private @Nullable String model;
-    private @Nullable String effort;
-    private @Nullable String instructions;
-    private final Map<EngineOption<?>, Object> options = new HashMap<>();
-    private boolean cleanEnvironment;
-    private final Map<String, String> variables = new HashMap<>();
-    private final Set<String> unsetVariables = new HashSet<>();
-    private Duration timeout = Duration.ofMinutes(60);
-    private Duration idleTimeout = Duration.ofMinutes(15);
-    private Duration busyWait = Duration.ZERO;
-    private int maxRecordBytes = 64 << 20;
 
-    private Builder(Engine engine, Inspector inspector) {
-      this.engine = engine;
+    private Builder(Settings draft, Inspector inspector) {
+      this.draft = draft;
       this.inspector = inspector;
     }
 
     /** Where the agent works. A turn needs one; the JVM's own is never the default. */
     public Builder directory(Path directory) {
-      this.directory = directory.toAbsolutePath();
+      draft.directory = directory.toAbsolutePath();
       return this;
     }
 
     /** Adds a directory that the agent may read, and write where its access level allows. */
     public Builder extraDirectory(Path directory) {
-      extraDirectories.add(directory.toAbsolutePath());
+      draft.extraDirectories = plus(draft.extraDirectories, directory.toAbsolutePath());
       return this;
     }
 
     /** What a turn may change. Default {@link Access#READ_ONLY}. */
     public Builder access(Access access) {
-      this.access = requireNonNull(access, "access");
+      draft.access = requireNonNull(access, "access");
+      return this;
+    }
+
+    /**
+     * Asks this handler about each call that the access level does not allow, on a thread of its
+     * own. It may answer later. If it throws, the call is denied.
+     */
+    public Builder approvals(Consumer<? super Approval> handler) {
+      draft.approvals = requireNonNull(handler, "handler");
+      return this;
+    }
+
+    /**
+     * Lets the model run this exact command at {@code WORKSPACE_WRITE}, and never as part of a
+     * compound one. A last "*" stands for any more arguments. The command may run unconfined, and
+     * what it runs may be files that the model wrote.
+     */
+    public Builder allowCommand(String program, String... arguments) {
+      if (program.isBlank()
+          || program.equals("*")
+          || (program.contains(" ") && !Path.of(program).isAbsolute())) {
+        throw new IllegalArgumentException(
+            "Give a program and its arguments one by one, as in (\"mvn\", \"test\"), not '"
+                + program
+                + "'");
+      }
+      draft.commands =
+          plus(
+              draft.commands,
+              Stream.concat(Stream.of(program), List.of(arguments).stream()).toList());
+      return this;
+    }
+
+    /** Whether the model's tools may use the network at the first two levels. Default false. */
+    public Builder network(boolean allowed) {
+      draft.network = allowed;
+      return this;
+    }
+
+    /** Adds an MCP server, whose tools may be called at any access level. */
+    public Builder mcpServer(McpServer server) {
+      if (draft.mcpServers.stream().anyMatch(other -> other.name().equals(server.name()))) {
+        throw new IllegalArgumentException("There already is an MCP server named " + server.name());
+      }
+      draft.mcpServers = plus(draft.mcpServers, server);
+      return this;
+    }
+
+    /**
+     * Marks the directories as a stranger's: reads stay inside them, and their instruction files do
+     * not reach the model. Default false.
+     */
+    public Builder untrusted(boolean untrusted) {
+      draft.untrusted = untrusted;
+      return this;
+    }
+
+    /** Whether text and reasoning also arrive as deltas, while they are produced. Default false. */
+    public Builder streaming(boolean streaming) {
+      draft.streaming = streaming;
+      return this;
+    }
+
+    /**
+     * Whether the CLI keeps no transcript, so that there is no session to resume. Default false.
+     */
+    public Builder ephemeral(boolean ephemeral) {
+      draft.ephemeral = ephemeral;
+      return this;
+    }
+
+    /** Ends a turn as {@code LIMIT_REACHED} once a response takes its cost past these dollars. */
+    public Builder maxCost(BigDecimal usd) {
+      requirePositive("cost", usd);
+      draft.maxCost = Optional.of(usd);
+      return this;
+    }
+
+    /** As {@link #maxCost}, for the sum of all its tokens, cached input included. */
+    public Builder maxTokens(long tokens) {
+      requirePositive("tokens", BigDecimal.valueOf(tokens));
+      draft.maxTokens = OptionalLong.of(tokens);
+      return this;
+    }
+
+    /** Ends a turn as {@code LIMIT_REACHED} when it makes more tool calls than this. */
+    public Builder maxSteps(int toolCalls) {
+      requirePositive("steps", BigDecimal.valueOf(toolCalls));
+      draft.maxSteps = OptionalInt.of(toolCalls);
+      return this;
+    }
+
+    /** How long a conversation's process waits for the next turn. Default 10 minutes. */
+    public Builder keepWarm(Duration limit) {
+      draft.keepWarm = positive("time to keep warm", limit);
       return this;
     }
 
     /** The CLI to run. By default it is looked for on PATH and in its usual install places. */
     public Builder executable(Path executable) {
-      this.executable = executable.toAbsolutePath();
+      draft.executable = executable.toAbsolutePath();
       return this;
     }
 
     /** A model id in the CLI's own terms. Default: the CLI's. */
     public Builder model(String model) {
-      this.model = line("model", model);
+      draft.model = line("model", model);
       return this;
     }
 
     /** A reasoning effort in the CLI's own terms; see {@link Model#efforts}. Default: the CLI's. */
     public Builder effort(String effort) {
-      this.effort = line("effort", effort);
+      draft.effort = line("effort", effort);
       return this;
     }
 
@@ -223,31 +285,33 @@ public final class Agent {
       if (instructions.isBlank()) {
         throw new IllegalArgumentException("The instructions are blank");
       }
-      this.instructions = instructions;
+      draft.instructions = instructions;
       return this;
     }
 
     /** A setting that only this engine has. */
     public <T> Builder option(EngineOption<T> option, T value) {
-      String id = engine.descriptor().id();
+      String id = draft.engine.descriptor().id();
       if (!option.engine().equals(id)) {
         throw new IllegalArgumentException(
             "The option '%s' belongs to %s, not to %s"
                 .formatted(option.name(), option.engine(), id));
       }
+      Map<EngineOption<?>, Object> options = new HashMap<>(draft.options);
       options.put(option, requireNonNull(value, option.name()));
+      draft.options = Map.copyOf(options);
       return this;
     }
 
     /** Bounds a whole turn. Default 60 minutes. */
     public Builder timeout(Duration timeout) {
-      this.timeout = positive("timeout", timeout);
+      draft.timeout = positive("timeout", timeout);
       return this;
     }
 
     /** Bounds the CLI's silence, less time spent waiting for the host. Default 15 minutes. */
     public Builder idleTimeout(Duration idleTimeout) {
-      this.idleTimeout = positive("idle timeout", idleTimeout);
+      draft.idleTimeout = positive("idle timeout", idleTimeout);
       return this;
     }
 
@@ -256,7 +320,7 @@ public final class Agent {
      * Default zero. The wait counts towards the timeout.
      */
     public Builder waitWhenBusy(Duration wait) {
-      busyWait = wait.isZero() ? wait : positive("wait", wait);
+      draft.busyWait = wait.isZero() ? wait : positive("wait", wait);
       return this;
     }
 
@@ -268,7 +332,7 @@ public final class Agent {
       if (bytes < 1024 || bytes > 1 << 30) {
         throw new IllegalArgumentException("The record limit is 1 KiB to 1 GiB, not " + bytes);
       }
-      maxRecordBytes = bytes;
+      draft.maxRecordBytes = bytes;
       return this;
     }
 
@@ -277,8 +341,7 @@ public final class Agent {
       if (name.isEmpty() || name.contains("=") || (name + value).contains("\0")) {
         throw new IllegalArgumentException("A variable has a name without '=', and holds no NUL");
       }
-      unsetVariables.remove(name);
-      variables.put(name, requireNonNull(value, name));
+      draft.environment = draft.environment.with(name, requireNonNull(value, name));
       return this;
     }
 
@@ -290,8 +353,7 @@ public final class Agent {
 
     /** Keeps one of the host's variables from the CLI, such as a key that would outrank a login. */
     public Builder withoutVariable(String name) {
-      variables.remove(name);
-      unsetVariables.add(name);
+      draft.environment = draft.environment.without(name);
       return this;
     }
 
@@ -300,33 +362,40 @@ public final class Agent {
      * the locale, the temp directory and Windows' system folders. By default all are inherited.
      */
     public Builder cleanEnvironment() {
-      cleanEnvironment = true;
+      draft.environment = draft.environment.cleaned();
       return this;
     }
 
     /** What finds and starts the CLI. Default {@link ProcessLauncher#local()}. */
     public Builder launcher(ProcessLauncher launcher) {
-      this.launcher = requireNonNull(launcher, "launcher");
+      draft.launcher = requireNonNull(launcher, "launcher");
       return this;
     }
 
-    /** Makes the agent. It runs nothing; {@link Agent#check()} does. */
+    /** Adds an observer of every turn. */
+    public Builder observer(TurnObserver observer) {
+      draft.observers = plus(draft.observers, observer);
+      return this;
+    }
+
+    /** Makes every turn and conversation a member of this group. */
+    public Builder group(TurnGroup group) {
+      draft.group = group.members;
+      return this;
+    }
+
+    /**
+     * Makes the agent. It runs nothing; {@link Agent#check()} does.
+     *
+     * @throws RequestRefusedException if two settings contradict each other
+     */
     public Agent build() {
-      return new Agent(
-          new Settings(
-              engine,
-              launcher == null ? ProcessLauncher.local() : launcher,
-              executable,
-              directory,
-              List.copyOf(extraDirectories),
-              access,
-              model,
-              effort,
-              instructions,
-              Map.copyOf(options),
-              new Environment(cleanEnvironment, Map.copyOf(variables), Set.copyOf(unsetVariables)),
-              new Settings.Limits(timeout, idleTimeout, busyWait, maxRecordBytes)),
-          inspector);
+      draft.check();
+      return new Agent(draft.copy(), inspector);
+    }
+
+    private static <T> List<T> plus(List<T> list, T item) {
+      return Stream.concat(list.stream(), Stream.of(requireNonNull(item))).toList();
     }
 
     private static String line(String what, String value) {
@@ -338,6 +407,12 @@ public final class Agent {
                 .formatted(what, Json.of(value)));
       }
       return value;
+    }
+
+    private static void requirePositive(String what, BigDecimal cap) {
+      if (cap.signum() <= 0) {
+        throw new IllegalArgumentException("A cap on " + what + " must be positive, not " + cap);
+      }
     }
 
     private static Duration positive(String what, Duration value) {

@@ -12,7 +12,26 @@ public enum Capability {
   EXTRA_DIRECTORIES,
   RESUME,
   FORK,
-  MODEL_LIST;
+  MODEL_LIST,
+  /** Text as it is produced. */
+  STREAMING,
+  /** An approval handler. */
+  APPROVALS,
+  /** One process for many turns. Without it a conversation resumes a process for each. */
+  WARM,
+  NAMED_COMMANDS,
+  NETWORK,
+  /** Typed answers and raw schemas. */
+  SCHEMA,
+  /** Image attachments. Text attachments work on every engine. */
+  IMAGES,
+  PDFS,
+  MCP_SERVERS,
+  COST_CAP,
+  TOKEN_CAP,
+  STEP_CAP,
+  UNTRUSTED,
+  EPHEMERAL;
 
   /** The capability that running at this level needs. */
   public static Capability of(Access access) {

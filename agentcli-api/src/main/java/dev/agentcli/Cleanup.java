@@ -16,7 +16,9 @@ public record Cleanup(Evidence evidence, List<Long> pids, String reason) {
     /** A search found none. */
     SWEPT,
     /** Some remain, or could not be looked for. */
-    UNCONFIRMED
+    UNCONFIRMED,
+    /** The process stays warm for the next turn. Its conversation has the evidence once closed. */
+    DEFERRED
   }
 
   public Cleanup {
@@ -27,6 +29,10 @@ public record Cleanup(Evidence evidence, List<Long> pids, String reason) {
     return new Cleanup(Evidence.CONFIRMED, List.of(), "");
   }
 
+  public static Cleanup deferred() {
+    return new Cleanup(Evidence.DEFERRED, List.of(), "the conversation is open");
+  }
+
   public static Cleanup swept(String reason) {
     return new Cleanup(Evidence.SWEPT, List.of(), reason);
   }
@@ -35,13 +41,15 @@ public record Cleanup(Evidence evidence, List<Long> pids, String reason) {
     return new Cleanup(Evidence.UNCONFIRMED, pids, reason);
   }
 
-  /** The yes or no: true unless {@code UNCONFIRMED}. */
+  /** The yes or no: true if {@code CONFIRMED} or {@code SWEPT}. */
   public boolean isClean() {
-    return evidence != Evidence.UNCONFIRMED;
+    return evidence == Evidence.CONFIRMED || evidence == Evidence.SWEPT;
   }
 
   @Override
   public String toString() {
-    return isClean() ? evidence.name() : evidence + " " + pids + ": " + reason;
+    return evidence != Evidence.UNCONFIRMED
+        ? evidence.name()
+        : evidence + " " + pids + ": " + reason;
   }
 }

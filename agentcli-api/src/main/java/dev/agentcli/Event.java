@@ -30,6 +30,19 @@ public interface Event {
   /** A whole message from the model: narration, or the answer. The id is unique in the turn. */
   record Message(String id, String text, Optional<String> parent, Json raw) implements Event {}
 
+  /**
+   * The next piece of the message with this id, when streaming. The pieces come before the message
+   * and add up to it exactly, unless a {@link TextDiscarded} voids them.
+   */
+  record TextDelta(String id, String text, Optional<String> parent, Json raw) implements Event {}
+
+  /** As {@link TextDelta}, for the {@link Reasoning} with this id. */
+  record ReasoningDelta(String id, String text, Optional<String> parent, Json raw)
+      implements Event {}
+
+  /** The deltas with this id are void, as after a retry. No message with it will follow. */
+  record TextDiscarded(String id, Optional<String> parent, Json raw) implements Event {}
+
   /** A whole piece of the model's reasoning, or its summary. The id is unique in the turn. */
   record Reasoning(String id, String text, Optional<String> parent, Json raw) implements Event {}
 

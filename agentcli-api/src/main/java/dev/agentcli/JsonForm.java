@@ -17,6 +17,12 @@ final class JsonForm {
           "type", "session", "sessionId", e.session().id(), "session", e.session().token());
     } else if (event instanceof Event.Message e) {
       return Json.object("type", "message", "id", e.id(), "text", e.text());
+    } else if (event instanceof Event.TextDelta e) {
+      return Json.object("type", "text_delta", "id", e.id(), "text", e.text());
+    } else if (event instanceof Event.ReasoningDelta e) {
+      return Json.object("type", "reasoning_delta", "id", e.id(), "text", e.text());
+    } else if (event instanceof Event.TextDiscarded e) {
+      return Json.object("type", "text_discarded", "id", e.id());
     } else if (event instanceof Event.Reasoning e) {
       return Json.object("type", "reasoning", "id", e.id(), "text", e.text());
     } else if (event instanceof Event.ToolStarted e) {
@@ -80,7 +86,7 @@ final class JsonForm {
         "type", "result",
         "outcome", result.outcome(),
         "text", result.isCompleted() ? result.text() : null,
-        "value", null,
+        "value", result.json(),
         "failure", result.failure().map(JsonForm::of),
         "sessionId", result.session().map(Session::id),
         "session", result.session().map(Session::token),

@@ -2,7 +2,9 @@ package dev.agentcli;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,8 +17,17 @@ public final class Prompt {
   private final String text;
   private final @Nullable Session session;
   private final boolean fork;
+  private final @Nullable Json schema;
+  private final List<Attachment> attachments;
 
-  private Prompt(String text, @Nullable Session session, boolean fork) {
+  private Prompt(
+      String text,
+      @Nullable Session session,
+      boolean fork,
+      @Nullable Json schema,
+      List<Attachment> attachments) {
+    this.schema = schema;
+    this.attachments = attachments;
     this.text = text;
     this.session = session;
     this.fork = fork;
@@ -31,17 +42,46 @@ public final class Prompt {
     if (text.isBlank()) {
       throw new RequestRefusedException("The prompt is blank. Give the agent something to do");
     }
-    return new Prompt(text, null, false);
+    return new Prompt(text, null, false, null, List.of());
   }
 
   /** The same text, as the next turn of the session. */
   public Prompt resuming(Session session) {
-    return new Prompt(text, requireNonNull(session, "session"), false);
+    return new Prompt(text, requireNonNull(session, "session"), false, schema, attachments);
   }
 
   /** The same text, in a new session that starts with a copy of this one's history. */
   public Prompt forking(Session session) {
-    return new Prompt(text, requireNonNull(session, "session"), true);
+    return new Prompt(text, requireNonNull(session, "session"), true, schema, attachments);
+  }
+
+  /**
+   * The same prompt, whose answer must be JSON that this JSON Schema accepts; see {@link
+   * TurnResult#json()}. A turn refuses a schema that is invalid or refers to another document.
+   */
+  public Prompt withSchema(Json schema) {
+    if (!schema.isObject()) {
+      throw new RequestRefusedException("The schema is not a JSON object");
+    }
+    return new Prompt(text, session, fork, schema, attachments);
+  }
+
+  /** The same prompt with one more attachment. */
+  public Prompt with(Attachment attachment) {
+    return new Prompt(
+        text,
+        session,
+        fork,
+        schema,
+        Stream.concat(attachments.stream(), Stream.of(attachment)).toList());
+  }
+
+  public Optional<Json> schema() {
+    return Optional.ofNullable(schema);
+  }
+
+  public List<Attachment> attachments() {
+    return attachments;
   }
 
   public String text() {

@@ -6,7 +6,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** How a turn ended, and what it produced. Immutable. */
-public final class TurnResult {
+public sealed class TurnResult permits TypedResult {
   /** Which limit ended a turn that timed out. */
   public enum Deadline {
     /** The limit on the whole turn. */
@@ -19,6 +19,7 @@ public final class TurnResult {
 
   private final Outcome outcome;
   private final String text;
+  private final @Nullable Json json;
   private final @Nullable Failure failure;
   private final @Nullable Deadline deadline;
   private final @Nullable Session session;
@@ -33,7 +34,8 @@ public final class TurnResult {
   private final String cliVersion;
   private final String protocol;
 
-  private TurnResult(Builder builder) {
+  TurnResult(Builder builder) {
+    json = builder.json;
     outcome = builder.outcome;
     text = builder.text;
     failure = builder.failure;
@@ -70,13 +72,25 @@ public final class TurnResult {
    * @throws IllegalStateException unless the turn completed; the message says what happened
    */
   public String text() {
-    if (!isCompleted()) {
-      throw new IllegalStateException("The turn has no answer: " + ending());
-    }
+    requireCompleted();
     return text;
   }
 
-  /** The answer if the turn completed, and otherwise the last of what the model had said. */
+  void requireCompleted() {
+    if (!isCompleted()) {
+      throw new IllegalStateException("The turn has no answer: " + ending());
+    }
+  }
+
+  /** The validated answer of a completed turn whose prompt had a schema. */
+  public Optional<Json> json() {
+    return Optional.ofNullable(json);
+  }
+
+  /**
+   * The answer if the turn completed, the rejected one after {@code INVALID_OUTPUT}, and otherwise
+   * the last of what the model had said.
+   */
   public String partialText() {
     return text;
   }
@@ -165,6 +179,7 @@ public final class TurnResult {
   public static final class Builder {
     private final Outcome outcome;
     private String text = "";
+    private @Nullable Json json;
     private @Nullable Failure failure;
     private @Nullable Deadline deadline;
     private @Nullable Session session;
@@ -186,6 +201,11 @@ public final class TurnResult {
     /** The answer, or the partial text of a turn that did not complete. */
     public Builder text(String text) {
       this.text = text;
+      return this;
+    }
+
+    public Builder json(Json json) {
+      this.json = json;
       return this;
     }
 
@@ -260,12 +280,22 @@ public final class TurnResult {
      * @throws IllegalStateException if the failure or the deadline does not match the outcome
      */
     public TurnResult build() {
+      check();
+      return new TurnResult(this);
+    }
+
+    /** As {@link #build()}, with a typed answer. Its value counts only if the turn completed. */
+    public <T> TypedResult<T> build(@Nullable T value) {
+      check();
+      return new TypedResult<>(this, value);
+    }
+
+    private void check() {
       if ((outcome == Outcome.FAILED) != (failure != null)
           || (outcome == Outcome.TIMED_OUT) != (deadline != null)) {
         throw new IllegalStateException(
             "FAILED needs a failure, TIMED_OUT needs a deadline, and no other outcome has either");
       }
-      return new TurnResult(this);
     }
   }
 }

@@ -46,8 +46,12 @@ final class Puppet implements RunningProcess {
   final Command command;
   final Pipe stdout = new Pipe();
   final Pipe stderr = new Pipe();
-  final ByteArrayOutputStream stdin = new ByteArrayOutputStream();
+
+  /** Each text that was sent, in order. */
+  final BlockingQueue<String> received = new LinkedBlockingQueue<>();
+
   final CountDownLatch stopped = new CountDownLatch(1);
+  volatile boolean exitsAtEndOfInput;
   volatile Cleanup cleanup = Cleanup.confirmed();
   volatile Runnable whenAskedToStop = () -> {};
   private final CompletableFuture<ExitStatus> exit = new CompletableFuture<>();
@@ -98,7 +102,20 @@ final class Puppet implements RunningProcess {
 
   @Override
   public OutputStream stdin() {
-    return stdin;
+    return new ByteArrayOutputStream() {
+      @Override
+      public void flush() {
+        received.add(toString(UTF_8));
+        reset();
+      }
+
+      @Override
+      public void close() {
+        if (exitsAtEndOfInput) {
+          exits(0);
+        }
+      }
+    };
   }
 
   @Override
@@ -133,7 +150,7 @@ final class Puppet implements RunningProcess {
 
   /** Gives one write for each read. */
   static final class Pipe extends InputStream {
-    private static final Runnable END = () -> {};
+    private static final Object END = new Object();
     private final BlockingQueue<Object> queue = new LinkedBlockingQueue<>();
 
     void write(String text) {

@@ -1,25 +1,27 @@
 package dev.agentcli.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentcli.Cleanup;
+import dev.agentcli.Denial;
 import dev.agentcli.Event;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.ToolCall;
 import dev.agentcli.TurnResult;
+import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
-import dev.agentcli.spi.Request;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Verdict;
-import java.io.InputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -31,96 +33,171 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One process and its protocol: bytes become records, records become events, and the exit becomes a
- * verdict. Every ending takes the same way, through {@link #windUp()}.
+ * One process and its protocol: bytes become records, records become events of the current turn,
+ * and a finish or the exit becomes its verdict. Every stop takes the same way, through {@link
+ * #windUp()}. The lock serialises all calls to the protocol and to the turn's log.
  */
 final class Dialogue implements RecordReader.Sink {
-  /** How a process ended. */
-  record Ending(Verdict verdict, ExitStatus status, Cleanup cleanup, String stderr, long records) {}
-
   private static final Logger LOG = LoggerFactory.getLogger(Dialogue.class);
-  private static final Duration STOP_GRACE = Duration.ofSeconds(5);
   private static final Duration LINGER = Duration.ofSeconds(3);
-  private static final int MAX_STDERR_LINE = 4 << 20;
-  private static final int STDERR_TAIL = 8192;
+  private static final Duration ASK_GRACE = Duration.ofSeconds(2);
+  private static final Duration STOP_GRACE = Duration.ofSeconds(5);
 
+  final String cliVersion;
+  final Launch.Start plan;
+  private final AgentState agent;
   private final RunningProcess process;
-  private final CompletableFuture<ExitStatus> exit;
   private final Protocol protocol;
-  private final Settings settings;
-  private final TurnLog log;
-  private final EventBuffer events;
-  private final Consumer<Ending> onEnd;
-  private final Out out;
+  private final CompletableFuture<ExitStatus> exit;
+  private final Consumer<Cleanup> onStopped;
   private final UnaryOperator<String> redactor;
   private final StdinWriter stdin;
+  private final StderrReader stderrReader;
   private final Pump stdout = new Pump();
   private final Pump stderr = new Pump();
   private final Alarm idle = new Alarm();
   private final Alarm linger = new Alarm();
   private final Alarm wake = new Alarm();
-  private final AtomicReference<@Nullable Verdict> override = new AtomicReference<>();
   private final AtomicBoolean windingUp = new AtomicBoolean();
   private final CompletableFuture<Void> started = new CompletableFuture<>();
-  private volatile boolean finalRecordSeen;
+  private final CompletableFuture<Void> finishedWhileStopping = new CompletableFuture<>();
+  private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
-  // Guarded by this, as are all calls to the protocol and the log.
-  private final StringBuilder stderrTail = new StringBuilder();
-  private long records;
-  private @Nullable Verdict finished;
+  /** The turn that records are credited to. Between turns, one with no prompt that nobody reads. */
+  private volatile Exchange current;
+
+  private volatile String sessionId = "";
+  private String model = "";
+  private boolean hadTurn;
   private boolean ended;
 
   Dialogue(
+      AgentState agent,
+      Launch.Start plan,
+      String cliVersion,
       RunningProcess process,
-      Protocol protocol,
-      Settings settings,
-      TurnLog log,
-      EventBuffer events,
-      Consumer<Ending> onEnd) {
+      TurnRequest request,
+      Consumer<Cleanup> onStopped) {
+    this.agent = agent;
+    this.plan = plan;
+    this.cliVersion = cliVersion;
     this.process = process;
+    this.onStopped = onStopped;
+    protocol = plan.protocol();
     exit = process.onExit();
-    this.protocol = protocol;
-    this.settings = settings;
-    this.log = log;
-    this.events = events;
-    this.onEnd = onEnd;
-    out = new ProtocolOut(log, this, Optional.empty());
-    redactor = settings.environment().redactor();
+    redactor = agent.settings().redactor();
     stdin = new StdinWriter(process.stdin());
+    stderrReader =
+        new StderrReader(
+            redactor,
+            this::stderrLine,
+            warning -> call(Json.MISSING, 0, out -> out.warning(warning)));
+    current = between(request);
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // windUp() reports through onEnd.
-  void start(Request request) {
+  /** A turn's share of this process, which starts with {@link #start} or {@link #next}. */
+  Exchange exchange(
+      TurnRequest request, TurnLog log, EventBuffer events, Consumer<Exchange.Ending> onEnd) {
+    String unnamed = UUID.randomUUID().toString();
+    return new Exchange(
+        request,
+        log,
+        events,
+        turn ->
+            new Approvals(
+                agent,
+                request,
+                () -> sessionId.isEmpty() ? unnamed : sessionId,
+                (id, call, allowed, reason, abort) ->
+                    answer(turn, id, call, allowed, reason, abort)),
+        onEnd);
+  }
+
+  private Exchange between(TurnRequest last) {
+    TurnRequest request = last.withoutPrompt();
+    EventBuffer unread = new EventBuffer(null);
+    unread.futureTaken();
+    return exchange(
+        request,
+        new TurnLog(agent.settings().engineId(), request, unread, session -> {}),
+        unread,
+        ending -> {});
+  }
+
+  /** Shakes hands and starts reading, with the first turn or ahead of it. */
+  @SuppressWarnings("FutureReturnValueIgnored") // windUp() reports through the turn.
+  void start(@Nullable Exchange first) {
     try {
-      call(Json.MISSING, 0, () -> protocol.begin(request, out));
-      pump(
-          stdout,
+      if (first != null) {
+        current = first;
+      }
+      call(Json.MISSING, 0, out -> protocol.open(current.request, out));
+      if (first != null) {
+        begin(first);
+      } else {
+        idle.set(agent.settings().keepWarm, this::endIfIdle);
+      }
+      stdout.start(
           "stdout",
           process.stdout(),
-          new Framer(settings.limits().maxRecordBytes(), new RecordReader(this)));
-      pump(stderr, "stderr", process.stderr(), new Framer(MAX_STDERR_LINE, new StderrLines()));
-      watchSilence();
+          sink(new Framer(agent.settings().maxRecordBytes, new RecordReader(this))),
+          this::broke);
+      stderr.start(
+          "stderr",
+          process.stderr(),
+          sink(new Framer(StderrReader.MAX_LINE, stderrReader)),
+          this::broke);
       exit.whenComplete((status, error) -> windUp());
     } finally {
       started.complete(null);
     }
   }
 
-  private void pump(Pump pump, String name, InputStream pipe, Framer framer) {
-    Pump.Sink sink =
-        new Pump.Sink() {
-          @Override
-          public void bytes(byte[] bytes, int count) throws InterruptedException {
-            framer.feed(bytes, count);
-            events.awaitRoom(count);
-          }
+  /** Gives the warm process its next turn, unless it is ending. */
+  synchronized boolean next(Exchange turn) {
+    if (windingUp.get() || exit.isDone()) {
+      return false;
+    }
+    TurnLog unread = current.log;
+    if (!hadTurn) {
+      plan.warnings().forEach(turn.log::warn);
+      unread.warnings().forEach(turn.log::warn);
+    } else if (unread.modelOutputs() > 0) {
+      turn.log.warn(
+          unread.modelOutputs()
+              + " messages or tool calls came after the previous turn had ended, and belong to no turn");
+    }
+    current = turn;
+    begin(turn);
+    return true;
+  }
 
-          @Override
-          public void end() {
-            framer.flush();
-          }
-        };
-    pump.start(name, pipe, sink, this::broke);
+  private synchronized void begin(Exchange turn) {
+    hadTurn = true;
+    call(
+        Json.MISSING,
+        0,
+        out -> {
+          out.session(sessionId);
+          out.model(model);
+          protocol.begin(turn.request, out);
+        });
+    watchSilence(turn);
+  }
+
+  private Pump.Sink sink(Framer framer) {
+    return new Pump.Sink() {
+      @Override
+      public void bytes(byte[] bytes, int count) throws InterruptedException {
+        framer.feed(bytes, count);
+        current.events.awaitRoom(count);
+      }
+
+      @Override
+      public void end() {
+        framer.flush();
+      }
+    };
   }
 
   @Override
@@ -128,8 +205,8 @@ final class Dialogue implements RecordReader.Sink {
     call(
         record,
         bytes,
-        () -> {
-          records++;
+        out -> {
+          current.records++;
           protocol.record(record, out);
         });
   }
@@ -139,72 +216,129 @@ final class Dialogue implements RecordReader.Sink {
     call(
         Json.of(loss.start()),
         loss.start().length(),
-        () -> {
+        out -> {
           out.warning(warning);
           if (protocol.lost(loss, out)) {
-            log.doubtAnswer();
+            current.log.doubtAnswer();
           }
         });
   }
 
   @Override
   public void noise(String line, String warning) {
-    call(Json.of(line), line.length(), () -> out.warning(warning));
+    call(Json.of(line), line.length(), out -> out.warning(warning));
   }
 
-  private final class StderrLines implements Framer.Sink {
-    @Override
-    public void line(byte[] bytes, int offset, int length) {
-      String line =
-          redact(Text.withoutEscapes(new String(bytes, offset, length, UTF_8)).stripTrailing());
-      if (line.isEmpty()) {
-        return;
-      }
-      call(
-          Json.MISSING,
-          length,
-          () -> {
-            stderrTail.append(Text.tail(line, STDERR_TAIL)).append('\n');
-            if (stderrTail.length() > 4 * STDERR_TAIL) {
-              stderrTail.delete(0, stderrTail.length() - 2 * STDERR_TAIL);
-            }
-            out.emit(new Event.StderrLine(line));
-            protocol.stderr(line, out);
-          });
-    }
+  private void stderrLine(String line) {
+    call(
+        Json.MISSING,
+        line.length(),
+        out -> {
+          out.emit(new Event.StderrLine(line));
+          protocol.stderr(line, out);
+        });
+  }
 
-    @Override
-    public void oversized(byte[] start, long length) {
-      line(start, 0, start.length);
-      call(Json.MISSING, 0, () -> out.warning("Cut a stderr line of " + length + " bytes"));
+  private synchronized void answer(
+      Exchange turn, String id, ToolCall call, boolean allowed, String reason, boolean abort) {
+    if (abort
+        && turn.settle(
+            Verdict.failed(
+                Failure.Kind.PERMISSION_DENIED,
+                "The approval handler aborted the turn at " + call.name()))) {
+      windUp();
+    }
+    // An answer that lost the race with its turn's end must not let a tool run in the next.
+    boolean allow = allowed && turn == current && turn.settled().isEmpty();
+    call(
+        Json.MISSING,
+        0,
+        out -> {
+          if (!allow && turn == current) {
+            out.denied(
+                new Denial(call.name(), call.command().orElse(String.join(", ", call.paths()))));
+          }
+          protocol.answer(id, allow, allow || !allowed ? reason : "The turn has ended", out);
+        });
+  }
+
+  private synchronized void call(Json record, long bytes, Consumer<Out> action) {
+    if (ended) {
+      return;
+    }
+    Exchange turn = current;
+    turn.log.handling(record, bytes);
+    try {
+      action.accept(new ProtocolOut(turn, this, Optional.empty()));
+    } catch (RuntimeException | Error e) {
+      broke(e);
+    }
+    turn.log
+        .passedCap()
+        .ifPresent(
+            cap ->
+                abort(
+                    turn,
+                    Verdict.failed(
+                        Failure.Kind.LIMIT_REACHED, "The turn passed its cap of " + cap)));
+    Verdict verdict = turn.finished;
+    if (verdict != null && turn == current && !turn.finalRecordSeen) {
+      endWarm(turn, turn.doubting(verdict));
     }
   }
 
-  private synchronized void call(Json record, long bytes, Runnable action) {
-    if (!ended) {
-      log.handling(record, bytes);
-      try {
-        action.run();
-      } catch (RuntimeException | Error e) {
-        broke(e);
-      }
+  /** Ends a turn and keeps its process. */
+  private void endWarm(Exchange turn, Verdict verdict) {
+    if (windingUp.get() || !turn.settle(verdict)) {
+      return;
     }
+    current = between(turn.request);
+    turn.events.lift(true);
+    wake.clear();
+    idle.set(agent.settings().keepWarm, this::endIfIdle);
+    turn.approvals.close();
+    Exchange.Ending ending =
+        new Exchange.Ending(
+            verdict,
+            ExitStatus.unknown(),
+            Cleanup.deferred(),
+            stderrReader.takeTail(),
+            turn.records);
+    Threads.start("result", () -> turn.onEnd.accept(ending));
   }
 
   private void broke(Throwable cause) {
-    LOG.warn("The output of {} could not be decoded", settings.engineId(), cause);
-    abort(Verdict.failed(Failure.Kind.PROTOCOL, "The CLI's output could not be decoded: " + cause));
+    LOG.warn("The output of {} could not be decoded", agent.settings().engineId(), cause);
+    abort(
+        current,
+        Verdict.failed(Failure.Kind.PROTOCOL, "The CLI's output could not be decoded: " + cause));
   }
 
-  private void watchSilence() {
+  private void watchSilence(Exchange turn) {
     long silent =
-        Math.min(events.nanosSinceBlocked(), Math.min(stdout.silentNanos(), stderr.silentNanos()));
-    long left = settings.limits().idleTimeout().toNanos() - silent;
-    if (left > 0) {
-      idle.set(Duration.ofNanos(left), this::watchSilence);
+        Math.min(
+            turn.nanosSinceWaitingForHost(), Math.min(stdout.silentNanos(), stderr.silentNanos()));
+    long left = agent.settings().idleTimeout.toNanos() - silent;
+    if (turn != current) {
+      return;
+    } else if (left > 0) {
+      idle.set(Duration.ofNanos(left), () -> watchSilence(turn));
     } else {
-      interrupt(new Verdict.TimedOut(TurnResult.Deadline.IDLE));
+      interrupt(turn, new Verdict.TimedOut(TurnResult.Deadline.IDLE));
     }
+  }
+
+  /** Takes the lock, so that no turn can begin in between. The timer must not wait for it. */
+  private void endIfIdle() {
+    Threads.start(
+        "cleanup",
+        () -> {
+          synchronized (this) {
+            if (!current.request.hasPrompt()) {
+              windUp();
+            }
+          }
+        });
   }
 
   StdinWriter stdin() {
@@ -215,60 +349,91 @@ final class Dialogue implements RecordReader.Sink {
     return redactor.apply(text);
   }
 
-  void wakeAfter(Duration delay) {
-    wake.set(
-        delay, () -> Threads.start("wake", () -> call(Json.MISSING, 0, () -> protocol.wake(out))));
+  /** Remembers what the CLI says once for all the turns of a process. */
+  void named(String sessionId) {
+    this.sessionId = sessionId;
   }
 
-  void expectExit(boolean expected) {
-    if (expected && !finalRecordSeen) {
-      linger.set(LINGER, this::endLingering);
-    } else if (!expected && finalRecordSeen) {
+  void answersWith(String model) {
+    this.model = model;
+  }
+
+  void wakeAfter(Duration delay) {
+    wake.set(delay, () -> Threads.start("wake", () -> call(Json.MISSING, 0, protocol::wake)));
+  }
+
+  void finish(Exchange turn, Verdict verdict) {
+    if (!turn.request.hasPrompt()) {
+      // A late or repeated ending is no turn's.
+      return;
+    }
+    turn.finished = verdict;
+    finishedWhileStopping(turn);
+    if (!turn.request.isConversation()
+        || stdin.isClosed()
+        || verdict instanceof Verdict.FalseStart) {
+      stdin.close();
+      expectExit(turn, true);
+    }
+  }
+
+  private void finishedWhileStopping(Exchange turn) {
+    if (turn.settled().isPresent()) {
+      finishedWhileStopping.complete(null);
+    }
+  }
+
+  void expectExit(Exchange turn, boolean expected) {
+    if (expected && !turn.finalRecordSeen) {
+      linger.set(LINGER, () -> endLingering(turn));
+    } else if (!expected && turn.finalRecordSeen) {
       linger.clear();
     }
-    finalRecordSeen = expected;
+    turn.finalRecordSeen = expected;
   }
 
-  synchronized void finish(Verdict verdict) {
-    finished = verdict;
-    expectExit(true);
-  }
-
-  private void endLingering() {
+  private void endLingering(Exchange turn) {
     // While the host held the reader back, more records may have waited in the pipe.
-    if (events.nanosSinceBlocked() < LINGER.toNanos()) {
-      linger.set(LINGER, this::endLingering);
-    } else if (finalRecordSeen) {
+    if (turn.events.nanosSinceBlocked() < LINGER.toNanos()) {
+      linger.set(LINGER, () -> endLingering(turn));
+    } else if (turn.finalRecordSeen) {
       windUp();
     }
   }
 
   /** Ends the process for the host's reason, which is the verdict unless the turn had finished. */
-  void interrupt(Verdict reason) {
-    if (finalRecordSeen || exit.isDone()) {
+  void interrupt(Exchange turn, Verdict reason) {
+    if (turn.finalRecordSeen || exit.isDone()) {
       windUp();
     } else {
-      abort(reason);
+      abort(turn, reason);
     }
   }
 
-  /** Ends the process with this verdict, unless another came first. */
-  void abort(Verdict verdict) {
-    override.compareAndSet(null, verdict);
+  /** Ends the process with this verdict, unless the turn has one. */
+  void abort(Exchange turn, Verdict verdict) {
+    if (turn.settle(verdict)) {
+      windUp();
+    }
+  }
+
+  /** Ends the process, and waits for its clean-up. */
+  void close() {
     windUp();
+    stopped.join();
   }
 
   private void windUp() {
     if (windingUp.compareAndSet(false, true)) {
-      events.lift(true);
-      Threads.start("cleanup", () -> onEnd.accept(stopAndJudge()));
+      current.events.lift(true);
+      Threads.start("cleanup", this::stopAndJudge);
     }
   }
 
-  private Ending stopAndJudge() {
+  private void stopAndJudge() {
     started.join();
-    List.of(idle, linger, wake).forEach(Alarm::close);
-    boolean stopped = !exit.isDone();
+    boolean byUs = !exit.isDone();
+    Exchange turn = askToStop();
     Cleanup cleanup;
     try {
       cleanup = process.stop(STOP_GRACE);
@@ -277,43 +442,71 @@ final class Dialogue implements RecordReader.Sink {
       LOG.warn("The launcher failed to stop process {}", process.pid(), e);
       cleanup = Cleanup.unconfirmed(List.of(process.pid()), "The launcher failed: " + e);
     }
-    ExitStatus status = statusAfterStop();
+    // A launcher may learn of the exit a moment after its stop, or never if the process survived.
+    ExitStatus status = await(exit, Duration.ofSeconds(1)).orElse(ExitStatus.unknown());
+    turn.approvals.close();
+    String tail = stderrReader.takeTail();
+    Exchange.Ending ending;
     synchronized (this) {
-      String tail = Text.tail(stderrTail, STDERR_TAIL).strip();
-      Verdict verdict = judge(new Protocol.Exit(status, stopped, records, tail));
+      ending =
+          new Exchange.Ending(
+              judge(turn, new Protocol.Exit(status, byUs, turn.records, tail)),
+              status,
+              cleanup,
+              tail,
+              turn.records);
       ended = true;
-      return new Ending(verdict, status, cleanup, tail, records);
     }
+    onStopped.accept(cleanup);
+    stopped.complete(null);
+    turn.onEnd.accept(ending);
   }
 
-  /** A launcher may learn of the exit a moment after its stop, or never if the process survived. */
-  private ExitStatus statusAfterStop() {
+  /** Lets a two-way CLI end its turn and save its session, before any signal. */
+  private Exchange askToStop() {
+    AtomicBoolean asked = new AtomicBoolean();
+    Exchange turn;
+    synchronized (this) {
+      turn = current;
+      turn.events.lift(true);
+      List.of(idle, linger, wake).forEach(Alarm::close);
+      if (!exit.isDone()
+          && !stdin.isClosed()
+          && turn.request.hasPrompt()
+          && turn.finished == null) {
+        call(Json.MISSING, 0, out -> asked.set(protocol.interrupt(out)));
+      }
+      turn.approvals.close();
+    }
+    if (asked.get()) {
+      await(CompletableFuture.anyOf(exit, finishedWhileStopping), ASK_GRACE);
+    }
+    if (!turn.request.hasPrompt() || finishedWhileStopping.isDone()) {
+      stdin.close();
+      await(exit, ASK_GRACE);
+    }
+    return turn;
+  }
+
+  private static <T> Optional<T> await(Future<T> future, Duration limit) {
     try {
-      return exit.get(1, TimeUnit.SECONDS);
+      return Optional.ofNullable(future.get(limit.toNanos(), TimeUnit.NANOSECONDS));
     } catch (InterruptedException | ExecutionException | TimeoutException e) {
-      return ExitStatus.unknown();
+      return Optional.empty();
     }
   }
 
-  private Verdict judge(Protocol.Exit end) {
+  private Verdict judge(Exchange turn, Protocol.Exit end) {
     AtomicReference<@Nullable Verdict> own = new AtomicReference<>();
-    call(Json.MISSING, 0, () -> own.set(requireNonNull(protocol.exited(end, out), "verdict")));
-    Verdict forced = override.get();
-    if (forced != null) {
-      return forced;
+    call(Json.MISSING, 0, out -> own.set(requireNonNull(protocol.exited(end, out), "verdict")));
+    Optional<Verdict> settled = turn.settled();
+    if (settled.isPresent()) {
+      return settled.get();
     }
-    Verdict verdict = finished != null ? finished : requireNonNull(own.get());
-    boolean completed = verdict instanceof Verdict.Completed;
-    boolean unexplained =
-        verdict instanceof Verdict.Failed failed
-            && failed.failure().kind() == Failure.Kind.INCOMPLETE;
-    if (log.isAnswerInDoubt() && (completed || unexplained)) {
-      return Verdict.failed(
-          Failure.Kind.PROTOCOL,
-          "A record that could have been the answer or an error was too long or broken");
-    }
-    if (completed && !end.stopped() && !end.status().isSuccess()) {
-      log.warn("The turn finished, and then the CLI ended with " + end.status());
+    Verdict verdict =
+        turn.doubting(turn.finished != null ? turn.finished : requireNonNull(own.get()));
+    if (verdict instanceof Verdict.Completed && !end.stopped() && !end.status().isSuccess()) {
+      turn.log.warn("The turn finished, and then the CLI ended with " + end.status());
     }
     return verdict;
   }

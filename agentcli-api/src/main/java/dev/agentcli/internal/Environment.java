@@ -10,8 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Which variables a CLI gets: the host's as in a terminal, less those that would mislead it. */
 public record Environment(boolean clean, Map<String, String> variables, Set<String> unset) {
@@ -93,19 +94,34 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
     return String.join(File.pathSeparator, entries);
   }
 
-  /** Hides the values of variables that look like secrets, which CLIs echo in their errors. */
-  UnaryOperator<String> redactor() {
-    Map<String, String> secrets = new HashMap<>(resolve());
-    secrets
-        .entrySet()
-        .removeIf(v -> v.getValue().length() < 12 || !SECRET.matcher(v.getKey()).find());
-    return text -> {
-      String result = text;
-      for (Map.Entry<String, String> secret : secrets.entrySet()) {
-        result = result.replace(secret.getValue(), "<" + secret.getKey() + ">");
-      }
-      return result;
-    };
+  /** The variables whose names say that they hold a secret. */
+  Map<String, String> secrets() {
+    return secretsIn(resolve());
+  }
+
+  static Map<String, String> secretsIn(Map<String, String> variables) {
+    Map<String, String> secrets = new HashMap<>(variables);
+    secrets.keySet().removeIf(name -> !SECRET.matcher(name).find());
+    return secrets;
+  }
+
+  public Environment with(String name, String value) {
+    Map<String, String> more = new HashMap<>(variables);
+    more.put(name, value);
+    return new Environment(clean, Map.copyOf(more), unset);
+  }
+
+  public Environment without(String name) {
+    Map<String, String> fewer = new HashMap<>(variables);
+    fewer.remove(name);
+    return new Environment(
+        clean,
+        Map.copyOf(fewer),
+        Stream.concat(unset.stream(), Stream.of(name)).collect(Collectors.toUnmodifiableSet()));
+  }
+
+  public Environment cleaned() {
+    return new Environment(true, variables, unset);
   }
 
   @Override

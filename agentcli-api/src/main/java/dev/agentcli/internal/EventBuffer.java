@@ -35,7 +35,21 @@ final class EventBuffer {
   private int blockedReaders;
   private long lastBlocked = System.nanoTime();
 
-  synchronized void add(Event event, long bytes) {
+  /** A second buffer that gets the same events, for an observer. */
+  private final @Nullable EventBuffer tap;
+
+  EventBuffer(@Nullable EventBuffer tap) {
+    this.tap = tap;
+  }
+
+  void add(Event event, long bytes) {
+    if (tap != null) {
+      tap.add(event, bytes);
+    }
+    enqueue(event, bytes);
+  }
+
+  private synchronized void enqueue(Event event, long bytes) {
     if (readSinceLifted > OVERRUN && weight > LIMIT) {
       overflowed++;
       return;
@@ -46,7 +60,14 @@ final class EventBuffer {
   }
 
   /** Holds a reader back while the buffer is full and someone may yet read it. */
-  synchronized void awaitRoom(int bytesRead) throws InterruptedException {
+  void awaitRoom(int bytesRead) throws InterruptedException {
+    awaitOwnRoom(bytesRead);
+    if (tap != null) {
+      tap.awaitRoom(bytesRead);
+    }
+  }
+
+  private synchronized void awaitOwnRoom(int bytesRead) throws InterruptedException {
     readSinceLifted += lifted ? bytesRead : 0;
     while (weight > LIMIT && !lifted) {
       if (isAbandoned()) {
@@ -74,11 +95,15 @@ final class EventBuffer {
 
   /** How long it is since the host last held the CLI back. */
   synchronized long nanosSinceBlocked() {
-    return blockedReaders > 0 ? 0 : System.nanoTime() - lastBlocked;
+    long own = blockedReaders > 0 ? 0 : System.nanoTime() - lastBlocked;
+    return tap == null ? own : Math.min(own, tap.nanosSinceBlocked());
   }
 
   /** Lifts back-pressure while a process ends, or restores it for the next. */
   synchronized void lift(boolean lift) {
+    if (tap != null) {
+      tap.lift(lift);
+    }
     lifted = lift;
     readSinceLifted = 0;
     notifyAll();
@@ -86,7 +111,7 @@ final class EventBuffer {
 
   /** How many events a process lost by flooding a full buffer as it ended. Resets the count. */
   synchronized long takeOverflow() {
-    long count = overflowed;
+    long count = Math.max(overflowed, tap == null ? 0 : tap.takeOverflow());
     overflowed = 0;
     readSinceLifted = 0;
     return count;
@@ -112,6 +137,9 @@ final class EventBuffer {
   }
 
   synchronized void close() {
+    if (tap != null) {
+      tap.close();
+    }
     closed = true;
     notifyAll();
   }

@@ -112,7 +112,7 @@ public final class Holds {
           .orElse(what + " is in use by another turn. Wait for that turn, or set waitWhenBusy");
     }
 
-    /** Adds the session that a new turn was given. */
+    /** Adds the session that the CLI named. */
     void addSession(Session started) {
       synchronized (HELD) {
         if (!released) {

@@ -51,15 +51,16 @@ public final class Inspector {
   public void check(Settings settings) {
     Probes probes = probes(settings, new CompletableFuture<>());
     Installation installation = installation(settings, settings.neededCapabilities(), probes);
-    if (settings.directory() != null) {
-      settings.engine().plan(new TurnRequest(settings, Prompt.of("check")), installation, probes);
+    if (settings.directory != null) {
+      settings.engine.plan(
+          new TurnRequest(settings, Prompt.of("check"), null, false), installation, probes);
     }
   }
 
   public List<Model> models(Settings settings) {
     Probes probes = probes(settings, new CompletableFuture<>());
     Installation installation = installation(settings, Set.of(Capability.MODEL_LIST), probes);
-    return List.copyOf(settings.engine().models(installation, probes));
+    return List.copyOf(settings.engine.models(installation, probes));
   }
 
   public EngineStatus status(Settings settings) {
@@ -74,12 +75,12 @@ public final class Inspector {
         Installation installation = inspect(settings, lookup.executable().get(), probes);
         version = installation.version();
         capabilities = installation.capabilities();
-        signIn = settings.engine().signIn(installation, probes);
+        signIn = settings.engine.signIn(installation, probes);
       } catch (AgentException e) {
         problem = Optional.of(String.valueOf(e.getMessage()));
       }
     }
-    Descriptor engine = settings.engine().descriptor();
+    Descriptor engine = settings.engine.descriptor();
     return new EngineStatus(
         engine.id(),
         engine.displayName(),
@@ -116,29 +117,28 @@ public final class Inspector {
   }
 
   private static ProcessLauncher.Lookup find(Settings settings) {
-    Path given = settings.executable();
+    Path given = settings.executable;
     if (given != null) {
       return new ProcessLauncher.Lookup(
           Optional.of(given).filter(Files::isRegularFile), List.of(given));
     }
-    Descriptor engine = settings.engine().descriptor();
-    return settings
-        .launcher()
-        .find(engine.executableNames(), engine.installPlaces(), settings.environment().resolve());
+    Descriptor engine = settings.engine.descriptor();
+    return settings.launcher.find(
+        engine.executableNames(), engine.installPlaces(), settings.environment.resolve());
   }
 
   private static EngineNotInstalledException notInstalled(
       Settings settings, ProcessLauncher.Lookup lookup) {
-    if (settings.executable() != null) {
+    if (settings.executable != null) {
       return new EngineNotInstalledException(
           "There is no file at %s. Give the path of %s's executable"
-              .formatted(settings.executable(), settings.engineName()));
+              .formatted(settings.executable, settings.engineName()));
     }
     return new EngineNotInstalledException(
         "%s is not installed. Install it, or give the path of its executable. Looked for %s in %s"
             .formatted(
                 settings.engineName(),
-                String.join(" and ", settings.engine().descriptor().executableNames()),
+                String.join(" and ", settings.engine.descriptor().executableNames()),
                 lookup.searched()));
   }
 
@@ -150,10 +150,10 @@ public final class Inspector {
     try {
       Cached known = cached;
       if (known == null || !known.key.equals(key)) {
-        known = new Cached(key, settings.engine().inspect(executable, probes));
+        known = new Cached(key, settings.engine.inspect(executable, probes));
         cached = known;
         passedChecks.clear();
-        String notice = settings.engine().descriptor().notice();
+        String notice = settings.engine.descriptor().notice();
         if (!notice.isEmpty()) {
           LOG.warn("{}: {}", settings.engineName(), notice);
         }

@@ -54,7 +54,7 @@ final class LocalProbes extends FileProbes {
     checkNotStopped();
     LOG.debug("Starting {}", command);
     try {
-      return settings.launcher().launch(settings.environment().applyTo(command));
+      return settings.launcher.launch(settings.environment.applyTo(command));
     } catch (IOException e) {
       throw new AgentException("Could not start " + command.program() + ": " + e.getMessage(), e);
     }
@@ -62,7 +62,7 @@ final class LocalProbes extends FileProbes {
 
   /** The weaker of this evidence and that of the probes so far. */
   Cleanup weakest(Cleanup cleanup) {
-    return weakestOfProbes.evidence().compareTo(cleanup.evidence()) > 0 ? weakestOfProbes : cleanup;
+    return Seat.weaker(cleanup, weakestOfProbes);
   }
 
   @Override
@@ -129,7 +129,7 @@ final class LocalProbes extends FileProbes {
 
   @Override
   public Map<String, String> environment() {
-    return settings.environment().resolve();
+    return settings.environment.resolve();
   }
 
   private final class Probe {
@@ -177,7 +177,7 @@ final class LocalProbes extends FileProbes {
       return new Output(
           exit.getNow(ExitStatus.unknown()),
           Text.withoutEscapes(withoutBom(stdout.toString(UTF_8))),
-          settings.environment().redactor().apply(Text.withoutEscapes(stderr.toString(UTF_8))));
+          settings.redactor().apply(Text.withoutEscapes(stderr.toString(UTF_8))));
     }
   }
 }

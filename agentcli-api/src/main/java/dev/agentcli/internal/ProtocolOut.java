@@ -13,14 +13,16 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /** A protocol's view of its turn's log and of its process. */
-record ProtocolOut(TurnLog log, Dialogue dialogue, Optional<String> parent) implements Out {
+record ProtocolOut(Exchange turn, Dialogue dialogue, Optional<String> parent) implements Out {
   @Override
   public void session(String id) {
     if (id.isEmpty()) {
       return;
     }
     try {
-      if (!log.session(id)) {
+      if (turn.log.session(id)) {
+        dialogue.named(id);
+      } else {
         abort(
             Failure.of(
                 Failure.Kind.SESSION_NOT_FOUND,
@@ -34,85 +36,108 @@ record ProtocolOut(TurnLog log, Dialogue dialogue, Optional<String> parent) impl
   @Override
   public void model(String id) {
     if (!id.isEmpty()) {
-      log.model(id);
+      turn.log.model(id);
+      dialogue.answersWith(id);
     }
   }
 
   @Override
   public void message(String text) {
-    if (!text.isEmpty()) {
-      emit(new Event.Message(log.nextTextId(), text, parent, log.raw()));
-    }
+    turn.log.text().whole(new TextLog.Source(false, parent), text);
   }
 
   @Override
   public void reasoning(String text) {
-    if (!text.isEmpty()) {
-      emit(new Event.Reasoning(log.nextTextId(), text, parent, log.raw()));
-    }
+    turn.log.text().whole(new TextLog.Source(true, parent), text);
+  }
+
+  @Override
+  public void textDelta(String text) {
+    turn.log.text().delta(new TextLog.Source(false, parent), text);
+  }
+
+  @Override
+  public void reasoningDelta(String text) {
+    turn.log.text().delta(new TextLog.Source(true, parent), text);
+  }
+
+  @Override
+  public void discardDeltas() {
+    turn.log.text().discard();
+  }
+
+  @Override
+  public void ask(String id, ToolCall call, String diff, String reason) {
+    turn.approvals.ask(id, call, diff, reason);
+  }
+
+  @Override
+  public void withdraw(String id) {
+    turn.approvals.withdraw(id);
   }
 
   @Override
   public void toolStarted(ToolCall call) {
-    emit(new Event.ToolStarted(call, parent, log.raw()));
+    emit(new Event.ToolStarted(call, parent, turn.log.raw()));
   }
 
   @Override
   public void toolFinished(
       String id, Event.ToolFinished.Status status, String output, OptionalInt exitCode) {
-    log.finishTool(id, status, output, exitCode, parent);
+    turn.log.finishTool(id, status, output, exitCode, parent);
   }
 
   @Override
   public void fileChanged(String path, Event.FileChanged.Change change) {
-    emit(new Event.FileChanged(path, change, parent, log.raw()));
+    emit(new Event.FileChanged(path, change, parent, turn.log.raw()));
   }
 
   @Override
   public void plan(List<Event.Plan.Step> steps) {
-    emit(new Event.Plan(steps, parent, log.raw()));
+    emit(new Event.Plan(steps, parent, turn.log.raw()));
   }
 
   @Override
-  public void usage(Usage turn) {
-    if (turn.isKnown()) {
-      emit(new Event.UsageUpdated(turn, log.raw()));
+  public void usage(Usage usage) {
+    if (usage.isKnown()) {
+      emit(new Event.UsageUpdated(usage, turn.log.raw()));
     }
   }
 
   @Override
   public void sessionUsage(Usage totals) {
-    log.sessionUsage(totals);
+    turn.log.sessionUsage(totals);
   }
 
   @Override
   public void denied(Denial denial) {
-    log.denied(denial);
+    turn.log.denied(denial);
   }
 
   @Override
   public void retry(String reason, Optional<Duration> delay) {
-    emit(new Event.Retry(dialogue.redact(reason), delay, log.raw()));
+    discardDeltas();
+    emit(new Event.Retry(dialogue.redact(reason), delay, turn.log.raw()));
   }
 
   @Override
   public void warning(String message) {
-    log.warn(dialogue.redact(message));
+    turn.log.warn(dialogue.redact(message));
   }
 
   @Override
   public void unknown() {
-    emit(new Event.Unknown(log.raw()));
+    emit(new Event.Unknown(turn.log.raw()));
   }
 
   @Override
   public void emit(Event event) {
-    log.emit(event);
+    turn.log.emit(event);
   }
 
   @Override
   public Out within(String toolCallId) {
-    return toolCallId.isEmpty() ? this : new ProtocolOut(log, dialogue, Optional.of(toolCallId));
+    return toolCallId.isEmpty() ? this : new ProtocolOut(turn, dialogue, Optional.of(toolCallId));
   }
 
   @Override
@@ -132,21 +157,21 @@ record ProtocolOut(TurnLog log, Dialogue dialogue, Optional<String> parent) impl
 
   @Override
   public void expectExit(boolean expected) {
-    dialogue.expectExit(expected);
+    dialogue.expectExit(turn, expected);
   }
 
   @Override
   public void finish(Verdict verdict) {
-    dialogue.finish(verdict);
+    dialogue.finish(turn, verdict);
   }
 
   @Override
   public void completed() {
-    finish(Verdict.completed(log.lastMessage()));
+    finish(Verdict.completed(turn.log.text().lastMessage()));
   }
 
   @Override
   public void abort(Failure failure) {
-    dialogue.abort(new Verdict.Failed(failure));
+    dialogue.abort(turn, new Verdict.Failed(failure));
   }
 }

@@ -1,6 +1,5 @@
 package dev.agentcli.internal;
 
-import dev.agentcli.AgentException;
 import dev.agentcli.Cleanup;
 import dev.agentcli.Event;
 import dev.agentcli.ExitStatus;
@@ -10,260 +9,279 @@ import dev.agentcli.Prompt;
 import dev.agentcli.Session;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
+import dev.agentcli.TypedResult;
+import dev.agentcli.TypedTurn;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
-import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One turn from its request to its result: holds, launch, the deadline and cancellation. */
-public final class RunningTurn implements Turn {
+/** One turn from its request to its result: the hold, the launch, the deadline and cancellation. */
+public class RunningTurn implements Turn {
+  /** What a conversation gives its turn. A single turn has a seat of its own, and leaves it. */
+  record Place(Seat seat, BiConsumer<TurnResult, TurnLog> onResult) {}
+
   private static final Logger LOG = LoggerFactory.getLogger(RunningTurn.class);
   private static final int MAX_STARTS = 6;
-  private static final Duration LISTENER_GRACE = Duration.ofSeconds(2);
+
+  /** A warm process that ends this soon after a prompt, and silently, was dead before it. */
+  private static final Duration ALREADY_DEAD = Duration.ofMillis(500);
 
   private final long startedAt = System.nanoTime();
+  private final AgentState agent;
   private final Settings settings;
-  private final Inspector inspector;
   private final TurnRequest request;
-  private final EventBuffer events = new EventBuffer();
-  private final Holds.Claim hold = new Holds.Claim();
+  private final Seat seat;
+  private final @Nullable Place place;
+  private final boolean typed;
+  private final Delivery delivery;
   private final TurnLog log;
   private final Alarm deadline = new Alarm();
-  private final AtomicBoolean consumed = new AtomicBoolean();
 
   /** Completes with the host's reason to end the turn, if it has one. */
   private final CompletableFuture<Verdict> stop = new CompletableFuture<>();
 
   private final LocalProbes probes;
+  private volatile Consumer<Verdict> interruptProcess = reason -> {};
 
-  /** Completes after the clean-up. */
-  private final CompletableFuture<TurnResult> ended = new CompletableFuture<>();
-
-  /** Completes once the listener, too, is done. */
-  private final CompletableFuture<TurnResult> delivered = new CompletableFuture<>();
-
-  private volatile @Nullable Dialogue dialogue;
-  private volatile @Nullable Thread listenerThread;
-  private volatile @Nullable Throwable thrownByListener;
   // One thread at a time has these: the caller's, and then each clean-up thread.
   private String version = "";
   private String protocolName = "";
   private int starts;
 
-  private RunningTurn(Settings settings, Inspector inspector, Prompt prompt) {
-    this.settings = settings;
-    this.inspector = inspector;
-    request = new TurnRequest(settings, prompt);
-    log = new TurnLog(settings.engineId(), request, events, hold::addSession);
-    probes = inspector.probes(settings, stop);
+  RunningTurn(
+      AgentState agent,
+      Prompt prompt,
+      @Nullable Class<?> answer,
+      @Nullable Consumer<? super Event> listener,
+      @Nullable Place place) {
+    this.agent = agent;
+    this.place = place;
+    settings = agent.settings();
+    typed = answer != null;
+    request = new TurnRequest(settings, prompt, answer, place != null);
+    seat = place != null ? place.seat : new Seat(agent);
+    delivery = new Delivery(agent, listener);
+    log = new TurnLog(settings.engineId(), request, delivery.events, seat.hold::addSession);
+    probes = agent.inspector().probes(settings, stop);
   }
 
   public static Turn start(
-      Settings settings,
-      Inspector inspector,
-      Prompt prompt,
-      @Nullable Consumer<? super Event> listener) {
-    RunningTurn turn = new RunningTurn(settings, inspector, prompt);
-    if (listener != null) {
-      turn.consumed.set(true);
-      turn.listenerThread = Threads.create("listener", () -> turn.deliver(listener));
-      turn.events.consumedBy(turn.listenerThread);
-    }
-    turn.begin();
-    if (turn.listenerThread != null) {
-      turn.listenerThread.start();
-    }
+      AgentState agent, Prompt prompt, @Nullable Consumer<? super Event> listener) {
+    return begin(new RunningTurn(agent, prompt, null, listener, null));
+  }
+
+  public static <T> TypedTurn<T> startTyped(AgentState agent, Prompt prompt, Class<T> answer) {
+    return begin(new Typed<>(agent, prompt, answer, null));
+  }
+
+  static <R extends RunningTurn> R begin(R turn) {
+    ((RunningTurn) turn).begin();
     return turn;
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // It only tidies up.
   private void begin() {
-    deadline.set(
-        settings.limits().timeout(),
-        () -> interrupt(new Verdict.TimedOut(TurnResult.Deadline.TURN)));
+    delivery.delivered.whenComplete((result, error) -> deadline.close());
     try {
-      hold.acquire(
-          request.writableDirectories(), request.resumed(), settings.limits().busyWait(), probes);
+      settings.group.add(this);
+      deadline.set(
+          settings.timeout, () -> interrupt(new Verdict.TimedOut(TurnResult.Deadline.TURN)));
+      if (place == null) {
+        seat.hold.acquire(
+            request.writableDirectories(), request.resumed(), settings.busyWait, probes);
+      }
       launch();
     } catch (LocalProbes.Stopped e) {
       finishWithoutProcess(stop.join());
     } catch (RuntimeException | Error e) {
-      deadline.close();
-      hold.release();
+      if (place == null) {
+        seat.leave();
+      }
+      settings.group.remove(this);
+      delivery.refuse(e);
       throw e;
     }
+    delivery.start(this);
   }
 
   private void launch() {
     Installation installation =
-        inspector.installation(settings, request.neededCapabilities(), probes);
+        agent.inspector().installation(settings, request.neededCapabilities(), probes);
     version = installation.version();
-    Launch launch = settings.engine().plan(request, installation, probes);
-    if (launch instanceof Launch.Fail fail) {
-      finishWithoutProcess(new Verdict.Failed(fail.failure()));
+    probes.checkNotStopped();
+    Dialogue warm = seat.dialogue().orElse(null);
+    if (starts == 0
+        && warm != null
+        && warm.plan.protocol().accepts(request, probes)
+        && attach(warm, true)) {
       return;
     }
-    Launch.Start plan = (Launch.Start) launch;
-    protocolName = plan.protocolName();
-    if (starts++ == 0) {
-      plan.warnings().forEach(log::warn);
-    }
-    RunningProcess process;
-    try {
-      process = probes.launch(plan.command());
-    } catch (AgentException e) {
-      inspector.forget();
-      throw e;
-    }
-    Dialogue next =
-        new Dialogue(
-            process,
-            plan.protocol(),
-            settings,
-            log,
-            events,
-            ending -> processEnded(process, ending));
-    dialogue = next;
-    next.start(request);
-    if (stop.isDone()) {
-      next.interrupt(stop.join());
+    seat.stopProcess();
+    Launch launch = settings.engine.plan(request, installation, probes);
+    if (launch instanceof Launch.Start plan) {
+      if (starts == 0) {
+        plan.warnings().forEach(log::warn);
+      }
+      attach(seat.launch(plan, installation, request, probes), false);
+    } else {
+      finishWithoutProcess(new Verdict.Failed(((Launch.Fail) launch).failure()));
     }
   }
 
-  private void processEnded(RunningProcess process, Dialogue.Ending ending) {
+  private boolean attach(Dialogue dialogue, boolean warm) {
+    long attachedAt = System.nanoTime();
+    Exchange exchange =
+        dialogue.exchange(
+            request,
+            log,
+            delivery.events,
+            ending ->
+                exchangeEnded(
+                    ending, warm && System.nanoTime() - attachedAt < ALREADY_DEAD.toNanos()));
+    version = dialogue.cliVersion;
+    protocolName = dialogue.plan.protocolName();
+    Consumer<Verdict> interrupter = reason -> dialogue.interrupt(exchange, reason);
+    interruptProcess = interrupter;
+    if (!warm) {
+      starts++;
+      dialogue.start(exchange);
+    } else if (!dialogue.next(exchange)) {
+      return false;
+    }
+    if (stop.isDone()) {
+      interrupter.accept(stop.join());
+    }
+    return true;
+  }
+
+  private void exchangeEnded(Exchange.Ending ending, boolean soonAfterWarmStart) {
     Verdict verdict = ending.verdict();
+    boolean wasDead =
+        soonAfterWarmStart
+            && ending.records() == 0
+            && verdict instanceof Verdict.Failed
+            && ending.cleanup().isClean();
     if (verdict instanceof Verdict.FalseStart falseStart) {
       verdict = new Verdict.Failed(falseStart.failure());
-      if (starts < MAX_STARTS && ending.cleanup().isClean()) {
-        try {
-          startAgain(falseStart.failure());
-          return;
-        } catch (LocalProbes.Stopped e) {
-          verdict = stop.join();
-        } catch (RuntimeException | Error e) {
-          log.warn("Could not start again: " + e.getMessage());
-        }
+    }
+    if (wasDead
+        || (ending.verdict() instanceof Verdict.FalseStart
+            && starts < MAX_STARTS
+            && ending.cleanup().isClean())) {
+      try {
+        startAgain(((Verdict.Failed) verdict).failure(), wasDead);
+        return;
+      } catch (LocalProbes.Stopped e) {
+        verdict = stop.join();
+      } catch (RuntimeException | Error e) {
+        log.warn("Could not start again: " + e.getMessage());
       }
     }
     if (ending.records() == 0 && verdict instanceof Verdict.Failed) {
       // The CLI may have updated itself since it was inspected.
-      inspector.forget();
+      agent.inspector().forget();
     }
-    hold.end(ending.cleanup(), () -> process.stop(Duration.ZERO));
     finish(verdict, ending.status(), ending.cleanup(), ending.stderr());
   }
 
-  private void startAgain(Failure reason) {
-    // Random, so that turns which collided once do not collide again.
-    Duration delay = Duration.ofMillis(ThreadLocalRandom.current().nextLong(200, 1000L * starts));
-    log.emit(new Event.Retry(reason.message(), Optional.of(delay), Json.MISSING));
-    probes.pause(delay);
-    events.lift(false);
+  private void startAgain(Failure reason, boolean atOnce) {
+    if (!atOnce) {
+      // Random, so that turns which collided once do not collide again.
+      Duration delay =
+          Duration.ofMillis(ThreadLocalRandom.current().nextLong(200, 1000L * Math.max(1, starts)));
+      log.emit(new Event.Retry(reason.message(), Optional.of(delay), Json.MISSING));
+      probes.pause(delay);
+    }
+    delivery.events.lift(false);
     launch();
   }
 
   private void finishWithoutProcess(Verdict verdict) {
-    hold.release();
-    finish(verdict, ExitStatus.unknown(), Cleanup.confirmed(), "");
+    finish(
+        verdict,
+        ExitStatus.unknown(),
+        seat.dialogue().isPresent() && place != null ? Cleanup.deferred() : Cleanup.confirmed(),
+        "");
   }
 
   private void finish(Verdict verdict, ExitStatus status, Cleanup cleanup, String stderr) {
-    Verdict explained = verdict;
-    if (verdict instanceof Verdict.Failed failed) {
+    seat.add(probes.weakest(Cleanup.confirmed()));
+    AnswerSchema.Answer answer = null;
+    Verdict judged = verdict;
+    if (verdict instanceof Verdict.Completed completed && request.answer().isPresent()) {
+      try {
+        answer = request.answer().get().read(completed.text());
+      } catch (AnswerSchema.Invalid e) {
+        judged = Verdict.failed(Failure.Kind.INVALID_OUTPUT, String.valueOf(e.getMessage()));
+      }
+    }
+    if (judged instanceof Verdict.Failed failed) {
       Failure failure = failed.failure();
-      String message = settings.environment().redactor().apply(failure.message());
-      explained =
+      judged =
           new Verdict.Failed(
               new Failure(
-                  failure.kind(), message, failure.retryable(), failure.retryAfter(), stderr));
+                  failure.kind(),
+                  settings.redactor().apply(failure.message()),
+                  failure.retryable(),
+                  failure.retryAfter(),
+                  stderr));
     }
-    TurnResult result =
-        log.close(explained)
+    TurnResult.Builder builder =
+        log.close(judged)
             .exitStatus(status)
-            .cleanup(probes.weakest(cleanup))
+            .cleanup(place == null ? seat.leave() : probes.weakest(cleanup))
             .cliVersion(version)
             .protocol(protocolName)
-            .duration(Duration.ofNanos(System.nanoTime() - startedAt))
-            .build();
+            .duration(Duration.ofNanos(System.nanoTime() - startedAt));
+    if (verdict instanceof Verdict.Completed completed) {
+      builder.text(completed.text());
+    }
+    if (answer != null) {
+      builder.json(answer.json());
+    }
+    TurnResult result =
+        typed ? builder.build(answer == null ? null : answer.value()) : builder.build();
     LOG.debug(
         "A {} turn ended as {} after {}, clean-up {}",
         settings.engineId(),
         result.outcome(),
         result.duration(),
         result.cleanup());
-    ended.complete(result);
-    events.close();
-    if (listenerThread == null) {
-      publish();
-    } else if (stop.isDone()) {
-      giveUpOnListener();
+    if (place != null) {
+      place.onResult.accept(result, log);
     }
-  }
-
-  private void deliver(Consumer<? super Event> listener) {
-    try {
-      new EventIterator(events, this::cancel).forEachRemaining(listener);
-    } catch (RuntimeException | Error e) {
-      LOG.debug("The listener threw, so the turn is cancelled");
-      thrownByListener = e;
-      cancel();
-    }
-    ended.join();
-    publish();
-  }
-
-  /** A listener that is stuck must not make a cancelled or late turn wait for ever. */
-  private void giveUpOnListener() {
-    deadline.set(LISTENER_GRACE, () -> Threads.start("result", this::publish));
-  }
-
-  private void publish() {
-    deadline.close();
-    Throwable thrown = thrownByListener;
-    if (thrown == null) {
-      delivered.complete(ended.join());
-    } else {
-      delivered.completeExceptionally(thrown);
-    }
+    settings.group.remove(this);
+    delivery.end(result);
   }
 
   private void interrupt(Verdict reason) {
-    if (!stop.complete(reason)) {
-      return;
-    }
-    Dialogue current = dialogue;
-    if (ended.isDone()) {
-      giveUpOnListener();
-    } else if (current != null) {
-      current.interrupt(reason);
+    if (stop.complete(reason)) {
+      delivery.losePatience();
+      if (!delivery.ended.isDone()) {
+        interruptProcess.accept(reason);
+      }
     }
   }
 
   @Override
   public Iterable<Event> events() {
-    return () -> {
-      if (consumed.getAndSet(true)) {
-        throw new IllegalStateException("A turn's events have one consumer, and this turn has it");
-      }
-      events.consumedBy(Thread.currentThread());
-      return new EventIterator(events, this::cancel);
-    };
+    return () -> delivery.iterator(this::cancel);
   }
 
   @Override
   public TurnResult result() {
     try {
-      return awaitEnd().join();
+      return delivery.await(this::cancel).join();
     } catch (CompletionException e) {
       if (e.getCause() instanceof Error error) {
         throw error;
@@ -272,37 +290,14 @@ public final class RunningTurn implements Turn {
     }
   }
 
-  private CompletableFuture<TurnResult> awaitEnd() {
-    // The listener cannot wait for itself.
-    CompletableFuture<TurnResult> end =
-        Thread.currentThread().equals(listenerThread) ? ended : delivered;
-    boolean interrupted = false;
-    events.awaitingResult(true);
-    while (!end.isDone()) {
-      try {
-        end.get();
-      } catch (InterruptedException e) {
-        interrupted = true;
-        cancel();
-      } catch (ExecutionException e) {
-        break;
-      }
-    }
-    events.awaitingResult(false);
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
-    return end;
-  }
-
   @Override
   public CompletableFuture<TurnResult> future() {
-    return ResultFuture.of(delivered, events, this::cancel);
+    return ResultFuture.of(delivery.delivered, delivery.events, this::cancel);
   }
 
   @Override
   public Optional<Session> session() {
-    return ended.isDone() ? ended.join().session() : log.session();
+    return delivery.ended.isDone() ? delivery.ended.join().session() : log.session();
   }
 
   @Override
@@ -314,6 +309,19 @@ public final class RunningTurn implements Turn {
   @SuppressWarnings("FutureReturnValueIgnored") // Only the wait matters here.
   public void close() {
     cancel();
-    awaitEnd();
+    delivery.await(this::cancel);
+  }
+
+  /** A turn whose result has a value. */
+  static final class Typed<T> extends RunningTurn implements TypedTurn<T> {
+    Typed(AgentState agent, Prompt prompt, Class<T> answer, @Nullable Place place) {
+      super(agent, prompt, answer, null, place);
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // The value was read as this class.
+    public TypedResult<T> result() {
+      return (TypedResult<T>) super.result();
+    }
   }
 }

@@ -37,6 +37,10 @@ final class StdinWriter {
     }
   }
 
+  synchronized boolean isClosed() {
+    return closing;
+  }
+
   private void startWriting() {
     if (!writing) {
       writing = true;

@@ -10,9 +10,8 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
 import dev.agentcli.spi.Verdict;
-import java.util.ArrayDeque;
+import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -29,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 final class TurnLog {
   private static final int MAX_OPEN_TOOLS = 10_000;
   private static final int MAX_ITEM_LENGTH = 4096;
-  private static final int MAX_PARTIAL_TEXT = 1 << 20;
 
   private record OpenTool(ToolCall.Kind kind, String name, Optional<String> parent) {}
 
@@ -41,14 +39,13 @@ final class TurnLog {
   private final Tally<String> warnings = new Tally<>(1000, new ArrayList<>());
   private final Tally<Denial> denials = new Tally<>(1000, new LinkedHashSet<>());
   private final Tally<String> changedFiles = new Tally<>(10_000, new LinkedHashSet<>());
-  private final Deque<String> said = new ArrayDeque<>();
-  private long saidLength;
+  private final TextLog text;
   private volatile @Nullable Session session;
   private @Nullable String model;
   private Usage usage = Usage.UNKNOWN;
   private @Nullable Usage sessionUsage;
   private boolean answerInDoubt;
-  private long texts;
+  private long toolCalls;
   private Json raw = Json.MISSING;
   private long unchargedBytes;
 
@@ -56,6 +53,7 @@ final class TurnLog {
     this.engine = engine;
     this.request = request;
     this.events = events;
+    text = new TextLog(this, request.isStreaming());
     this.onSession = onSession;
     model = request.model().orElse(null);
   }
@@ -79,7 +77,7 @@ final class TurnLog {
       usage = update.usage();
     } else if (event instanceof Event.Message message && message.parent().isEmpty()) {
       answerInDoubt = false;
-      remember(message.text());
+      text.remember(message.text());
     } else if (event instanceof Event.ToolStarted tool && !open(tool)) {
       return;
     } else if (event instanceof Event.ToolFinished tool) {
@@ -96,14 +94,6 @@ final class TurnLog {
     unchargedBytes = 0;
   }
 
-  private void remember(String text) {
-    said.add(text);
-    saidLength += text.length();
-    while (saidLength > MAX_PARTIAL_TEXT && said.size() > 1) {
-      saidLength -= said.remove().length();
-    }
-  }
-
   private boolean open(Event.ToolStarted tool) {
     if (openTools.containsKey(tool.id())) {
       return false;
@@ -111,6 +101,7 @@ final class TurnLog {
     if (openTools.size() >= MAX_OPEN_TOOLS) {
       abandon(openTools.keySet().iterator().next());
     }
+    toolCalls++;
     openTools.put(tool.id(), new OpenTool(tool.kind(), tool.name(), tool.parent()));
     return true;
   }
@@ -132,12 +123,31 @@ final class TurnLog {
     finishTool(id, Event.ToolFinished.Status.UNFINISHED, "", OptionalInt.empty(), Optional.empty());
   }
 
-  String lastMessage() {
-    return said.isEmpty() ? "" : said.getLast();
+  TextLog text() {
+    return text;
   }
 
-  String nextTextId() {
-    return "m" + ++texts;
+  /** Names the cap that the turn has passed, if it has. */
+  Optional<String> passedCap() {
+    if (request.maxSteps().isPresent() && toolCalls > request.maxSteps().getAsInt()) {
+      return Optional.of(request.maxSteps().getAsInt() + " steps");
+    } else if (request.maxTokens().isPresent()
+        && usage.totalTokens().orElse(0) > request.maxTokens().getAsLong()) {
+      return Optional.of(request.maxTokens().getAsLong() + " tokens");
+    }
+    return request
+        .maxCost()
+        .filter(cap -> usage.costUsd().orElse(BigDecimal.ZERO).compareTo(cap) > 0)
+        .map(cap -> "$" + cap.toPlainString());
+  }
+
+  /** How many messages and tool calls there were. */
+  long modelOutputs() {
+    return toolCalls + text.count();
+  }
+
+  List<String> warnings() {
+    return warnings.items();
   }
 
   void warn(String message) {
@@ -149,7 +159,7 @@ final class TurnLog {
     if (request.resumed().filter(asked -> !asked.id().equals(id)).isPresent()) {
       return false;
     }
-    if (session == null) {
+    if (session == null && !request.isEphemeral()) {
       // The totals lack this turn until it ends.
       Session started =
           new Session(engine, id, Optional.of(request.directory()), earlierUsage().asPartial());
@@ -203,6 +213,7 @@ final class TurnLog {
     if (overflow > 0) {
       warn(overflow + " events were dropped: the CLI went on writing as it ended, and nobody read");
     }
+    text.close();
     List.copyOf(openTools.keySet()).forEach(this::abandon);
 
     List<String> allWarnings = new ArrayList<>(warnings.items());
@@ -245,6 +256,6 @@ final class TurnLog {
     } else if (verdict instanceof Verdict.TimedOut timedOut) {
       result = TurnResult.builder(Outcome.TIMED_OUT).deadline(timedOut.deadline());
     }
-    return result.text(String.join("\n\n", said));
+    return result.text(text.partial());
   }
 }

@@ -32,6 +32,32 @@ public interface Out {
   /** A whole piece of reasoning; "" is ignored. */
   void reasoning(String text);
 
+  /**
+   * The next piece of the coming {@link #message}. The loop makes the deltas add up to the message,
+   * and passes them on only if the user is streaming.
+   */
+  void textDelta(String text);
+
+  /** As {@link #textDelta}, for the coming {@link #reasoning}. */
+  void reasoningDelta(String text);
+
+  /** Voids the deltas that have no message yet. A {@link #retry} does so too. */
+  void discardDeltas();
+
+  /**
+   * Asks whether a tool call may run. {@link Protocol#answer} follows exactly once, unless it is
+   * withdrawn. Named commands are allowed, and with no handler all else is denied.
+   *
+   * @param call for a shell, the command without the CLI's wrapper, and as its path the directory
+   *     that it would run in if the model chose one
+   * @param diff the change, for an edit; or ""
+   * @param reason the model's or the CLI's; or ""
+   */
+  void ask(String id, ToolCall call, String diff, String reason);
+
+  /** The CLI no longer waits for this answer. */
+  void withdraw(String id);
+
   /** Starts a tool call, unless one with this id is running. */
   void toolStarted(ToolCall call);
 
@@ -80,8 +106,9 @@ public interface Out {
   void expectExit(boolean expected);
 
   /**
-   * Gives the verdict, for a CLI whose final record settles it, and expects the exit. It outranks
-   * {@link Protocol#exited}, and a later one replaces it.
+   * Gives the verdict, which outranks {@link Protocol#exited}. In a conversation whose stdin is
+   * open the turn ends here and the process stays warm. Otherwise stdin is closed and the exit
+   * expected, and a later verdict replaces this one.
    */
   void finish(Verdict verdict);
 

@@ -9,8 +9,37 @@ import dev.agentcli.Json;
  * serialised. An exception from it fails the turn as {@code PROTOCOL}.
  */
 public interface Protocol {
-  /** The process has started. Send the prompt or a handshake, and close stdin when done with it. */
+  /**
+   * The process has started, perhaps well ahead of a prompt. Send the handshake, if there is one.
+   */
+  default void open(Request request, Out out) {}
+
+  /**
+   * A turn starts, perhaps before the handshake is answered. Send the prompt. Closing stdin makes
+   * it the process's last turn. Otherwise end it with {@link Out#finish}.
+   */
   void begin(Request request, Out out);
+
+  /**
+   * Whether this process can take the next turn of a conversation, or wait for the first. If not, a
+   * new one resumes the session. It is called outside the serial order, so read no changing state.
+   */
+  default boolean accepts(Request next, Probes probes) {
+    return false;
+  }
+
+  /** The one answer to an {@link Out#ask}. The reason is for the model, and "" if allowed. */
+  default void answer(String id, boolean allowed, String reason, Out out) {}
+
+  /**
+   * The turn is being stopped.
+   *
+   * @return whether the CLI was asked to stop, and so gets a moment to finish before it is
+   *     signalled
+   */
+  default boolean interrupt(Out out) {
+    return false;
+  }
 
   /** A JSON object arrived on stdout. Pass one without a meaning to {@link Out#unknown()}. */
   void record(Json record, Out out);

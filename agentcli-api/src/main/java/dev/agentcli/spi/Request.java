@@ -1,15 +1,24 @@
 package dev.agentcli.spi;
 
 import dev.agentcli.Access;
+import dev.agentcli.Attachment;
 import dev.agentcli.EngineOption;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
 import dev.agentcli.Session;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 
 /** One turn as the user asked for it. Directories exist, and are given by their real paths. */
 public interface Request {
-  /** The text, without lone surrogates. Send it on stdin, never as an argument. */
+  /**
+   * The text with any text attachments after it, and no lone surrogates. Send it on stdin, never as
+   * an argument. It is "" when a conversation's process is started ahead of its first turn.
+   */
   String prompt();
 
   Path directory();
@@ -31,4 +40,49 @@ public interface Request {
   boolean isFork();
 
   <T> Optional<T> option(EngineOption<T> option);
+
+  /** Whether more turns may follow, so that the process should stay warm if it can. */
+  boolean isConversation();
+
+  /** Whether the user wants deltas. */
+  boolean isStreaming();
+
+  /** Whether there is a handler, so that what the level does not allow goes to {@link Out#ask}. */
+  boolean hasApprovalHandler();
+
+  /**
+   * The named commands, as argument lists in which a last "*" stands for any more. To allow them,
+   * pass each shell call that the level does not allow to {@link Out#ask}, which does the matching.
+   */
+  List<List<String>> allowedCommands();
+
+  /** Whether tools may use the network at a confined level. */
+  boolean allowsNetwork();
+
+  /** The servers to add, whose tools need no approval. One that does not start fails the turn. */
+  List<McpServer> mcpServers();
+
+  /**
+   * The JSON Schema of the answer, with an object at its root and no {@code $schema}. The loop
+   * validates a completed verdict's text against it.
+   */
+  Optional<Json> schema();
+
+  /** The images and PDFs. */
+  List<Attachment> attachments();
+
+  /** The cap on the turn's cost. The loop also enforces it on the usage that is reported. */
+  Optional<BigDecimal> maxCost();
+
+  /** The cap on the turn's tokens. The loop enforces it, so report usage after each response. */
+  OptionalLong maxTokens();
+
+  /** The cap on the turn's tool calls. The loop enforces it as they are reported. */
+  OptionalInt maxSteps();
+
+  /** Whether reads must stay in the directories, and their instruction files from the model. */
+  boolean isUntrusted();
+
+  /** Whether the CLI must keep no transcript. */
+  boolean isEphemeral();
 }

@@ -104,7 +104,9 @@ class CorpusTest {
     assertThat(Replay.ending(result)).as("%s: %s", capture, result).isEqualTo(expected);
     assertThat(replay.events(Event.ToolFinished.class))
         .hasSameSizeAs(replay.events(Event.ToolStarted.class));
-    if (result.isCompleted() && !result.text().isEmpty() && !run.toString().contains("--json-schema")) {
+    if (result.isCompleted()
+        && !result.text().isEmpty()
+        && !run.toString().contains("--json-schema")) {
       assertThat(replay.events(Event.Message.class))
           .anyMatch(message -> result.text().endsWith(message.text()));
       assertThat(result.usage().isKnown()).isTrue();

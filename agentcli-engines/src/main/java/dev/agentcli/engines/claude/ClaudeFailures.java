@@ -86,8 +86,8 @@ final class ClaudeFailures {
         || message.contains("does not match any session")) {
       return Kind.SESSION_NOT_FOUND;
     } else if (message.contains("[auto_mode_unchecked]")) {
-return Kind.PERMISSION_DENIED;
-} else if (message.contains("/login")) {
+      return Kind.PERMISSION_DENIED;
+    } else if (message.contains("/login")) {
       return Kind.AUTHENTICATION;
     }
     return error.string("error").equals("invalid_request") ? Kind.INVALID_REQUEST : Kind.CLI_ERROR;

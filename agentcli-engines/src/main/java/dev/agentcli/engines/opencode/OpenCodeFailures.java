@@ -67,10 +67,10 @@ final class OpenCodeFailures {
       return Kind.PROVIDER_ERROR;
     } else if (message.contains("Session not found") || message.contains("sessionID")) {
       return Kind.SESSION_NOT_FOUND;
-} else if (message.startsWith("Transport:")) {
-// Version 2 lost its own server, as it does when it is signalled.
-return Kind.INCOMPLETE;
-}
+    } else if (message.startsWith("Transport:")) {
+      // Version 2 lost its own server, as it does when it is signalled.
+      return Kind.INCOMPLETE;
+    }
     return Kind.CLI_ERROR;
   }
 

@@ -1,0 +1,24 @@
+package dev.agentcli;
+
+/**
+ * Sees every turn of an agent, for metrics and traces. It is no consumer, so the turn's events
+ * still reach theirs. An exception from it is logged and changes nothing.
+ *
+ * <pre>{@code
+ * builder.observer((agent, turn) -> result -> timer.record(result.duration()));
+ * }</pre>
+ */
+@FunctionalInterface
+public interface TurnObserver {
+  /** Called on the thread that starts the turn. A turn that is refused has not started. */
+  Observation started(Agent agent, Turn turn);
+
+  /** One turn's events and end, in order, on a thread of their own. A slow one slows the CLI. */
+  @FunctionalInterface
+  interface Observation {
+    default void event(Event event) {}
+
+    /** Called once, before the result reaches anyone else. */
+    void ended(TurnResult result);
+  }
+}
