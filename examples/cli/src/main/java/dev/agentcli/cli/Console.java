@@ -1,0 +1,15 @@
+package dev.agentcli.cli;
+
+import java.io.InputStream;
+import java.io.PrintStream;
+/**
+ * The standard streams, which tests replace.
+ *
+ * @param interactive whether a person is watching, so that a status line can be redrawn
+ */
+record Console(InputStream in, PrintStream out, PrintStream err, boolean interactive) {
+  /** An agent's text for a terminal, where a control character could rewrite what is shown. */
+  static String printable(String text) {
+    return text.replaceAll("[\\p{Cc}&&[^\\n\\t]]", "");
+  }
+}
