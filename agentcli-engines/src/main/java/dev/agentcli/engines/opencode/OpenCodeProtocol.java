@@ -32,6 +32,8 @@ final class OpenCodeProtocol implements Protocol {
   private boolean reachedModel;
   private boolean continuing;
   private boolean recordLost;
+  private long now;
+  private long errorAt;
 
   // The step in progress, or the last one.
   private String stepMessage = "";
@@ -50,6 +52,7 @@ final class OpenCodeProtocol implements Protocol {
   @Override
   public void record(Json record, Out out) {
     Json part = record.get("part");
+    now = record.integer("timestamp").orElse(0);
     Runnable handler =
         switch (record.string("type")) {
           case "step_start" -> () -> stepStarted(part, out);
@@ -72,7 +75,8 @@ final class OpenCodeProtocol implements Protocol {
 
   private void stepStarted(Json part, Out out) {
     String message = part.string("messageID");
-    if (error != null
+    // Version 2 can print an error ahead of the step that it ended.
+    if ((error != null && now >= errorAt)
         || reason.equals("unknown")
         || (!message.isEmpty() && message.equals(stepMessage) && reason.isEmpty())) {
       out.retry(
@@ -141,6 +145,7 @@ final class OpenCodeProtocol implements Protocol {
       out.warning(failure.message());
     }
     error = failure;
+    errorAt = now;
   }
 
   @Override
