@@ -23,9 +23,13 @@ final class Watchdog {
   /** The function gives the program that removes every folder whose path has the given start. */
   Watchdog(String host, Spawner spawner, Function<Path, Invocation> program) {
     this.spawner = spawner;
-    folderPrefix =
-        Path.of(System.getProperty("java.io.tmpdir"), "agentcli-" + host + "-").toAbsolutePath();
+    folderPrefix = Path.of(System.getProperty("java.io.tmpdir"), folderName(host)).toAbsolutePath();
     invocation = program.apply(folderPrefix);
+  }
+
+  /** How the name of each private folder of this JVM starts. */
+  static String folderName(String host) {
+    return "agentcli-" + host + "-";
   }
 
   Path folderPrefix() {

@@ -13,28 +13,24 @@ import org.jspecify.annotations.Nullable;
 final class WindowsPlatform implements Platform {
   /**
    * The jobs end the processes, so the watchdog only removes folders. It tries many times, since a
-   * folder is locked until they have ended. The path comes in a variable that is expanded after the
-   * line has been parsed.
+   * folder is locked until they have ended. It runs beside them, so no path is part of the line.
    */
   private static final String WATCHDOG =
-      "cmd.exe /d /q /e:on /v:on /s /c \"set /p line= & for /l %i in (1,1,2000) do"
-          + " for /d %f in (!FOLDERS!*) do rd /s /q %f\"";
+      "cmd.exe /d /q /e:on /s /c \"set /p line= & for /l %i in (1,1,2000) do"
+          + " for /d %f in (PREFIX*) do rd /s /q %f 2>nul\"";
 
   private final Watchdog watchdog;
   private @Nullable WindowsSpawner spawner;
 
   WindowsPlatform() {
     Path cmd = Path.of(systemRoot(), "System32", "cmd.exe");
+    String host = new Marks(0).host();
+    String line = WATCHDOG.replace("PREFIX", Watchdog.folderName(host));
     watchdog =
         new Watchdog(
-            new Marks(0).host(),
-            invocation -> spawner().spawn(invocation, WATCHDOG, Optional.empty()),
-            folders ->
-                new Invocation(
-                    cmd,
-                    List.of(),
-                    folders.resolveSibling(""),
-                    Map.of("FOLDERS", folders.getFileName().toString())));
+            host,
+            invocation -> spawner().spawn(invocation, line, Optional.empty()),
+            folders -> new Invocation(cmd, List.of(), folders.resolveSibling(""), Map.of()));
   }
 
   static String systemRoot() {

@@ -88,7 +88,11 @@ class LauncherTest {
       if (Platform.WINDOWS) {
         AclFileAttributeView acl =
             Files.getFileAttributeView(file.getParent(), AclFileAttributeView.class);
-        assertThat(acl.getAcl()).extracting(AclEntry::principal).containsOnly(acl.getOwner());
+        // Wine adds an entry for the system itself to every list.
+        assertThat(acl.getAcl())
+            .map(AclEntry::principal)
+            .filteredOn(user -> !user.getName().endsWith("\\SYSTEM"))
+            .containsOnly(acl.getOwner());
       } else {
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
             .isEqualTo("rw-------");
@@ -197,17 +201,19 @@ class LauncherTest {
       long program = Long.parseLong(host.start(Puppet.command("parent", "stay").build()));
       long child = Long.parseLong(host.order("read"));
       assertThat(host.temporary).isNotEmptyDirectory();
+      List<Long> all = host.process.descendants().map(ProcessHandle::pid).toList();
+      assertThat(all).contains(program, child);
 
       if (killed) {
         host.kill();
-        Observe.until("the files are gone", () -> Observe.names(host.temporary).isEmpty());
-        Observe.until(
-            "the processes are gone", () -> !Observe.isAlive(program) && !Observe.isAlive(child));
       } else {
         host.shutDown();
         assertThat(host.temporary).isEmptyDirectory();
         assertThat(List.of(program, child)).noneMatch(Observe::isAlive);
       }
+
+      Observe.until("the watchdog has gone too", () -> all.stream().noneMatch(Observe::isAlive));
+      assertThat(host.temporary).isEmptyDirectory();
     }
   }
 
