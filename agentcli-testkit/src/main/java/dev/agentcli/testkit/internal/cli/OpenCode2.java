@@ -151,7 +151,13 @@ final class OpenCode2 extends OpenCode {
         yield error("unknown", "Session not found");
       }
       case MODEL_UNAVAILABLE -> error("provider.no-route", "Model unavailable: " + MODEL);
-      case OUTPUT_LIMIT -> cutShort("output-limit", "Response still truncated", "length");
+      case OUTPUT_LIMIT -> {
+ // It asks the model twice to go on.
+ finishStep("length", false);
+ finishStep("length", false);
+ breakOff();
+ yield cutShort("output-limit", "Response still truncated", "length");
+}
       case REFUSED ->
           cutShort("provider.content-filter", "Provider blocked the response", "content-filter");
       case AUTHENTICATION -> providerError("auth", kind);

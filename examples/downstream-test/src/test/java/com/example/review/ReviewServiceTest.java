@@ -1,0 +1,93 @@
+package com.example.review;
+
+import static dev.agentcli.testkit.assertj.AgentAssertions.assertThat;
+import static dev.agentcli.testkit.assertj.AgentAssertions.assertThatEvents;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentcli.Access;
+import dev.agentcli.Agent;
+import dev.agentcli.Failure;
+import dev.agentcli.ToolCall;
+import dev.agentcli.Turn;
+import dev.agentcli.TurnResult;
+import dev.agentcli.testkit.FakeAgent;
+import dev.agentcli.testkit.Fixture;
+import dev.agentcli.testkit.Gate;
+import dev.agentcli.testkit.Recorder;
+import dev.agentcli.testkit.Results;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+class ReviewServiceTest {
+  @RegisterExtension static FakeAgent fake = FakeAgent.of("claude");
+
+  @TempDir Path repository;
+
+  @Test
+  void triesAgainAfterARateLimit() throws IOException {
+    Files.writeString(repository.resolve("pom.xml"), "<project/>");
+    fake.next().rateLimited(Duration.ofSeconds(1));
+    fake.next().readsFile("pom.xml").says("Looks fine");
+
+    ReviewService service = new ReviewService(fake.executable(), fake.environment());
+
+    assertThat(service.review(repository, "pom.xml")).isEqualTo("Looks fine");
+    assertThat(fake.calls().get(1).prompt()).contains("pom.xml");
+    assertThat(fake.calls().get(1).access()).isEqualTo(Access.READ_ONLY);
+  }
+
+  @Test
+  void cancelsInTheMiddleOfATurn() throws InterruptedException {
+    Gate gate = new Gate();
+    fake.next().says("Working on it").waitsAt(gate).says("Done");
+
+    try (Turn turn = fake.agent().directory(repository).build().start("Review")) {
+      gate.awaitArrival();
+      turn.cancel();
+      assertThat(turn.result()).isCancelled().hasSession().leftNoProcess();
+    }
+  }
+
+  @Test
+  void editsRealFiles() {
+    try (FakeAgent codex = FakeAgent.of("codex")) {
+      codex.next().writesFile("NOTES.md", "Reviewed").says("Noted");
+      Agent agent = codex.agent().directory(repository).access(Access.WORKSPACE_WRITE).build();
+
+      try (Turn turn = agent.start("Leave a note")) {
+        assertThatEvents(turn.events()).hasTools(ToolCall.Kind.EDIT).hasMessages("Noted");
+        assertThat(turn.result()).hasText("Noted").hasChangedFiles("NOTES.md");
+      }
+      assertThat(repository.resolve("NOTES.md")).hasContent("Reviewed");
+    }
+  }
+
+  @Test
+  void commentsOnAFailureWithNoProcess() {
+    TurnResult result = Results.failed(Failure.Kind.AUTHENTICATION, "Not signed in");
+
+    assertThat(ReviewService.comment(result)).isEqualTo("No review: Not signed in");
+  }
+
+  @Test
+  void recordsATurnAndReplaysIt(@TempDir Path fixtures) {
+    // To record the real CLI, start from Agent.builder("claude").
+    Agent.Builder builder = fake.agent().directory(repository);
+    fake.next().replays("demo");
+    Path file = fixtures.resolve("review.jsonl");
+
+    Recorder recorder = new Recorder();
+    Agent agent = builder.launcher(recorder).build();
+    TurnResult result = agent.run("Why does add(2, 2) return 0?");
+    recorder.fixture(agent, result).write(file);
+
+    fake.next().replays(Fixture.read(file));
+
+    assertThat(fake.agent().directory(repository).build().run("Why?")).hasText(result.text());
+  }
+}
