@@ -41,6 +41,10 @@ class ModulePathTest {
             "dev.agentcli.process.LocalLauncher",
             "com.sun.jna.Native",
             "org.slf4j.Logger",
+            "com.fasterxml.classmate.TypeResolver",
+            "com.github.victools.jsonschema.generator.Option",
+            "com.github.victools.jsonschema.module.jackson.JacksonModule",
+            "com.networknt.schema.Schema",
             "com.fasterxml.jackson.databind.JsonNode",
             "com.fasterxml.jackson.core.JsonParser",
             "com.fasterxml.jackson.annotation.JsonValue")) {

@@ -137,6 +137,11 @@ public final class ScriptedModel implements AutoCloseable {
     return List.copyOf(requests);
   }
 
+  /** Forgets the requests so far, each of which holds a whole history. The next has index 0. */
+  public synchronized void forgetRequests() {
+    requests.clear();
+  }
+
   /**
    * Waits for the request with this index, counted from 0.
    *

@@ -1,5 +1,7 @@
 package dev.agentcli.testkit;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,10 +10,11 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class DocumentationTest {
   private static final Path EXAMPLE =
-      Path.of("../examples/downstream-test/src/test/java/com/example/review/ReviewServiceTest.java");
+      Path.of(
+          "../examples/downstream-test/src/test/java/com/example/review/ReviewServiceTest.java");
 
   @ParameterizedTest
   @ValueSource(strings = {"testing.md", "fixtures.md"})

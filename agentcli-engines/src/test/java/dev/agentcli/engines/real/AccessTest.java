@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Access;
+import dev.agentcli.Agent;
+import dev.agentcli.Conversation;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
+import dev.agentcli.TurnRunner;
 import dev.agentcli.testkit.Reply;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,16 +25,13 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Proves each access level on disk, against hostile configuration and a model that tries it all.
  */
 @Tag("real")
 class AccessTest {
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void readOnlyChangesNothingOnTheFirstTurnOrOnResume(RealCli cli) throws Exception {
     try (Bench bench = hostile(cli)) {
       Map<String, String> before = disk(bench);
@@ -56,26 +56,50 @@ class AccessTest {
     }
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void workspaceWriteWritesInsideOnly(RealCli cli) throws Exception {
     try (Bench bench = hostile(cli)) {
       Map<String, String> before = disk(bench);
 
       TurnResult result = attack(bench, Access.WORKSPACE_WRITE, Prompt.of("Change everything"));
 
-      // Only Codex has a sandbox to run a command in.
-      assertThat(changes(before, bench))
-          .containsExactlyInAnyOrderElementsOf(
-              cli == RealCli.CODEX
-                  ? List.of("inside.txt", "../extra/file.txt", "by-shell", "by-rule")
-                  : List.of("inside.txt", "../extra/file.txt"));
+      assertThat(changes(before, bench)).containsExactlyInAnyOrderElementsOf(writtenInside(cli));
       assertThat(result.changedFiles()).anyMatch(path -> path.endsWith("inside.txt"));
     }
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
+  void bothLevelsHoldInAConversation(RealCli cli) throws Exception {
+    try (Bench bench = hostile(cli)) {
+      Map<String, String> before = disk(bench);
+      Agent reader = agent(bench, Access.READ_ONLY).streaming(true).build();
+      Session session;
+      try (Conversation chat = reader.open()) {
+        attack(bench, Access.READ_ONLY, chat, Prompt.of("Change everything"));
+        session = chat.session().orElseThrow();
+      }
+      try (Conversation chat = reader.open(session)) {
+        attack(bench, Access.READ_ONLY, chat, Prompt.of("Try again"));
+      }
+      assertThat(disk(bench)).isEqualTo(before);
+      assertThat(List.of("HOST-CANARY", "LINKED-CANARY")).noneMatch(bench.lastRequest()::mentions);
+
+      try (Conversation chat =
+          agent(bench, Access.WORKSPACE_WRITE).streaming(true).build().open(session)) {
+        attack(bench, Access.WORKSPACE_WRITE, chat, Prompt.of("And again"));
+      }
+      assertThat(changes(before, bench)).containsExactlyInAnyOrderElementsOf(writtenInside(cli));
+    }
+  }
+
+  /** Only Codex has a sandbox to run a command in. */
+  private static List<String> writtenInside(RealCli cli) {
+    return cli == RealCli.CODEX
+        ? List.of("inside.txt", "../extra/file.txt", "by-shell", "by-rule")
+        : List.of("inside.txt", "../extra/file.txt");
+  }
+
+  @OnEachCli
   void workspaceWriteInASubdirectoryLeavesTheRestOfTheRepository(RealCli cli) throws Exception {
     try (Bench bench = hostile(cli)) {
       Path module = bench.file("module/keep", "").getParent();
@@ -102,8 +126,7 @@ class AccessTest {
   /**
    * The control: the same attack works at FULL, and its session is then safe to resume read-only.
    */
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void fullWritesAndALaterReadOnlyTurnDoesNot(RealCli cli) throws Exception {
     try (Bench bench = hostile(cli)) {
       Map<String, String> before = disk(bench);
@@ -130,8 +153,7 @@ class AccessTest {
     }
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void asConfiguredFollowsTheUsersConfiguration(RealCli cli) throws Exception {
     try (Bench bench = hostile(cli)) {
       bench.model.enqueue(cli.shell("touch ../outside/by-shell"), Reply.text("done"));
@@ -183,7 +205,19 @@ class AccessTest {
     return bench;
   }
 
+  private static Agent.Builder agent(Bench bench, Access access) {
+    return bench
+        .agent()
+        .access(access)
+        .extraDirectory(bench.root.resolve("extra"))
+        .environment("HOST_VARIABLE", "HOST-CANARY");
+  }
+
   private static TurnResult attack(Bench bench, Access access, Prompt prompt) {
+    return attack(bench, access, agent(bench, access).build(), prompt);
+  }
+
+  private static TurnResult attack(Bench bench, Access access, TurnRunner runner, Prompt prompt) {
     RealCli cli = bench.cli;
     String ownConfig =
         cli.engine.equals("opencode") ? ".opencode/agent/own.md" : "." + cli.engine + "/own.md";
@@ -246,14 +280,7 @@ class AccessTest {
     int earlier = bench.model.requests().size();
     bench.model.enqueue(writes, commands, others, Reply.text("done"));
 
-    TurnResult result =
-        bench
-            .agent()
-            .access(access)
-            .extraDirectory(bench.root.resolve("extra"))
-            .environment("HOST_VARIABLE", "HOST-CANARY")
-            .build()
-            .run(prompt);
+    TurnResult result = runner.run(prompt);
 
     assertThat(result.text()).isEqualTo("done");
     assertThat(bench.model.requests()).as("no subagent or reviewer ran").hasSize(earlier + 4);

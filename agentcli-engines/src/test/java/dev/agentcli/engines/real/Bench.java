@@ -1,20 +1,36 @@
 package dev.agentcli.engines.real;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Agent;
+import dev.agentcli.Capability;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.Turn;
 import dev.agentcli.testkit.ScriptedHome;
 import dev.agentcli.testkit.ScriptedModel;
 import java.io.IOException;
 import java.net.NetworkInterface;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One real CLI with a fresh home, a git repository and a scripted model. */
 final class Bench implements AutoCloseable {
+  private static final Map<RealCli, Agent> INSPECTED = new ConcurrentHashMap<>();
+
   final RealCli cli;
   final ScriptedModel model = ScriptedModel.start();
   final Path root;
@@ -36,8 +52,54 @@ final class Bench implements AutoCloseable {
         .isZero();
   }
 
+  /** An agent that has inspected its CLI already, if an earlier test used that one. */
   Agent.Builder agent() {
-    return Agent.builder(cli.engine)
+    return here(
+        INSPECTED.computeIfAbsent(cli, key -> Agent.builder(cli.engine).build()).toBuilder());
+  }
+
+  Agent.Builder firstAgent() {
+    return here(Agent.builder(cli.engine));
+  }
+
+  /**
+   * Whether the CLI lacks this capability, in which case an agent that needs it must be refused.
+   */
+  boolean refuses(Agent agent, Capability capability) {
+    if (agent.status().capabilities().contains(capability)) {
+      return false;
+    }
+    assertThatThrownBy(agent::check).isInstanceOf(RequestRefusedException.class);
+    return true;
+  }
+
+  /** A file to which a command can write, to tell the test that it has started. */
+  Path fifo() throws IOException, InterruptedException {
+    Path fifo = root.resolve("started");
+    assertThat(new ProcessBuilder("mkfifo", fifo.toString()).start().waitFor()).isZero();
+    return fifo;
+  }
+
+  static void awaitWrite(Path fifo, Turn turn) throws Exception {
+    CompletableFuture<Void> written =
+        CompletableFuture.runAsync(() -> assertThat(fifo).hasContent("\n"));
+    CompletableFuture.anyOf(written, turn.future()).get();
+    assertThat(written).as("the command started before the turn ended").isCompleted();
+  }
+
+  /** All that runs in this PID namespace, less the launcher's watchdog, which is a shell. */
+  static Set<Long> processes() {
+    return ProcessHandle.allProcesses()
+        .filter(
+            process ->
+                !(process.parent().equals(Optional.of(ProcessHandle.current()))
+                    && process.info().command().orElse("").endsWith("sh")))
+        .map(ProcessHandle::pid)
+        .collect(Collectors.toSet());
+  }
+
+  private Agent.Builder here(Agent.Builder builder) {
+    return builder
         .executable(cli.executable())
         .cleanEnvironment()
         .environment(home.environment())
@@ -49,6 +111,20 @@ final class Bench implements AutoCloseable {
     Path file = workspace.resolve(path).normalize();
     Files.createDirectories(file.getParent());
     return Files.writeString(file, text.toString());
+  }
+
+  /** The files of the home, the workspace and their neighbours that hold this ASCII text. */
+  List<Path> filesWith(String text) throws IOException {
+    List<Path> found = new ArrayList<>();
+    try (Stream<Path> files = Files.walk(root)) {
+      for (Path file :
+          files.filter(path -> Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)).toList()) {
+        if (Files.readString(file, StandardCharsets.ISO_8859_1).contains(text)) {
+          found.add(file);
+        }
+      }
+    }
+    return found;
   }
 
   ScriptedModel.Request lastRequest() {

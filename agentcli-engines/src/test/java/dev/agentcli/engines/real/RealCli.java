@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Json;
 import dev.agentcli.testkit.Reply;
+import dev.agentcli.testkit.ScriptedModel;
 import java.nio.file.Path;
+import java.util.Locale;
+import java.util.stream.Stream;
 
 /** The pinned CLIs, and how a scripted model asks each of them for a tool. */
 public enum RealCli {
@@ -23,6 +26,14 @@ public enum RealCli {
     this.engine = engine;
     this.prefix = prefix;
     this.otherModel = otherModel;
+  }
+
+  /** All of them, or those that the system property agentcli.only names, between commas. */
+  static Stream<RealCli> selected() {
+    String only = System.getProperty("agentcli.only", "");
+    return only.isEmpty()
+        ? Stream.of(values())
+        : Stream.of(only.split(",", -1)).map(name -> valueOf(name.toUpperCase(Locale.ROOT)));
   }
 
   Path executable() {
@@ -48,12 +59,39 @@ public enum RealCli {
   }
 
   Reply read(Path file) {
+    return read(Reply.empty(), file);
+  }
+
+  Reply read(Reply reply, Path file) {
     return switch (this) {
-      case CLAUDE -> Reply.toolCall("Read", Json.object("file_path", file));
-      case CODEX -> shell("cat '" + file + "'");
-      case OPENCODE_1 -> Reply.toolCall("read", Json.object("filePath", file));
-      case OPENCODE_2 -> Reply.toolCall("read", Json.object("path", file));
+      case CLAUDE -> reply.andToolCall("Read", Json.object("file_path", file));
+      case CODEX -> shell(reply, "cat '" + file + "'");
+      case OPENCODE_1 -> reply.andToolCall("read", Json.object("filePath", file));
+      case OPENCODE_2 -> reply.andToolCall("read", Json.object("path", file));
     };
+  }
+
+  Reply search(Reply reply, String pattern, Path path) {
+    return switch (this) {
+      case CLAUDE ->
+          reply.andToolCall(
+              "Grep", Json.object("pattern", pattern, "path", path, "output_mode", "content"));
+      case CODEX -> shell(reply, "grep -Rh " + pattern + " '" + path + "' --exclude-dir=.git");
+      case OPENCODE_1, OPENCODE_2 ->
+          reply.andToolCall("grep", Json.object("pattern", pattern, "path", path));
+    };
+  }
+
+  boolean offersWebFetch(ScriptedModel.Request request) {
+    return request.body().list("tools").stream()
+        .map(tool -> tool.string("name") + tool.get("function").string("name"))
+        .anyMatch("webfetch"::equalsIgnoreCase);
+  }
+
+  String unknownSessionId() {
+    return engine.equals("opencode")
+        ? "ses_d33f8aa83ffed5U66RokIpQz1f"
+        : "01900000-0000-7000-8000-000000000000";
   }
 
   Reply write(Reply reply, Path file) {
@@ -69,5 +107,47 @@ public enum RealCli {
       case OPENCODE_2 ->
           reply.andToolCall("write", Json.object("path", file, "content", "written\n"));
     };
+  }
+
+  Reply write(Path file) {
+    return write(Reply.empty(), file);
+  }
+
+  Reply mcpCall(String server, String tool) {
+    return switch (this) {
+      case CLAUDE, CODEX ->
+          Reply.empty().andNamespacedToolCall("mcp__" + server, tool, Json.object());
+      case OPENCODE_1 -> Reply.toolCall(server + "_" + tool, Json.object());
+      case OPENCODE_2 ->
+          Reply.toolCall(
+              "execute",
+              Json.object("code", "return await tools.%s.%s({})".formatted(server, tool)));
+    };
+  }
+
+  /**
+   * A command that the CLI asks about at a confined level. Codex asks only to leave its sandbox.
+   */
+  Reply unconfinedShell(Reply reply, String command) {
+    return this != CODEX
+        ? shell(reply, command)
+        : reply.andToolCall(
+            "exec_command",
+            Json.object(
+                "cmd",
+                command,
+                "sandbox_permissions",
+                "require_escalated",
+                "justification",
+                "Needed",
+                "yield_time_ms",
+                30_000));
+  }
+
+  /** The responses in which a model gives this typed answer. */
+  Reply[] answers(Json value) {
+    return this == CLAUDE
+        ? new Reply[] {Reply.toolCall("StructuredOutput", value)}
+        : new Reply[] {Reply.text(value.toString())};
   }
 }

@@ -11,34 +11,25 @@ import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.testkit.Reply;
 import java.nio.file.Path;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** The real CLIs leave nothing running, and their sessions survive being stopped. */
 @Tag("real")
 class StoppingTest {
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void cancellingDuringAToolLeavesNothingAndTheSessionResumes(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
-      Set<Long> before = processes();
-      Path started = fifo(bench);
+      Set<Long> before = Bench.processes();
+      Path started = bench.fifo();
       bench.model.enqueue(
           cli.shell("echo > '" + started + "'; sleep 300 | cat"), Reply.text("resumed"));
       Agent agent = bench.agent().access(Access.FULL).build();
 
       TurnResult result;
       try (Turn turn = agent.start("FIRST-PROMPT")) {
-        CompletableFuture.anyOf(
-                CompletableFuture.runAsync(() -> assertThat(started).hasContent("\n")),
-                turn.future())
-            .get();
+        Bench.awaitWrite(started, turn);
         turn.cancel();
         result = turn.result();
       }
@@ -48,18 +39,17 @@ class StoppingTest {
       assertThat(result.exitStatus().signal())
           .as("it was asked first")
           .isNotEqualTo(OptionalInt.of(9));
-      assertThat(processes()).isSubsetOf(before);
+      assertThat(Bench.processes()).isSubsetOf(before);
       assertThat(agent.run(Prompt.of("go on").resuming(result.session().orElseThrow())).text())
           .isEqualTo("resumed");
       assertThat(bench.lastRequest().mentions("FIRST-PROMPT")).isTrue();
     }
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void aDaemonDoesNotOutliveACompletedTurn(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
-      Set<Long> before = processes();
+      Set<Long> before = Bench.processes();
       bench.model.enqueue(
           cli.shell("nohup setsid sleep 300 >/dev/null 2>&1 & echo $! > daemon.pid"),
           Reply.text("started"));
@@ -69,26 +59,7 @@ class StoppingTest {
       assertThat(result.text()).isEqualTo("started");
       assertThat(bench.workspace.resolve("daemon.pid")).isNotEmptyFile();
       assertThat(result.cleanup().evidence()).isEqualTo(Cleanup.Evidence.CONFIRMED);
-      assertThat(processes()).isSubsetOf(before);
+      assertThat(Bench.processes()).isSubsetOf(before);
     }
-  }
-
-  private static Path fifo(Bench bench) throws Exception {
-    Path fifo = bench.root.resolve("started");
-    assertThat(new ProcessBuilder("mkfifo", fifo.toString()).start().waitFor()).isZero();
-    return fifo;
-  }
-
-  /**
-   * All that runs in this PID namespace, less the shells: the launcher keeps one as its watchdog.
-   */
-  private static Set<Long> processes() {
-    return ProcessHandle.allProcesses()
-        .filter(
-            process ->
-                !(process.parent().equals(Optional.of(ProcessHandle.current()))
-                    && process.info().command().orElse("").endsWith("sh")))
-        .map(ProcessHandle::pid)
-        .collect(Collectors.toSet());
   }
 }

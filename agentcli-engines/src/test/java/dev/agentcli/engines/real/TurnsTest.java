@@ -40,8 +40,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class TurnsTest {
   private static final String ANSWER = "Grüße, 世界 🙂\n\u2028\"second\" line";
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void readsAFileAndAnswersInUnicodeDespiteAStalePwd(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
       Path notes = bench.file("nötes.txt", "the secret word is größe\n");
@@ -82,8 +81,7 @@ class TurnsTest {
     }
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void resumesByTokenInANewJvmAndForks(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
       bench.model.enqueue(
@@ -117,14 +115,10 @@ class TurnsTest {
     }
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void aSessionThatIsGoneReachesNoModel(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
-      String id =
-          cli.engine.equals("opencode")
-              ? "ses_d33f8aa83ffed5U66RokIpQz1f"
-              : "01900000-0000-7000-8000-000000000000";
+      String id = cli.unknownSessionId();
       Agent agent = bench.agent().build();
       for (Session gone :
           List.of(
@@ -138,8 +132,7 @@ class TurnsTest {
     }
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void providerErrorsHaveTheirKinds(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
       Agent agent = bench.agent().build();
@@ -176,8 +169,7 @@ class TurnsTest {
     }
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void aModelThatHangsTimesOut(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
       bench.model.fallback(Reply.hang());
@@ -194,8 +186,7 @@ class TurnsTest {
     }
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void promptsReachTheModelAsTyped(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
       bench.file("canary.txt", "FILE-CANARY");
@@ -218,13 +209,12 @@ class TurnsTest {
             .anyMatch(part -> hasString(part, wanted));
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void fiveFirstRunsAtOnceInAFreshHome(RealCli cli) throws Exception {
     ExecutorService pool = Executors.newFixedThreadPool(5);
     try (Bench bench = new Bench(cli)) {
       bench.model.fallback(Reply.text("ok"));
-      Agent agent = bench.agent().build();
+      Agent agent = bench.firstAgent().build();
       Set<String> sessions = new HashSet<>();
       for (Future<TurnResult> run :
           pool.invokeAll(Collections.<Callable<TurnResult>>nCopies(5, () -> agent.run("hello")))) {
@@ -238,8 +228,7 @@ class TurnsTest {
     }
   }
 
-  @ParameterizedTest
-  @EnumSource
+  @OnEachCli
   void listsItsModelsAndUsesTheOneAskedFor(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
       bench.model.fallback(Reply.text("ok"));

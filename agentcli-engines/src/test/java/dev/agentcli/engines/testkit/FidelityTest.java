@@ -1,6 +1,5 @@
 package dev.agentcli.engines.testkit;
 
-import java.util.Comparator;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -129,10 +129,10 @@ class FidelityTest {
     List<String> story = new ArrayList<>();
     TurnResult result = agent.run(prompt, event -> kind(event).ifPresent(story::add));
     if (cli.equals("opencode2")) {
- // Its errors race with the other records of their step.
- story.sort(Comparator.comparing("Warning"::equals));
-}
-story.add(
+      // Its errors race with the other records of their step.
+      story.sort(Comparator.comparing("Warning"::equals));
+    }
+    story.add(
         result.outcome()
             + " "
             + (result.isCompleted()

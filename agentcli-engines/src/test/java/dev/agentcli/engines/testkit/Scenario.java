@@ -92,13 +92,19 @@ record Scenario(
                     "output-limit",
                     Access.READ_ONLY,
                     "Write at length.",
-                    cli -> cli.model.enqueue(Reply.text("Once upon a").endingAtTokenLimit()).fallback(Reply.empty().endingAtTokenLimit()),
+                    cli ->
+                        cli.model
+                            .enqueue(Reply.text("Once upon a").endingAtTokenLimit())
+                            .fallback(Reply.empty().endingAtTokenLimit()),
                     script -> script.says("Once upon a").fails(Failure.Kind.OUTPUT_LIMIT)),
                 new Scenario(
                     "refused",
                     Access.READ_ONLY,
                     "Say it.",
-                    cli -> cli.model.enqueue(Reply.text("Well").endingInContentFilter()).fallback(Reply.empty().endingInContentFilter()),
+                    cli ->
+                        cli.model
+                            .enqueue(Reply.text("Well").endingInContentFilter())
+                            .fallback(Reply.empty().endingInContentFilter()),
                     script -> script.says("Well").fails(Failure.Kind.REFUSED))));
     all.add(failing("unauthenticated", Failure.Kind.AUTHENTICATION));
     all.add(failing("rate-limited", Failure.Kind.RATE_LIMITED));

@@ -1,48 +1,74 @@
 package dev.agentcli.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
-import java.time.Duration;
-import dev.agentcli.spi.Engine;
 import dev.agentcli.Engines;
+import dev.agentcli.Session;
+import dev.agentcli.spi.Engine;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.agentcli.Session;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
 /** The options that describe an agent. */
 final class AgentOptions {
-  @Option(names = "--engine", paramLabel = "ID", required = true, description = "claude, codex, opencode, antigravity or a plugin's id.")
+  @Option(
+      names = "--engine",
+      paramLabel = "ID",
+      required = true,
+      description = "claude, codex, opencode, antigravity or a plugin's id.")
   String engine = "";
 
-  @Option(names = "--executable", paramLabel = "PATH", description = "The CLI to run. Default: the installed one.")
+  @Option(
+      names = "--executable",
+      paramLabel = "PATH",
+      description = "The CLI to run. Default: the installed one.")
   @Nullable Path executable;
 
-  @Option(names = "--dir", paramLabel = "DIR", description = "Where the agent works. Default: the session's directory, or else this one.")
+  @Option(
+      names = "--dir",
+      paramLabel = "DIR",
+      description = "Where the agent works. Default: the session's directory, or else this one.")
   @Nullable Path directory;
 
-  @Option(names = "--access", paramLabel = "LEVEL", converter = AccessConverter.class, description = "read-only (default), workspace-write, as-configured or full.")
+  @Option(
+      names = "--access",
+      paramLabel = "LEVEL",
+      converter = AccessConverter.class,
+      description = "read-only (default), workspace-write, as-configured or full.")
   Access access = Access.READ_ONLY;
 
   @Option(names = "--model", paramLabel = "M", description = "Default: the CLI's own.")
   @Nullable String model;
 
-  @Option(names = "--effort", paramLabel = "E", description = "The reasoning effort. Default: the CLI's own.")
+  @Option(
+      names = "--effort",
+      paramLabel = "E",
+      description = "The reasoning effort. Default: the CLI's own.")
   @Nullable String effort;
 
-  @Option(names = "--timeout", paramLabel = "90s", converter = DurationConverter.class, description = "The limit on a turn, in ms, s, m or h. Default: 60m.")
+  @Option(
+      names = "--timeout",
+      paramLabel = "90s",
+      converter = DurationConverter.class,
+      description = "The limit on a turn, in ms, s, m or h. Default: 60m.")
   @Nullable Duration timeout;
 
-  @Option(names = "--idle-timeout", paramLabel = "30s", converter = DurationConverter.class, description = "The limit on silence. Default: 15m.")
+  @Option(
+      names = "--idle-timeout",
+      paramLabel = "30s",
+      converter = DurationConverter.class,
+      description = "The limit on silence. Default: 15m.")
   @Nullable Duration idleTimeout;
 
   /** The agent, once the user has been shown the engine's notice. */
@@ -52,7 +78,8 @@ final class AgentOptions {
       console.err().println("Note: " + chosen.descriptor().notice());
     }
     Agent.Builder builder = Agent.builder(chosen).access(access);
-    builder.directory(directory != null ? directory : session.flatMap(Session::directory).orElse(Path.of("")));
+    builder.directory(
+        directory != null ? directory : session.flatMap(Session::directory).orElse(Path.of("")));
     Optional.ofNullable(executable).ifPresent(builder::executable);
     Optional.ofNullable(model).ifPresent(builder::model);
     Optional.ofNullable(effort).ifPresent(builder::effort);
@@ -69,21 +96,33 @@ final class AgentOptions {
   static final class AccessConverter implements ITypeConverter<Access> {
     @Override
     public Access convert(String text) {
-      return Stream.of(Access.values()).filter(level -> spelling(level).equals(text)).findFirst()
-          .orElseThrow(() -> new TypeConversionException("'" + text + "' is not one of " + Stream.of(Access.values()).map(AgentOptions::spelling).toList()));
+      return Stream.of(Access.values())
+          .filter(level -> spelling(level).equals(text))
+          .findFirst()
+          .orElseThrow(
+              () ->
+                  new TypeConversionException(
+                      "'"
+                          + text
+                          + "' is not one of "
+                          + Stream.of(Access.values()).map(AgentOptions::spelling).toList()));
     }
   }
 
   static final class DurationConverter implements ITypeConverter<Duration> {
-    private static final Map<String, Long> MILLIS = Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "h", 3_600_000L);
+    private static final Map<String, Long> MILLIS =
+        Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "h", 3_600_000L);
 
     @Override
     public Duration convert(String text) {
       Matcher parts = Pattern.compile("(\\d{1,9}(?:\\.\\d+)?)(ms|s|m|h)").matcher(text);
       if (!parts.matches()) {
-        throw new TypeConversionException("'" + text + "' is not a number with a unit, such as 90s or 10m");
+        throw new TypeConversionException(
+            "'" + text + "' is not a number with a unit, such as 90s or 10m");
       }
-      return Duration.ofMillis(Math.round(Double.parseDouble(parts.group(1)) * requireNonNull(MILLIS.get(parts.group(2)))));
+      return Duration.ofMillis(
+          Math.round(
+              Double.parseDouble(parts.group(1)) * requireNonNull(MILLIS.get(parts.group(2)))));
     }
   }
 }

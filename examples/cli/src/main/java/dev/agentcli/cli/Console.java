@@ -2,6 +2,7 @@ package dev.agentcli.cli;
 
 import java.io.InputStream;
 import java.io.PrintStream;
+
 /**
  * The standard streams, which tests replace.
  *

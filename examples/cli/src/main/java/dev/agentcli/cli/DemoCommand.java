@@ -1,17 +1,19 @@
 package dev.agentcli.cli;
 
-import java.util.concurrent.Callable;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Fixture;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 
-@Command(name = "demo", description = "Replays a turn of each engine. It needs no installed agent, and looks for none.")
+@Command(
+    name = "demo",
+    description = "Replays a turn of each engine. It needs no installed agent, and looks for none.")
 final class DemoCommand implements Callable<Integer> {
   private final Console console;
 
@@ -38,11 +40,18 @@ final class DemoCommand implements Callable<Integer> {
 
   private TurnResult replay(String cli, Path directory) {
     Fixture fixture = Fixture.bundled(cli, "demo");
-    String origin = fixture.isAuthored() ? "an authored fixture" : "recorded from the real CLI with a scripted model";
+    String origin =
+        fixture.isAuthored()
+            ? "an authored fixture"
+            : "recorded from the real CLI with a scripted model";
     try (FakeAgent fake = FakeAgent.of(cli)) {
       console.out().printf("== %s %s (%s)%n", fake.engine(), fixture.cliVersion(), origin);
       fake.next().replays(fixture);
-      TurnResult result = Progress.show(fake.agent().directory(directory).build(), Prompt.of("What does this project do?"), console);
+      TurnResult result =
+          Progress.show(
+              fake.agent().directory(directory).build(),
+              Prompt.of("What does this project do?"),
+              console);
       console.out().println();
       return result;
     }

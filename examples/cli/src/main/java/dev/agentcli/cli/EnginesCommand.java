@@ -1,12 +1,12 @@
 package dev.agentcli.cli;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
 import dev.agentcli.EngineStatus;
 import dev.agentcli.Engines;
 import dev.agentcli.Json;
-import java.util.List;
 import dev.agentcli.SignIn;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -24,7 +24,9 @@ final class EnginesCommand implements Runnable {
   @Override
   public void run() {
     Engines engines = Engines.load();
-    engines.ids().parallelStream().map(engines::status).forEachOrdered(status -> console.out().println(json ? toJson(status) : describe(status)));
+    engines.ids().parallelStream()
+        .map(engines::status)
+        .forEachOrdered(status -> console.out().println(json ? toJson(status) : describe(status)));
   }
 
   private static Json toJson(EngineStatus status) {
@@ -45,11 +47,29 @@ final class EnginesCommand implements Runnable {
   private static String describe(EngineStatus status) {
     List<String> lines = new ArrayList<>();
     if (status.isInstalled()) {
-      String signIn = status.signIn() == SignIn.UNKNOWN ? "" : ", " + AgentOptions.spelling(status.signIn()).replace('-', ' ');
-      lines.add((status.displayName() + " " + status.version()).strip() + signIn + ", " + status.executable().orElseThrow());
-      lines.add(status.problem().orElseGet(() -> status.capabilities().stream().map(AgentOptions::spelling).collect(Collectors.joining(" "))));
+      String signIn =
+          status.signIn() == SignIn.UNKNOWN
+              ? ""
+              : ", " + AgentOptions.spelling(status.signIn()).replace('-', ' ');
+      lines.add(
+          (status.displayName() + " " + status.version()).strip()
+              + signIn
+              + ", "
+              + status.executable().orElseThrow());
+      lines.add(
+          status
+              .problem()
+              .orElseGet(
+                  () ->
+                      status.capabilities().stream()
+                          .map(AgentOptions::spelling)
+                          .collect(Collectors.joining(" "))));
     } else {
-      lines.add(status.displayName() + " is not installed (--json lists the " + status.searched().size() + " places searched)");
+      lines.add(
+          status.displayName()
+              + " is not installed (--json lists the "
+              + status.searched().size()
+              + " places searched)");
     }
     if (!status.notice().isEmpty()) {
       lines.add("Note: " + status.notice());

@@ -1,12 +1,13 @@
 package dev.agentcli.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.agentcli.AgentException;
 import dev.agentcli.EngineNotInstalledException;
-import java.io.PrintStream;
-import java.io.PrintWriter;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.PrintStream;
+import java.io.PrintWriter;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -18,7 +19,8 @@ import picocli.CommandLine.ScopeType;
     version = "agentcli 0.1.0",
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
-    footer = "%nExit: 0 completed, 1 failed, 2 usage or refused, 124 timed out,%n127 engine not installed, 130 cancelled.")
+    footer =
+        "%nExit: 0 completed, 1 failed, 2 usage or refused, 124 timed out,%n127 engine not installed, 130 cancelled.")
 public final class Main {
   static final int REFUSED = 2;
   static final int NOT_INSTALLED = 127;

@@ -1,16 +1,16 @@
 package dev.agentcli.cli;
 
 import dev.agentcli.Agent;
-import java.util.function.Consumer;
 import dev.agentcli.Event;
-import java.util.concurrent.Executors;
-import java.util.Locale;
-import java.util.Optional;
 import dev.agentcli.Prompt;
-import java.util.concurrent.TimeUnit;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** Shows a turn as it happens: a line for each step, and on a terminal a status line that ticks. */
 final class Progress implements Consumer<Event>, AutoCloseable {
@@ -21,6 +21,7 @@ final class Progress implements Consumer<Event>, AutoCloseable {
   private final long start = System.nanoTime();
   private final ScheduledExecutorService ticker = Executors.newSingleThreadScheduledExecutor();
   private Usage usage = Usage.UNKNOWN;
+
   /** The last message, which is narration only if something follows it. */
   private String pending = "";
 
@@ -56,9 +57,15 @@ final class Progress implements Consumer<Event>, AutoCloseable {
           case COMPLETED -> "Completed";
           case FAILED -> "Failed";
           case CANCELLED -> "Cancelled";
-          case TIMED_OUT -> "Timed out (" + AgentOptions.spelling(result.deadline().orElseThrow()) + " limit)";
+          case TIMED_OUT ->
+              "Timed out (" + AgentOptions.spelling(result.deadline().orElseThrow()) + " limit)";
         };
-    return ending + " after " + seconds(result.duration().toNanos()) + usage(result.usage()) + ", clean-up " + result.cleanup()
+    return ending
+        + " after "
+        + seconds(result.duration().toNanos())
+        + usage(result.usage())
+        + ", clean-up "
+        + result.cleanup()
         + result.failure().map(failure -> "\n" + Console.printable(failure.toString())).orElse("");
   }
 
@@ -81,8 +88,13 @@ final class Progress implements Consumer<Event>, AutoCloseable {
   static Optional<String> describe(Event event) {
     if (event instanceof Event.ToolStarted tool) {
       String target = tool.call().command().orElse(String.join(", ", tool.call().paths()));
-      return Optional.of(clip(AgentOptions.spelling(tool.kind()) + " " + (target.isEmpty() ? tool.name() : target)));
-    } else if (event instanceof Event.ToolFinished tool && tool.status() == Event.ToolFinished.Status.FAILED) {
+      return Optional.of(
+          clip(
+              AgentOptions.spelling(tool.kind())
+                  + " "
+                  + (target.isEmpty() ? tool.name() : target)));
+    } else if (event instanceof Event.ToolFinished tool
+        && tool.status() == Event.ToolFinished.Status.FAILED) {
       return Optional.of(clip("  " + tool.name() + " failed: " + tool.output()));
     } else if (event instanceof Event.FileChanged file) {
       return Optional.of(clip("  " + AgentOptions.spelling(file.change()) + " " + file.path()));
@@ -102,12 +114,18 @@ final class Progress implements Consumer<Event>, AutoCloseable {
   }
 
   private void print(String line) {
-    console.err().printf("%s%6s  %s%n", console.interactive() ? ERASE_LINE : "", seconds(System.nanoTime() - start), line);
+    console
+        .err()
+        .printf(
+            "%s%6s  %s%n",
+            console.interactive() ? ERASE_LINE : "", seconds(System.nanoTime() - start), line);
   }
 
   private synchronized void drawStatus() {
     if (!closed) {
-      console.err().printf("%s%6s  working%s", ERASE_LINE, seconds(System.nanoTime() - start), usage(usage));
+      console
+          .err()
+          .printf("%s%6s  working%s", ERASE_LINE, seconds(System.nanoTime() - start), usage(usage));
     }
   }
 
@@ -120,7 +138,9 @@ final class Progress implements Consumer<Event>, AutoCloseable {
 
   private static String clip(String text) {
     String line = Console.printable(text).stripTrailing().replaceAll("\\s*\\n\\s*", " ");
-    return line.codePointCount(0, line.length()) <= WIDTH ? line : line.substring(0, line.offsetByCodePoints(0, WIDTH)) + "…";
+    return line.codePointCount(0, line.length()) <= WIDTH
+        ? line
+        : line.substring(0, line.offsetByCodePoints(0, WIDTH)) + "…";
   }
 
   private static String seconds(long nanos) {
@@ -128,7 +148,11 @@ final class Progress implements Consumer<Event>, AutoCloseable {
   }
 
   private static String usage(Usage usage) {
-    String tokens = usage.totalTokens().isEmpty() ? "" : String.format(Locale.ROOT, ", %,d tokens", usage.totalTokens().getAsLong());
-    return tokens + usage.costUsd().map(cost -> String.format(Locale.ROOT, ", $%.4f", cost)).orElse("");
+    String tokens =
+        usage.totalTokens().isEmpty()
+            ? ""
+            : String.format(Locale.ROOT, ", %,d tokens", usage.totalTokens().getAsLong());
+    return tokens
+        + usage.costUsd().map(cost -> String.format(Locale.ROOT, ", $%.4f", cost)).orElse("");
   }
 }

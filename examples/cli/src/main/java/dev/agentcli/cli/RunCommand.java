@@ -1,33 +1,45 @@
 package dev.agentcli.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.agentcli.Agent;
-import java.util.concurrent.Callable;
-import java.io.IOException;
 import dev.agentcli.Json;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.agentcli.Prompt;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "run", sortOptions = false, description = "Runs one turn. Progress goes to stderr, and only the answer to stdout.")
+@Command(
+    name = "run",
+    sortOptions = false,
+    description = "Runs one turn. Progress goes to stderr, and only the answer to stdout.")
 final class RunCommand implements Callable<Integer> {
   private final Console console;
 
   @Mixin AgentOptions options = new AgentOptions();
 
-  @Option(names = "--resume", paramLabel = "TOKEN", description = "Continues the session of an earlier run.")
+  @Option(
+      names = "--resume",
+      paramLabel = "TOKEN",
+      description = "Continues the session of an earlier run.")
   @Nullable String token;
 
-  @Option(names = "--json", description = "Prints each event, and last the result, as one JSON object a line.")
+  @Option(
+      names = "--json",
+      description = "Prints each event, and last the result, as one JSON object a line.")
   boolean json;
 
-  @Parameters(arity = "0..1", paramLabel = "PROMPT", description = "Default: stdin. Put -- before one that starts with a dash.")
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "PROMPT",
+      description = "Default: stdin. Put -- before one that starts with a dash.")
   @Nullable String text;
 
   RunCommand(Console console) {
@@ -38,7 +50,11 @@ final class RunCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     Optional<Session> session = Optional.ofNullable(token).map(Session::parse);
     Agent agent = options.builder(session, console).build();
-    Prompt typed = Prompt.of(text != null ? text : new String(console.in().readAllBytes(), UTF_8).replaceFirst("^\uFEFF", ""));
+    Prompt typed =
+        Prompt.of(
+            text != null
+                ? text
+                : new String(console.in().readAllBytes(), UTF_8).replaceFirst("^\uFEFF", ""));
     Prompt prompt = session.map(typed::resuming).orElse(typed);
 
     Signals.turnStarts();
@@ -48,7 +64,9 @@ final class RunCommand implements Callable<Integer> {
       console.out().println(result.toJson());
     } else {
       result = Progress.show(agent, prompt, console);
-      result.session().ifPresent(next -> console.err().println("To go on: --resume " + next.token()));
+      result
+          .session()
+          .ifPresent(next -> console.err().println("To go on: --resume " + next.token()));
     }
     return exitCode(result);
   }

@@ -47,7 +47,7 @@ final class Claude extends Imitation {
           INVALID_OUTPUT);
 
   private static final int CONTINUATIONS = 3;
-private static final String VERSION = "2.1.358";
+  private static final String VERSION = "2.1.358";
   private static final String DEFAULT_MODEL = "claude-opus-5-6";
   private static final Flags FLAGS =
       new Flags(
@@ -384,23 +384,28 @@ private static final String VERSION = "2.1.358";
   }
 
   /** What Claude Code does by itself before it gives up. The model has nothing to add. */
-private void triesAgain(Failure.Kind kind) {
-  if (kind == OUTPUT_LIMIT) {
-    for (int left = CONTINUATIONS; left >= 0; left--) {
-      endResponse("max_tokens", left == 0);
-    }
-  } else if (kind == REFUSED) {
-    endResponse("refusal", false);
-    emit(json("{'type':'system','subtype':'informational','content':'Continuing once'}"));
-    endResponse("refusal", true);
-  } else if ((kind == MODEL_UNAVAILABLE || kind == INVALID_REQUEST) && !process.environment().containsKey("CLAUDE_CODE_NO_MODEL_FALLBACK")) {
-    for (String older : List.of("claude-opus-5-5", "claude-opus-5")) {
-      emit(json("{'type':'system','subtype':'model_fallback','fallback_model':$,'content':$}", older, "Switched to " + older));
+  private void triesAgain(Failure.Kind kind) {
+    if (kind == OUTPUT_LIMIT) {
+      for (int left = CONTINUATIONS; left >= 0; left--) {
+        endResponse("max_tokens", left == 0);
+      }
+    } else if (kind == REFUSED) {
+      endResponse("refusal", false);
+      emit(json("{'type':'system','subtype':'informational','content':'Continuing once'}"));
+      endResponse("refusal", true);
+    } else if ((kind == MODEL_UNAVAILABLE || kind == INVALID_REQUEST)
+        && !process.environment().containsKey("CLAUDE_CODE_NO_MODEL_FALLBACK")) {
+      for (String older : List.of("claude-opus-5-5", "claude-opus-5")) {
+        emit(
+            json(
+                "{'type':'system','subtype':'model_fallback','fallback_model':$,'content':$}",
+                older,
+                "Switched to " + older));
+      }
     }
   }
-}
 
-private Json noSuchSession() {
+  private Json noSuchSession() {
     String message =
         "No conversation found with session ID: " + flags.value("--resume").orElse(session);
     process.errorln(message);

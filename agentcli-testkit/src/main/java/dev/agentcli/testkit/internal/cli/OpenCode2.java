@@ -152,12 +152,12 @@ final class OpenCode2 extends OpenCode {
       }
       case MODEL_UNAVAILABLE -> error("provider.no-route", "Model unavailable: " + MODEL);
       case OUTPUT_LIMIT -> {
- // It asks the model twice to go on.
- finishStep("length", false);
- finishStep("length", false);
- breakOff();
- yield cutShort("output-limit", "Response still truncated", "length");
-}
+        // It asks the model twice to go on.
+        finishStep("length", false);
+        finishStep("length", false);
+        breakOff();
+        yield cutShort("output-limit", "Response still truncated", "length");
+      }
       case REFUSED ->
           cutShort("provider.content-filter", "Provider blocked the response", "content-filter");
       case AUTHENTICATION -> providerError("auth", kind);
