@@ -1,0 +1,52 @@
+package dev.agentcli.engines.acp;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.engines.common.ProviderErrors;
+import dev.agentcli.engines.common.Records;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Turns an agent's JSON-RPC errors into failures. */
+final class AcpErrors {
+  private static final long AUTHENTICATION_REQUIRED = -32000;
+  private static final long RESOURCE_NOT_FOUND = -32002;
+  private static final long INVALID_PARAMS = -32602;
+  private static final Pattern NOT_FOUND = Pattern.compile("(?i)session.{0,200}not found");
+
+  private AcpErrors() {}
+
+  static Failure classify(String method, Json error) {
+    long code = error.integer("code").orElse(0);
+    String message = message(error);
+    if (code == AUTHENTICATION_REQUIRED) {
+      return Failure.of(Failure.Kind.AUTHENTICATION, message);
+    } else if (method.matches("session/(load|resume|fork)")
+        && (code == RESOURCE_NOT_FOUND || NOT_FOUND.matcher(message).find())) {
+      return Failure.of(Failure.Kind.SESSION_NOT_FOUND, message);
+    }
+    Failure.Kind otherwise =
+        code == INVALID_PARAMS ? Failure.Kind.INVALID_REQUEST : Failure.Kind.CLI_ERROR;
+    // Some agents give the provider's HTTP status as the code.
+    return method.equals("session/prompt")
+        ? ProviderErrors.classify(Math.max(code, 0), message, "", otherwise)
+        : Failure.of(otherwise, message);
+  }
+
+  /** The innermost message. The protocol's libraries put an exception's own in the data. */
+  static String message(Json error) {
+    Json data = error.get("data");
+    return Stream.of(
+            Records.firstString(data, "details", "message"),
+            data.string(),
+            error.string("message").replaceFirst("^Internal error: ", ""))
+        .filter(text -> !text.isBlank())
+        .findFirst()
+        .orElse("The agent reported an error and gave no message");
+  }
+
+  /** For what the handshake shows that the agent does not offer. */
+  static Failure lacking(String ability) {
+    return Failure.of(Failure.Kind.INVALID_REQUEST, "This agent cannot " + ability);
+  }
+}

@@ -1,0 +1,98 @@
+package dev.agentcli.engines.acp;
+
+import dev.agentcli.Denial;
+import dev.agentcli.Json;
+import dev.agentcli.ToolCall;
+import dev.agentcli.engines.common.JsonRpc;
+import dev.agentcli.engines.common.Records;
+import dev.agentcli.spi.Out;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** The agent's requests for permission. Each is answered exactly once. */
+final class AcpPermissions {
+  private record Asked(Json request, AcpTurn turn, AcpTool tool, String toolId) {}
+
+  private final JsonRpc rpc;
+  private final AcpDialect dialect;
+  private final Map<String, Asked> pending = new LinkedHashMap<>();
+  private long count;
+
+  AcpPermissions(JsonRpc rpc, AcpDialect dialect) {
+    this.rpc = rpc;
+    this.dialect = dialect;
+  }
+
+  void request(Json request, AcpTurn turn, Out out) {
+    String id = "permission-" + ++count;
+    Json params = request.get("params");
+    Json toolCall = params.get("toolCall");
+    String toolId = toolCall.string("toolCallId").isEmpty() ? id : toolCall.string("toolCallId");
+    AcpTool tool = turn.tool(toolId, toolCall, out);
+    tool.asked(toolCall, out);
+    pending.put(id, new Asked(request, turn, tool, toolId));
+    ToolCall call = tool.call();
+    switch (dialect.decide(call, params, turn.request)) {
+      case ALLOW -> answer(id, true, out);
+      case ASK -> out.ask(id, call, tool.diff(), call.input().string("description"));
+      case DENY -> {
+        out.denied(new Denial(call.name(), Records.target(call)));
+        answer(id, false, out);
+      }
+    }
+  }
+
+  void answer(String id, boolean allowed, Out out) {
+    Asked asked = pending.remove(id);
+    if (asked == null) {
+      return;
+    }
+    // The lasting options are never taken, since an agent may save them in the user's settings.
+    String kind = allowed ? "allow_once" : "reject_once";
+    Optional<Json> option =
+        asked.request.get("params").list("options").stream()
+            .filter(offered -> offered.string("kind").equals(kind))
+            .findFirst();
+    if (!allowed || option.isEmpty()) {
+      asked.turn.deny(asked.tool);
+    }
+    if (option.isPresent()) {
+      Json outcome = Json.object("outcome", "selected", "optionId", option.get().get("optionId"));
+      rpc.respond(asked.request.get("id"), Json.object("outcome", outcome), out);
+    } else {
+      if (allowed) {
+        out.warning("A call was denied, since the agent offered no way to allow it only once");
+      }
+      cancel(asked.request, out);
+    }
+  }
+
+  void cancel(Json request, Out out) {
+    rpc.respond(
+        request.get("id"), Json.object("outcome", Json.object("outcome", "cancelled")), out);
+  }
+
+  void withdrawAll(Out out) {
+    withdraw(asked -> true, out);
+  }
+
+  void withdrawRequest(Json requestId, Out out) {
+    withdraw(asked -> asked.request.get("id").equals(requestId), out);
+  }
+
+  void withdrawTool(String toolId, Out out) {
+    withdraw(asked -> asked.toolId.equals(toolId), out);
+  }
+
+  private void withdraw(Predicate<Asked> which, Out out) {
+    for (Map.Entry<String, Asked> entry : Map.copyOf(pending).entrySet()) {
+      if (which.test(entry.getValue())) {
+        pending.remove(entry.getKey());
+        out.withdraw(entry.getKey());
+        cancel(entry.getValue().request, out);
+      }
+    }
+  }
+}

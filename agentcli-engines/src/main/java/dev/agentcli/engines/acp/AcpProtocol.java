@@ -1,0 +1,295 @@
+package dev.agentcli.engines.acp;
+
+import dev.agentcli.Attachment;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.TurnResult;
+import dev.agentcli.engines.common.JsonRpc;
+import dev.agentcli.engines.common.RejectedCredentials;
+import dev.agentcli.engines.common.Schemas;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Protocol;
+import dev.agentcli.spi.Request;
+import dev.agentcli.spi.Verdict;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The client's side of the Agent Client Protocol: one session, and one prompt at a time. */
+public final class AcpProtocol implements Protocol {
+  /** For {@link TurnResult#protocol()}. */
+  public static final String NAME = "acp";
+
+  private static final String PROMPT = "session/prompt";
+  private static final Duration SETTLE_WITHOUT_ANSWER = Duration.ofMillis(300);
+  private static final int MAX_SETTLE_ROUNDS = 20;
+  private static final Pattern UPDATE_TYPE = Pattern.compile("\"sessionUpdate\": ?\"(\\w+)\"");
+  private static final Pattern AWAITED =
+      Pattern.compile(
+          "^\\{[^{]*\"id\": ?[^{]*\"(result|error|method)\"|^\\{[^{]*\"method\"[^{]*\"id\"");
+
+  private final AcpDialect dialect;
+  private final JsonRpc rpc = new JsonRpc(true);
+  private final AcpSession session;
+  private final AcpPermissions permissions;
+  private final AcpUsage usage;
+  private final RejectedCredentials credentials = new RejectedCredentials();
+  private boolean recognised;
+  private boolean ready;
+  private boolean prompted;
+  private boolean cancelling;
+  private Set<String> earlierIds = Set.of();
+
+  /** The turn whose prompt waits for the session. */
+  private @Nullable Request waiting;
+
+  /** The turn whose prompt has been sent. */
+  private @Nullable AcpTurn turn;
+
+  /** The prompt's response, while late updates are awaited. */
+  private @Nullable Json response;
+
+  private boolean heardLate;
+  private int settleRounds;
+
+  /** The protocol of the process that is planned for this request. */
+  public AcpProtocol(Request request, AcpDialect dialect) {
+    this.dialect = dialect;
+    session = new AcpSession(rpc, dialect);
+    permissions = new AcpPermissions(rpc, dialect);
+    usage = new AcpUsage(dialect, request);
+  }
+
+  @Override
+  public void open(Request request, Out out) {
+    session.open(
+        request,
+        out,
+        later -> {
+          ready = true;
+          proceed(later);
+        });
+  }
+
+  @Override
+  public void begin(Request request, Out out) {
+    waiting = request;
+    proceed(out);
+  }
+
+  @Override
+  public boolean accepts(Request next, Probes probes) {
+    return dialect.accepts(next, probes);
+  }
+
+  private void proceed(Out out) {
+    Request request = waiting;
+    if (ready && request != null) {
+      waiting = null;
+      // The agent may have changed its own mode in the last turn.
+      session.choose(dialect.choices(request), false, out, later -> prompt(request, later));
+    }
+  }
+
+  private void prompt(Request request, Out out) {
+    if (cancelling) {
+      return;
+    }
+    String text = dialect.asText(Schemas.inPrompt(request.prompt(), request.schema()));
+    List<Json> blocks = new ArrayList<>(List.of(Json.object("type", "text", "text", text)));
+    for (Attachment file : request.attachments()) {
+      if (!file.isImage() || !session.takes("image")) {
+        out.abort(AcpErrors.lacking("take " + file.mediaType()));
+        return;
+      }
+      blocks.add(Json.object("type", "image", "mimeType", file.mediaType(), "data", file.base64()));
+    }
+    out.model(session.value("model"));
+    turn = new AcpTurn(request, dialect, earlierIds);
+    prompted = true;
+    usage.begin();
+    Json params = Json.object("sessionId", session.id(), "prompt", blocks);
+    rpc.request(PROMPT, dialect.params(PROMPT, params), out, this::responded);
+  }
+
+  @Override
+  public void record(Json record, Out out) {
+    String method = record.string("method");
+    Json params = record.get("params");
+    if (rpc.dispatchResponse(record, out)) {
+      recognised = true;
+    } else if (JsonRpc.isRequest(record)) {
+      serve(record, out);
+    } else if (method.equals("session/update")) {
+      update(params, out);
+    } else if (method.equals("$/cancel_request")) {
+      permissions.withdrawRequest(params.get("requestId"), out);
+    } else if (record.get("error").isObject() && !record.get("id").exists()) {
+      // The agent could not read a request of ours, and so will never answer it.
+      out.abort(Failure.of(Failure.Kind.PROTOCOL, AcpErrors.message(record.get("error"))));
+    } else {
+      out.unknown();
+    }
+  }
+
+  private void serve(Json request, Out out) {
+    if (!request.string("method").equals("session/request_permission")) {
+      rpc.reject(request, out);
+      out.unknown();
+    } else if (turn == null || response != null || cancelling) {
+      permissions.cancel(request, out);
+    } else {
+      permissions.request(request, turn, out);
+    }
+  }
+
+  private void update(Json params, Out out) {
+    Json update = params.get("update");
+    String type = update.string("sessionUpdate");
+    String owner = params.string("sessionId");
+    if (!owner.isEmpty()
+        && !session.id().isEmpty()
+        && !owner.equals(session.id())
+        && dialect.child(update).isEmpty()) {
+      out.unknown();
+    } else if (type.equals("config_option_update") || type.equals("current_mode_update")) {
+      session.read(update);
+    } else if (type.equals("usage_update")) {
+      if (dialect.child(update).isEmpty() && usage.cost(update) && turn != null) {
+        out.usage(usage.turn());
+      }
+    } else if (turn != null) {
+      duringTurn(turn, update, out);
+    } else if (prompted && waiting == null && type.equals("agent_message_chunk")) {
+      // The loop tells the next turn of it. Before the first prompt it would be history.
+      out.message(update.get("content").string("text"));
+    }
+  }
+
+  private void duringTurn(AcpTurn running, Json update, Out out) {
+    Optional<AcpDialect.Retry> retry = dialect.retry(update);
+    if (dialect.intercept(update, out)) {
+      heardLate = true;
+    } else if (retry.isPresent()) {
+      running.retry(update, retry.get(), out);
+      if (response == null) {
+        credentials.retrying(retry.get().cause(), out);
+      }
+    } else if (running.update(update, out)) {
+      heardLate = true;
+      credentials.clear();
+      if (update.string("status").equals("completed") || update.string("status").equals("failed")) {
+        permissions.withdrawTool(update.string("toolCallId"), out);
+      }
+    } else if (!update
+        .string("sessionUpdate")
+        .matches("(available_commands|session_info)_update")) {
+      out.unknown();
+    }
+  }
+
+  @Override
+  public void answer(String id, boolean allowed, String reason, Out out) {
+    permissions.answer(id, allowed, out);
+  }
+
+  private void responded(Json reply, Out out) {
+    response = reply;
+    credentials.clear();
+    permissions.withdrawAll(out);
+    heardLate = false;
+    settleRounds = 0;
+    Duration wait = dialect.settleTime();
+    if (turn != null && !turn.looksWhole() && wait.compareTo(SETTLE_WITHOUT_ANSWER) < 0) {
+      wait = SETTLE_WITHOUT_ANSWER;
+    }
+    if (wait.isZero() || !reply.get("result").string("stopReason").equals("end_turn")) {
+      judge(out).ifPresent(out::finish);
+    } else {
+      out.wakeAfter(wait);
+    }
+  }
+
+  @Override
+  public void wake(Out out) {
+    if (response == null) {
+      credentials.wake(out);
+    } else if (heardLate && ++settleRounds < MAX_SETTLE_ROUNDS) {
+      heardLate = false;
+      out.wakeAfter(SETTLE_WITHOUT_ANSWER);
+    } else {
+      if (heardLate && turn != null) {
+        turn.loseText();
+      }
+      judge(out).ifPresent(out::finish);
+    }
+  }
+
+  /** Ends the turn, if its prompt has been answered. */
+  private Optional<Verdict> judge(Out out) {
+    AcpTurn ended = turn;
+    Json reply = response;
+    if (ended == null || reply == null) {
+      return Optional.empty();
+    }
+    turn = null;
+    response = null;
+    earlierIds = ended.close(out);
+    Json error = reply.get("error");
+    Json result = reply.get("result");
+    usage.tokens(result, ended.usedTools());
+    out.usage(usage.turn());
+    return Optional.of(
+        error.exists()
+            ? new Verdict.Failed(dialect.failure(PROMPT, error, AcpErrors.classify(PROMPT, error)))
+            : dialect.verdict(result, ended.verdict(result.string("stopReason"), out), out));
+  }
+
+  @Override
+  public boolean interrupt(Out out) {
+    cancelling = true;
+    if (turn == null) {
+      return false;
+    } else if (response != null) {
+      judge(out).ifPresent(out::finish);
+    } else {
+      rpc.notify("session/cancel", Json.object("sessionId", session.id()), out);
+      permissions.withdrawAll(out);
+    }
+    return true;
+  }
+
+  @Override
+  public void stderr(String line, Out out) {
+    dialect.stderr(line, out);
+  }
+
+  @Override
+  public boolean lost(Loss loss, Out out) {
+    Matcher type = UPDATE_TYPE.matcher(loss.start());
+    if (AWAITED.matcher(loss.start()).find()) {
+      // One side would wait for the other for ever.
+      out.abort(Failure.of(Failure.Kind.PROTOCOL, "A request or a response of the agent was lost"));
+    } else if (turn != null
+        && (type.find() ? type.group(1).equals("agent_message_chunk") : loss.bytes() > 1)) {
+      turn.loseText();
+    }
+    return false;
+  }
+
+  @Override
+  public Verdict exited(Exit exit, Out out) {
+    Optional<Verdict> answered = judge(out);
+    if (turn != null) {
+      turn.close(out);
+    }
+    return answered.orElseGet(
+        () -> dialect.exited(exit, recognised ? exit.withoutEvidence() : exit.unrecognised()));
+  }
+}

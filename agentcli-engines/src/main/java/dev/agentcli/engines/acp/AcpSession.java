@@ -1,0 +1,243 @@
+package dev.agentcli.engines.acp;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
+import dev.agentcli.Session;
+import dev.agentcli.engines.common.JsonRpc;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Request;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The handshake, and the one session of a process with its settings. */
+public final class AcpSession {
+  private static final int VERSION = 1;
+
+  private final JsonRpc rpc;
+  private final AcpDialect dialect;
+
+  /** The current value of each configuration option, by its id. */
+  private final Map<String, String> values = new HashMap<>();
+
+  private List<Json> options = List.of();
+  private Json capabilities = Json.MISSING;
+  private String id = "";
+
+  AcpSession(JsonRpc rpc, AcpDialect dialect) {
+    this.rpc = rpc;
+    this.dialect = dialect;
+  }
+
+  /** The agent's id for the session, or "" until it is open. */
+  public String id() {
+    return id;
+  }
+
+  /** The current value of the option with this id or category, or "". */
+  public String value(String option) {
+    return values.getOrDefault(optionId(option).orElse(option), "");
+  }
+
+  /** Sends a request. Its result goes to {@code then}, and an error ends the turn. */
+  public void call(String method, Json params, Out out, JsonRpc.Continuation then) {
+    rpc.request(
+        method,
+        dialect.params(method, params),
+        out,
+        (response, later) -> {
+          Json error = response.get("error");
+          if (error.exists()) {
+            later.abort(dialect.failure(method, error, AcpErrors.classify(method, error)));
+          } else {
+            then.responded(response.get("result"), later);
+          }
+        });
+  }
+
+  boolean takes(String content) {
+    return capabilities.get("promptCapabilities").isTrue(content);
+  }
+
+  void open(Request request, Out out, Consumer<Out> ready) {
+    Json none = Json.object("readTextFile", false, "writeTextFile", false);
+    call(
+        "initialize",
+        Json.object(
+            "protocolVersion",
+            VERSION,
+            "clientCapabilities",
+            Json.object("fs", none, "terminal", false),
+            "clientInfo",
+            Json.object("name", "agentcli", "version", "0")),
+        out,
+        (result, later) -> {
+          capabilities = result.get("agentCapabilities");
+          if (result.integer("protocolVersion").orElse(VERSION) == VERSION) {
+            enter(request, later, ready);
+          } else {
+            later.abort(
+                Failure.of(
+                    Failure.Kind.PROTOCOL,
+                    "The agent speaks version %s of the Agent Client Protocol, and not %d"
+                        .formatted(result.get("protocolVersion"), VERSION)));
+          }
+        });
+  }
+
+  private void enter(Request request, Out out, Consumer<Out> ready) {
+    List<McpServer> servers = dialect.mcpServers(request);
+    Optional<String> method = openingMethod(request);
+    if (method.isEmpty()) {
+      out.abort(AcpErrors.lacking(request.isFork() ? "fork a session" : "resume a session"));
+      return;
+    } else if (servers.stream().anyMatch(McpServer.Http.class::isInstance)
+        && !capabilities.get("mcpCapabilities").isTrue("http")) {
+      out.abort(AcpErrors.lacking("use MCP servers over HTTP"));
+      return;
+    }
+    Json params =
+        Json.object(
+            "cwd",
+            request.directory(),
+            "mcpServers",
+            servers.stream().map(AcpSession::describe).toList());
+    Optional<String> earlier = request.session().map(Session::id);
+    call(
+        method.get(),
+        earlier.map(known -> params.with("sessionId", known)).orElse(params),
+        out,
+        (result, later) -> {
+          String named = result.string("sessionId");
+          id = named.isEmpty() && !request.isFork() ? earlier.orElse("") : named;
+          if (id.isEmpty()) {
+            later.abort(Failure.of(Failure.Kind.PROTOCOL, "The agent gave its session no id"));
+            return;
+          }
+          later.session(id);
+          if (request.isFork() || earlier.orElse(id).equals(id)) {
+            read(result);
+            // What a reopened session reports may not be what it would use, so all is restated.
+            choose(
+                dialect.choices(request),
+                earlier.isPresent(),
+                later,
+                chosen -> dialect.prepare(this, chosen, ready));
+          }
+        });
+  }
+
+  private Optional<String> openingMethod(Request request) {
+    Json offered = capabilities.get("sessionCapabilities");
+    if (request.session().isEmpty()) {
+      return Optional.of("session/new");
+    } else if (request.isFork()) {
+      return Optional.of("session/fork").filter(method -> offered.get("fork").isObject());
+    } else if (offered.get("resume").isObject()) {
+      return Optional.of("session/resume");
+    }
+    return Optional.of("session/load").filter(method -> capabilities.isTrue("loadSession"));
+  }
+
+  private static Json describe(McpServer server) {
+    Json named = Json.object("name", server.name());
+    if (server instanceof McpServer.Http http) {
+      return named
+          .with("type", "http")
+          .with("url", http.url().toString())
+          .with("headers", pairs(http.headers()));
+    }
+    McpServer.Stdio stdio = (McpServer.Stdio) server;
+    return named
+        .with("command", stdio.command())
+        .with("args", stdio.arguments())
+        .with("env", pairs(stdio.environment()));
+  }
+
+  private static List<Json> pairs(Map<String, String> entries) {
+    return entries.entrySet().stream()
+        .map(entry -> Json.object("name", entry.getKey(), "value", entry.getValue()))
+        .toList();
+  }
+
+  /** Makes the choices one after another, since a model decides which efforts there are. */
+  void choose(List<AcpDialect.Choice> choices, boolean restate, Out out, Consumer<Out> then) {
+    if (choices.isEmpty()) {
+      then.accept(out);
+      return;
+    }
+    AcpDialect.Choice choice = choices.get(0);
+    Consumer<Out> rest = later -> choose(choices.subList(1, choices.size()), restate, later, then);
+    String option = choice.option();
+    Optional<String> configId = optionId(option);
+    Json params = Json.object("sessionId", id);
+    if (!restate && value(option).equals(choice.value())) {
+      rest.accept(out);
+    } else if (configId.isPresent()) {
+      params = params.with("configId", configId.get()).with("value", choice.value());
+      set("session/set_config_option", params, choice, out, rest);
+    } else if (values.containsKey(option)) {
+      set("session/set_" + option, params.with(option + "Id", choice.value()), choice, out, rest);
+    } else {
+      out.abort(refused(choice, "it has no such setting"));
+    }
+  }
+
+  private void set(
+      String method, Json params, AcpDialect.Choice choice, Out out, Consumer<Out> then) {
+    rpc.request(
+        method,
+        params,
+        out,
+        (response, later) -> {
+          if (response.get("error").exists()) {
+            later.abort(refused(choice, AcpErrors.message(response.get("error"))));
+            return;
+          }
+          values.put(optionId(choice.option()).orElse(choice.option()), choice.value());
+          read(response.get("result"));
+          if (value(choice.option()).equals(choice.value())) {
+            then.accept(later);
+          } else {
+            later.abort(refused(choice, "it uses '" + value(choice.option()) + "'"));
+          }
+        });
+  }
+
+  private static Failure refused(AcpDialect.Choice choice, String why) {
+    String what = choice.option().equals("thought_level") ? "effort" : choice.option();
+    return Failure.of(
+        choice.otherwise(),
+        "The agent did not take the %s '%s': %s".formatted(what, choice.value(), why));
+  }
+
+  /** Notes the settings in a result or an update. Modes and models are the older form. */
+  void read(Json state) {
+    String mode = state.string("currentModeId") + state.get("modes").string("currentModeId");
+    String model = state.get("models").string("currentModelId");
+    if (!state.list("configOptions").isEmpty()) {
+      options.forEach(option -> values.remove(option.string("id")));
+      options = state.list("configOptions");
+    }
+    if (!mode.isEmpty()) {
+      values.put(optionId("mode").orElse("mode"), mode);
+    }
+    if (!model.isEmpty()) {
+      values.put(optionId("model").orElse("model"), model);
+    }
+    state
+        .list("configOptions")
+        .forEach(option -> values.put(option.string("id"), option.string("currentValue")));
+  }
+
+  private Optional<String> optionId(String name) {
+    return Stream.of("id", "category")
+        .flatMap(key -> options.stream().filter(option -> option.string(key).equals(name)))
+        .map(option -> option.string("id"))
+        .findFirst();
+  }
+}

@@ -1,0 +1,179 @@
+package dev.agentcli.engines.acp;
+
+import dev.agentcli.Event;
+import dev.agentcli.Json;
+import dev.agentcli.ToolCall;
+import dev.agentcli.engines.common.Records;
+import dev.agentcli.spi.Out;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+
+/** One tool call, whose fields arrive over several updates. */
+final class AcpTool {
+  private final AcpDialect dialect;
+  private final String id;
+
+  /** The call that started the subagent whose call this is, or "". */
+  final String parent;
+
+  private Json fields = Json.object();
+  private boolean started;
+  private boolean denied;
+
+  AcpTool(AcpDialect dialect, String id, String parent) {
+    this.dialect = dialect;
+    this.id = id;
+    this.parent = parent;
+  }
+
+  /** Takes an update, and returns whether the call has ended. */
+  boolean update(Json update, Out out) {
+    merge(update);
+    String status = fields.string("status");
+    boolean ended = status.equals("completed") || status.equals("failed");
+    if (ended || status.equals("in_progress") || (!started && isDescribed())) {
+      start(out);
+    }
+    if (ended) {
+      finish(status.equals("failed"), out);
+    }
+    return ended;
+  }
+
+  /** Takes the description in a request for permission, which adds to the input that is known. */
+  void asked(Json toolCall, Out out) {
+    Json input = fields.get("rawInput");
+    for (Map.Entry<String, Json> field : toolCall.get("rawInput").fields().entrySet()) {
+      input = input.with(field.getKey(), field.getValue());
+    }
+    merge(toolCall.with("rawInput", input));
+    start(out);
+  }
+
+  private void merge(Json update) {
+    update
+        .fields()
+        .forEach(
+            (name, value) -> {
+              if (value.exists() && !(name.equals("locations") && value.list().isEmpty())) {
+                fields = fields.with(name, value);
+              }
+            });
+    if (fields.string("name").isEmpty()) {
+      fields = fields.with("name", fields.string("title"));
+    }
+  }
+
+  /** A pending call may be announced while the model is still writing its input. */
+  private boolean isDescribed() {
+    ToolCall call = call();
+    return call.kind() == ToolCall.Kind.SHELL
+        ? call.command().isPresent()
+        : !call.input().fields().isEmpty();
+  }
+
+  void start(Out out) {
+    if (!started) {
+      started = true;
+      out.within(parent).toolStarted(call());
+    }
+  }
+
+  void deny() {
+    denied = true;
+  }
+
+  /** Ends a call that was denied, of which some agents say no more. */
+  void abandon(Out out) {
+    start(out);
+    if (denied) {
+      out.within(parent)
+          .toolFinished(id, Records.status(true, OptionalInt.empty()), "", OptionalInt.empty());
+    }
+  }
+
+  private void finish(boolean failed, Out out) {
+    Map<String, Event.FileChanged.Change> changes = new LinkedHashMap<>();
+    ToolCall call = call();
+    if (call.kind() == ToolCall.Kind.EDIT && diffs().isEmpty()) {
+      boolean deletes = fields.string("kind").equals("delete");
+      call.paths()
+          .forEach(
+              path ->
+                  changes.put(
+                      path,
+                      deletes
+                          ? Event.FileChanged.Change.DELETED
+                          : Event.FileChanged.Change.MODIFIED));
+    } else if (call.kind() == ToolCall.Kind.EDIT) {
+      diffs()
+          .forEach(
+              diff ->
+                  changes.put(
+                      diff.string("path"),
+                      diff.string("oldText").isEmpty()
+                          ? Event.FileChanged.Change.ADDED
+                          : Event.FileChanged.Change.MODIFIED));
+    }
+    String output =
+        Records.text(Json.of(fields.list("content").stream().map(b -> b.get("content")).toList()));
+    AcpDialect.ToolEnd end =
+        dialect.toolEnd(
+            fields,
+            call,
+            new AcpDialect.ToolEnd(failed || denied, output, OptionalInt.empty(), changes));
+    Out own = out.within(parent);
+    if (!end.failed()) {
+      end.changes().forEach(own::fileChanged);
+    }
+    own.toolFinished(
+        id, Records.status(end.failed(), end.exitCode()), end.output(), end.exitCode());
+  }
+
+  ToolCall call() {
+    ToolCall.Kind kind =
+        switch (fields.string("kind")) {
+          case "read" -> ToolCall.Kind.READ;
+          case "search" -> ToolCall.Kind.SEARCH;
+          case "edit", "delete", "move" -> ToolCall.Kind.EDIT;
+          case "execute" -> ToolCall.Kind.SHELL;
+          case "fetch" -> ToolCall.Kind.WEB;
+          default -> ToolCall.Kind.OTHER;
+        };
+    String name = fields.string("name").isEmpty() ? "unknown" : fields.string("name");
+    ToolCall call = Records.toolCall(id, kind, name, fields.get("rawInput"));
+    List<String> paths =
+        Stream.concat(fields.list("locations").stream(), diffs().stream())
+            .map(place -> place.string("path"))
+            .filter(path -> !path.isEmpty())
+            .distinct()
+            .toList();
+    return dialect.toolCall(
+        fields,
+        paths.isEmpty() ? call : new ToolCall(id, kind, name, call.command(), paths, call.input()));
+  }
+
+  private List<Json> diffs() {
+    return fields.list("content").stream()
+        .filter(block -> block.string("type").equals("diff") && !block.string("path").isEmpty())
+        .toList();
+  }
+
+  /** The agent's own diff, or else the old and the new text as removed and added lines. */
+  String diff() {
+    String own = fields.get("rawInput").string("diff");
+    if (!own.isEmpty()) {
+      return own;
+    }
+    StringBuilder text = new StringBuilder();
+    for (Json diff : diffs()) {
+      text.append("--- %1$s\n+++ %1$s\n".formatted(diff.string("path")));
+      diff.string("oldText").lines().forEach(line -> text.append('-').append(line).append('\n'));
+      diff.string("newText").lines().forEach(line -> text.append('+').append(line).append('\n'));
+    }
+    return text.toString();
+  }
+}

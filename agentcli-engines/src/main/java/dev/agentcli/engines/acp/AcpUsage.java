@@ -1,0 +1,82 @@
+package dev.agentcli.engines.acp;
+
+import dev.agentcli.Json;
+import dev.agentcli.Usage;
+import dev.agentcli.engines.common.Records;
+import dev.agentcli.spi.Request;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Derives each turn's usage from counts and costs that may be running totals. */
+final class AcpUsage {
+  /** Agents add costs up in binary floating point. */
+  private static final int COST_DECIMALS = 12;
+
+  private final AcpDialect dialect;
+  private Optional<BigDecimal> sessionCost;
+  private Optional<BigDecimal> costBefore = Optional.empty();
+  private Optional<BigDecimal> turnCost = Optional.empty();
+  private Usage processTokens = Usage.UNKNOWN;
+  private Usage tokens = Usage.UNKNOWN;
+
+  AcpUsage(AcpDialect dialect, Request request) {
+    this.dialect = dialect;
+    sessionCost = request.session().map(dialect::earlierCost).orElse(Optional.of(BigDecimal.ZERO));
+  }
+
+  void begin() {
+    costBefore = sessionCost;
+    turnCost = Optional.empty();
+    tokens = Usage.UNKNOWN;
+  }
+
+  /** Takes a {@code usage_update}, and returns whether it gave the session's cost. */
+  boolean cost(Json update) {
+    Json cost = update.get("cost");
+    Optional<BigDecimal> total =
+        cost.decimal("amount")
+            .filter(amount -> cost.string("currency").equals("USD"))
+            .map(amount -> amount.setScale(COST_DECIMALS, RoundingMode.HALF_UP));
+    if (total.isPresent()) {
+      sessionCost = total;
+      turnCost =
+          costBefore
+              .map(total.get()::subtract)
+              .filter(spent -> spent.signum() >= 0)
+              .map(BigDecimal::stripTrailingZeros);
+    }
+    return total.isPresent();
+  }
+
+  void tokens(Json result, boolean severalSteps) {
+    Usage reported = dialect.tokens(result, read(result.get("usage")));
+    tokens =
+        switch (dialect.counting()) {
+          case TURN -> reported;
+          case LAST_STEP -> severalSteps ? reported.asPartial() : reported;
+          case PROCESS -> processTokens.isKnown() ? reported.minus(processTokens) : reported;
+        };
+    processTokens = reported.isKnown() ? reported : processTokens;
+  }
+
+  private static Usage read(Json usage) {
+    OptionalLong input = usage.integer("inputTokens");
+    OptionalLong output = usage.integer("outputTokens");
+    OptionalLong cached = usage.integer("cachedReadTokens");
+    OptionalLong written = usage.integer("cachedWriteTokens");
+    OptionalLong thought = usage.integer("thoughtTokens");
+    // Agents differ on whether input and output include the other counts, and the total tells.
+    if (usage.integer("totalTokens").orElse(-1) == input.orElse(0) + output.orElse(0)) {
+      input = Records.without(Records.without(input, cached), written);
+      output = Records.without(output, thought);
+    }
+    return new Usage(input, cached, written, output, thought, Optional.empty(), false);
+  }
+
+  Usage turn() {
+    OptionalLong none = OptionalLong.empty();
+    return tokens.plus(new Usage(none, none, none, none, none, turnCost, false));
+  }
+}
