@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<project xmlns="http://maven.apache.org/POM/4.0.0">
+<project xmlns="http://maven.apache.org/POM/4.0.0" child.project.url.inherit.append.path="false">
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>dev.agentcli</groupId>
@@ -9,12 +9,27 @@
 
   <name>agentcli</name>
   <description>One typed Java API for coding-agent command lines.</description>
+  <!-- Whoever publishes gives the address of the source repository. See docs/releasing.md. -->
+  <url>${agentcli.url}</url>
   <licenses>
     <license>
       <name>Apache-2.0</name>
       <url>https://www.apache.org/licenses/LICENSE-2.0</url>
     </license>
   </licenses>
+  <developers>
+    <developer>
+      <name>The agentcli contributors</name>
+      <url>${agentcli.url}</url>
+    </developer>
+  </developers>
+  <scm child.scm.url.inherit.append.path="false" child.scm.connection.inherit.append.path="false"
+       child.scm.developerConnection.inherit.append.path="false">
+    <url>${agentcli.url}</url>
+    <connection>scm:git:${agentcli.url}</connection>
+    <developerConnection>scm:git:${agentcli.url}</developerConnection>
+    <tag>v${project.version}</tag>
+  </scm>
 
   <modules>
     <module>agentcli-api</module>
@@ -27,6 +42,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The time of every entry in a jar, so that a build can be repeated byte for byte. -->
+    <project.build.outputTimestamp>2026-12-31T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- JUnit tags. The tiers that need more than a JDK run only when asked for by name. -->
     <groups/>
@@ -121,6 +138,18 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>..</directory>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
+    </resources>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -164,6 +193,14 @@
           <version>3.1.4</version>
         </plugin>
         <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-clean-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.0</version>
         </plugin>
@@ -185,7 +222,7 @@
   </build>
 
   <profiles>
-    <!-- The formatter and Error Prone on all code, and NullAway on the source. -->
+    <!-- The formatter and Error Prone on all code, and NullAway and doclint on the source. -->
     <profile>
       <id>lint</id>
       <properties>
@@ -232,6 +269,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
+                    <arg>-Xdoclint:all/protected,-missing</arg>
                     <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.agentcli</arg>
                   </compilerArgs>
                 </configuration>
@@ -245,6 +283,124 @@
                 </configuration>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- What a repository wants beside the jars: sources, Javadoc, and POMs that stand alone. -->
+    <profile>
+      <id>publish</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.6.2</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <rules>
+                    <requireProperty>
+                      <property>agentcli.url</property>
+                      <message>Give the source repository's address: -Dagentcli.url=https://...</message>
+                    </requireProperty>
+                    <requireProperty>
+                      <property>project.artifactId</property>
+                      <regex>agentcli-(parent|api|process|testkit|engines)</regex>
+                      <regexMessage>Only the libraries are published: add -pl agentcli-engines -am</regexMessage>
+                    </requireProperty>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+            <version>1.7.3</version>
+            <executions>
+              <execution>
+                <phase>process-resources</phase>
+                <goals>
+                  <goal>flatten</goal>
+                </goals>
+                <configuration>
+                  <flattenMode>ossrh</flattenMode>
+                  <outputDirectory>${project.build.directory}</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+                <configuration>
+                  <doclint>all,-missing</doclint>
+                  <failOnWarnings>true</failOnWarnings>
+                  <quiet>true</quiet>
+                  <locale>en</locale>
+                  <detectOfflineLinks>false</detectOfflineLinks>
+                  <bottom>Licensed under the Apache License, Version 2.0.</bottom>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- No published POM refers to this one. -->
+          <plugin>
+            <artifactId>maven-deploy-plugin</artifactId>
+            <inherited>false</inherited>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- With "publish": signs everything, and makes "deploy" an upload to Maven Central. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-gpg-plugin</artifactId>
+            <version>3.2.8</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>sign</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.sonatype.central</groupId>
+            <artifactId>central-publishing-maven-plugin</artifactId>
+            <version>0.10.0</version>
+            <extensions>true</extensions>
+            <configuration>
+              <deploymentName>agentcli ${project.version}</deploymentName>
+              <excludeArtifacts>agentcli-parent</excludeArtifacts>
+            </configuration>
           </plugin>
         </plugins>
       </build>

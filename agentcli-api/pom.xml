@@ -8,6 +8,7 @@
   </parent>
 
   <artifactId>agentcli-api</artifactId>
+  <name>agentcli API</name>
   <description>The public API, the engine SPI and the turn loop.</description>
 
   <dependencies>

@@ -8,6 +8,7 @@
   </parent>
 
   <artifactId>agentcli-engines</artifactId>
+  <name>agentcli engines</name>
   <description>Engines for Claude Code, Codex, OpenCode and Antigravity.</description>
 
   <dependencies>

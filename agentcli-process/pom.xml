@@ -8,6 +8,7 @@
   </parent>
 
   <artifactId>agentcli-process</artifactId>
+  <name>agentcli launcher</name>
   <description>Finds and starts local programs, and ends every process that they start.</description>
 
   <dependencies>

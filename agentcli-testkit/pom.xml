@@ -8,6 +8,7 @@
   </parent>
 
   <artifactId>agentcli-testkit</artifactId>
+  <name>agentcli testkit</name>
   <description>A fake agent, a recorder and a scripted model for offline tests.</description>
 
   <dependencies>
