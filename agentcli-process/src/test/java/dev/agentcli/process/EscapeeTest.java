@@ -67,9 +67,15 @@ class EscapeeTest {
   private HostJvm host;
   private Process bystander;
 
+  /** NO_PERL and NO_JNA search in the same way, so between them that runs as both users too. */
   static Stream<Arguments> hosts() {
-    return Stream.of(Mode.LOCAL, Mode.NO_PERL, Mode.NO_JNA, Mode.PORTABLE)
-        .flatMap(mode -> Stream.of(Arguments.of(mode, true), Arguments.of(mode, false)));
+    return Stream.of(
+            Arguments.of(Mode.LOCAL, true),
+            Arguments.of(Mode.LOCAL, false),
+            Arguments.of(Mode.NO_PERL, false),
+            Arguments.of(Mode.NO_JNA, true),
+            Arguments.of(Mode.PORTABLE, false))
+        .filter(host -> Mode.selected().contains(host.get()[0]));
   }
 
   @BeforeEach

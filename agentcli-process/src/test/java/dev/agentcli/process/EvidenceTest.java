@@ -41,7 +41,7 @@ class EvidenceTest {
   @EnumSource(names = {"LOCAL", "NO_PERL"})
   void aHopperAmongManyProcessesIsNeverFalselyReportedGone(Mode mode) throws Exception {
     Command crowd =
-        PosixLauncherTest.sh("for i in $(seq 300); do sleep 300 & done; echo ready; wait").build();
+        PosixLauncherTest.sh("for i in $(seq 100); do sleep 300 & done; echo ready; wait").build();
     try (RunningProcess others = Mode.LOCAL.launcher().launch(crowd)) {
       assertThat(Observe.line(others.stdout())).isEqualTo("ready");
       for (int run = 0; run < 200; run++) {

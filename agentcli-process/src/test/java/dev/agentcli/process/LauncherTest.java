@@ -19,6 +19,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.Parameter;
@@ -28,11 +30,17 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The contract of a launcher, on every system and in every mode. */
+@Tag("launcher")
 @ParameterizedClass
-@MethodSource("dev.agentcli.process.Mode#available")
+@MethodSource("modes")
 class LauncherTest {
   @Parameter Mode mode;
   @TempDir Path folder;
+
+  /** The two left out differ only in how a program is started, which PosixLauncherTest covers. */
+  static Stream<Mode> modes() {
+    return Mode.selected().stream().filter(mode -> mode != Mode.OLD_LIBC && mode != Mode.NO_TOOLS);
+  }
 
   @Test
   void argumentsArriveIntact() throws Exception {

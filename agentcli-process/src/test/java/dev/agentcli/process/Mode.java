@@ -2,8 +2,6 @@ package dev.agentcli.process;
 
 import dev.agentcli.Cleanup.Evidence;
 import dev.agentcli.spi.ProcessLauncher;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,13 +22,10 @@ enum Mode {
 
   private static final Map<Mode, ProcessLauncher> LAUNCHERS = new ConcurrentHashMap<>();
 
-  static List<Mode> available() {
-    if (!Platform.LINUX) {
-      return List.of(LOCAL);
-    }
-    // A slim container may have no ps. The containment tier asks for that mode by name.
-    return Stream.of(values())
-        .filter(mode -> mode != PORTABLE || Files.isExecutable(Path.of("/bin/ps")))
+  /** LOCAL alone, unless the system property names others, which need Linux. */
+  static List<Mode> selected() {
+    return Stream.of(System.getProperty("agentcli.modes", "LOCAL").split(","))
+        .map(Mode::valueOf)
         .toList();
   }
 

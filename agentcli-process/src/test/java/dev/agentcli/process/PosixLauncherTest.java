@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -28,8 +29,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Signals, descriptors and locales. */
 @DisabledOnOs(OS.WINDOWS)
+@Tag("launcher")
 @ParameterizedClass
-@MethodSource("dev.agentcli.process.Mode#available")
+@MethodSource("dev.agentcli.process.Mode#selected")
 class PosixLauncherTest {
   @Parameter Mode mode;
   @TempDir Path folder;

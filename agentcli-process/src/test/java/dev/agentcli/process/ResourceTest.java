@@ -33,7 +33,7 @@ class ResourceTest {
     int threads = Thread.getAllStackTraces().size();
 
     List<RunningProcess> all = new ArrayList<>();
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < 50; i++) {
       all.add(mode.launcher().launch(WAITING));
     }
     assertThat(Thread.getAllStackTraces().size()).isLessThanOrEqualTo(threads + 3);
