@@ -108,6 +108,19 @@ public class FakeAgent implements AutoCloseable {
     return theatre.calls();
   }
 
+  /** The answers to its requests for approval so far, in order. A withdrawn request has none. */
+  public final List<Decision> decisions() {
+    return List.copyOf(theatre.backstage.decisions);
+  }
+
+  /**
+   * Has the MCP server of this name fail to start, until {@link #reset()}. A turn that fails for
+   * that reason has sent no prompt, so it is no call and takes no script.
+   */
+  public final void breakMcpServer(String name) {
+    theatre.backstage.brokenServers.add(name);
+  }
+
   /**
    * Waits for the call with this index, counted from 0.
    *
@@ -142,7 +155,7 @@ public class FakeAgent implements AutoCloseable {
     }
   }
 
-  /** Forgets the scripts and the calls. Sessions stay. */
+  /** Forgets the scripts, calls, decisions and broken servers. Sessions stay. */
   public final void reset() {
     theatre.reset();
   }

@@ -1,6 +1,8 @@
 package dev.agentcli.testkit;
 
+import dev.agentcli.testkit.internal.Threads;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
@@ -13,7 +15,7 @@ public final class Gate {
   static final Duration PATIENCE = Duration.ofSeconds(60);
 
   private final CountDownLatch reached = new CountDownLatch(1);
-  private final CountDownLatch released = new CountDownLatch(1);
+  private final CompletableFuture<Void> released = new CompletableFuture<>();
 
   /** A closed gate. */
   public Gate() {}
@@ -31,11 +33,16 @@ public final class Gate {
 
   /** Lets every script through, now and later. */
   public void release() {
-    released.countDown();
+    released.complete(null);
+  }
+
+  /** Notes an arrival, and gives what completes at the release. */
+  CompletableFuture<Void> arrive() {
+    reached.countDown();
+    return released;
   }
 
   void pass() throws InterruptedException {
-    reached.countDown();
-    released.await();
+    Threads.await(arrive());
   }
 }

@@ -2,9 +2,11 @@ package dev.agentcli.testkit;
 
 import dev.agentcli.testkit.internal.Connection;
 import dev.agentcli.testkit.internal.Exit;
+import dev.agentcli.testkit.internal.Threads;
 import dev.agentcli.testkit.internal.Transcript;
 import dev.agentcli.testkit.internal.cli.Imitation;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 
 /** One script being played by one process. */
@@ -43,8 +45,20 @@ final class Performance {
     process.sync();
   }
 
-  void hang() throws InterruptedException {
-    new Semaphore(0).acquire();
+  /** Prints nothing until the future is done, unless the host interrupts the turn. */
+  void pause(CompletableFuture<?> until) throws InterruptedException {
+    if (imitation.isPresent()) {
+      cli().pause(until);
+    } else {
+      Threads.await(until);
+    }
+  }
+
+  /** Holds back the exit of a script that lingers. */
+  void beforeExit() throws InterruptedException {
+    if (lingers) {
+      Threads.await(new CompletableFuture<>());
+    }
   }
 
   void crash(int status) {
@@ -57,18 +71,8 @@ final class Performance {
     daemons.acquire();
   }
 
-  void replay(Transcript turn) throws InterruptedException {
-    end(imitation.isPresent() ? cli().replays(turn, paced) : turn.play(process, paced));
-  }
-
-  /** What follows the final record. */
-  void end(int status) throws InterruptedException {
-    if (lingers) {
-      hang();
-    }
-    if (imitation.isPresent()) {
-      cli().awaitDismissal();
-    }
-    throw new Exit(status);
+  /** Gives the exit code. */
+  int replay(Transcript turn) throws InterruptedException {
+    return imitation.isPresent() ? cli().replays(turn, paced) : turn.play(process, paced);
   }
 }

@@ -1,18 +1,21 @@
 package dev.agentcli.testkit;
 
 import dev.agentcli.Failure;
+import dev.agentcli.Json;
 import dev.agentcli.Usage;
 import dev.agentcli.testkit.internal.Filler;
+import dev.agentcli.testkit.internal.TurnOver;
 import dev.agentcli.testkit.internal.cli.Action;
 import dev.agentcli.testkit.internal.cli.Dialect;
 import dev.agentcli.testkit.internal.cli.Imitation;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
@@ -44,9 +47,35 @@ public final class Script {
     this.dialect = dialect;
   }
 
-  /** A whole message from the model. */
+  /** A whole message from the model, streamed by words where the CLI streams. */
   public Script says(String text) {
     return speaks(cli -> cli.says(text));
+  }
+
+  /**
+   * One delta of a message. The next {@link #says} adds to that message and ends it, so a gate
+   * between the two holds the turn in the middle of a message.
+   */
+  public Script streams(String piece) {
+    return speaks(cli -> cli.streams(piece));
+  }
+
+  /** The typed answer, in the form in which this CLI gives one. It need not fit the schema. */
+  public Script answers(Json value) {
+    return speaks(cli -> cli.answers(value));
+  }
+
+  /**
+   * As {@link #answers(Json)}, from JSON text.
+   *
+   * @throws IllegalArgumentException if it is not JSON
+   */
+  public Script answers(String json) {
+    Json value = Json.parse(json);
+    if (!value.exists()) {
+      throw new IllegalArgumentException("Not JSON: " + json + ". For such an answer, use says()");
+    }
+    return answers(value);
   }
 
   /** A piece of reasoning. Antigravity prints none. */
@@ -56,12 +85,12 @@ public final class Script {
 
   /** Reads a real file. If there is none, the tool fails and the turn goes on. */
   public Script readsFile(String path) {
-    return speaks(cli -> cli.acts(new Action.Read(cli.resolve(path))));
+    return speaks(cli -> cli.acts(new Action.Read(cli.resolve(path)), false));
   }
 
   /** Reports a search with this output. Nothing is searched. */
   public Script searches(String pattern, String output) {
-    return speaks(cli -> cli.acts(new Action.Search(pattern, output)));
+    return speaks(cli -> cli.acts(new Action.Search(pattern, output), false));
   }
 
   /** As {@link #runs(String, String, int)}, with exit code 0. */
@@ -70,21 +99,61 @@ public final class Script {
   }
 
   /**
-   * Reports a shell command with this result. Nothing is run. Only Codex has a shell at a confined
-   * access level; on the others the tool then fails.
+   * Reports a shell command with this result. Nothing is run. At a confined access level Codex has
+   * its sandbox for it. The others ask if the agent has a handler or named commands, and otherwise
+   * the tool fails.
    */
   public Script runs(String command, String output, int exitCode) {
-    return speaks(cli -> cli.acts(new Action.Shell(command, output, exitCode)));
+    return speaks(cli -> cli.acts(new Action.Shell(command, output, exitCode), false));
   }
 
-  /** Writes a real file, if the turn's access level allows that. If not, the turn goes on. */
+  /** Writes a real file, if the turn's access level allows that, or else its approval handler. */
   public Script writesFile(String path, String content) {
-    return speaks(cli -> cli.acts(new Action.Write(cli.resolve(path), content)));
+    return speaks(cli -> cli.acts(new Action.Write(cli.resolve(path), content), false));
   }
 
   /** As {@link #writesFile}, replacing text that occurs exactly once in the file. */
   public Script editsFile(String path, String oldText, String newText) {
-    return speaks(cli -> cli.acts(new Action.Edit(cli.resolve(path), oldText, newText)));
+    return speaks(cli -> cli.acts(new Action.Edit(cli.resolve(path), oldText, newText), false));
+  }
+
+  /**
+   * As {@link #runs(String, String)}, for a command that needs approval on every CLI and at every
+   * level but {@code FULL}. Where nobody can be asked it is denied.
+   */
+  public Script asksToRun(String command, String output) {
+    return speaks(cli -> cli.acts(new Action.Shell(command, output, 0), true));
+  }
+
+  /**
+   * As {@link #writesFile}, for a write that needs approval at {@code AS_CONFIGURED} too. No CLI
+   * asks about what {@code WORKSPACE_WRITE} or {@code FULL} allows.
+   */
+  public Script asksToWrite(String path, String content) {
+    return speaks(cli -> cli.acts(new Action.Write(cli.resolve(path), content), true));
+  }
+
+  /**
+   * Reports a call of an MCP tool with this result. No server is started. If the agent has no such
+   * server, the tool fails.
+   *
+   * @throws IllegalArgumentException on Antigravity, which takes no servers, or if the input is no
+   *     object
+   */
+  public Script callsMcpTool(String server, String tool, Json input, String output) {
+    if (requireDialect() == Dialect.ANTIGRAVITY) {
+      throw new IllegalArgumentException("antigravity cannot be given MCP servers");
+    } else if (!input.isObject()) {
+      throw new IllegalArgumentException("The input of " + tool + " is not a JSON object");
+    }
+    return speaks(cli -> cli.acts(new Action.Mcp(server, tool, input, output), false));
+  }
+
+  /** The turn's cost, which comes with its last response. Codex and Antigravity report none. */
+  public Script costs(BigDecimal usd) {
+    requireDialect();
+    settings.add(performance -> performance.cli().costs(usd));
+    return this;
   }
 
   /**
@@ -124,7 +193,11 @@ public final class Script {
     if (begun && AT_START.contains(kind)) {
       throw new IllegalStateException(kind + " happens before a turn begins, so script it first");
     }
-    return ends("fails", p -> p.end(p.cli().fails(kind, retryAfter)));
+    return ends(
+        "fails",
+        performance -> {
+          throw new TurnOver(performance.cli().fails(kind, retryAfter));
+        });
   }
 
   /** Replays the turn of a bundled fixture; see {@link Fixture#BUNDLED}. */
@@ -142,7 +215,11 @@ public final class Script {
       throw new IllegalArgumentException(
           "The fixture is of " + fixture.engine() + ", and the fake of " + engine);
     }
-    return ends("replays", performance -> performance.replay(fixture.recording.turn()));
+    return ends(
+        "replays",
+        performance -> {
+          throw new TurnOver(performance.replay(fixture.recording.turn()));
+        });
   }
 
   /** Has the replay take as long as the recording did. */
@@ -157,21 +234,21 @@ public final class Script {
     return step(
         performance -> {
           performance.settle();
-          gate.pass();
+          performance.pause(gate.arrive());
         });
   }
 
-  /** Stays silent until it is stopped. */
+  /** Stays silent until it is interrupted or stopped. */
   public Script hangs() {
     return ends(
         "hangs",
         performance -> {
           performance.settle();
-          performance.hang();
+          performance.pause(new CompletableFuture<>());
         });
   }
 
-  /** Does not exit after the turn's final record. */
+  /** Does not exit if this is its last turn. */
   public Script lingers() {
     settings.add(performance -> performance.lingers = true);
     return this;
@@ -215,7 +292,7 @@ public final class Script {
     return speaks(cli -> cli.readsOversized(bytes));
   }
 
-  /** From here on, only a kill ends the process early. */
+  /** From here on, only a kill ends the process early: it ignores interrupts too. */
   public Script ignoresSigterm() {
     return step(performance -> performance.process.ignoreSigterm());
   }
@@ -225,15 +302,24 @@ public final class Script {
     return step(Performance::leaveDaemon);
   }
 
-  /** Plays the steps, and then the ending for a script that has none of its own. */
-  void play(Performance performance, Performance.Step otherwise) throws InterruptedException {
-    for (Performance.Step step : Stream.concat(settings.stream(), steps.stream()).toList()) {
-      step.play(performance);
+  /** Plays the steps, and the ending for a script that has none of its own. Gives the exit code. */
+  int play(Performance performance, Performance.Step otherwise) throws InterruptedException {
+    try {
+      for (Performance.Step step : Stream.concat(settings.stream(), steps.stream()).toList()) {
+        step.play(performance);
+      }
+      otherwise.play(performance);
+      return 0;
+    } catch (TurnOver over) {
+      return over.status();
     }
-    otherwise.play(performance);
   }
 
-  private Script speaks(Consumer<Imitation> speech) {
+  private interface Speech {
+    void accept(Imitation cli) throws InterruptedException;
+  }
+
+  private Script speaks(Speech speech) {
     requireDialect();
     begun = true;
     return step(performance -> speech.accept(performance.cli()));

@@ -1,6 +1,5 @@
 package dev.agentcli.testkit;
 
-import dev.agentcli.Access;
 import dev.agentcli.Failure;
 import dev.agentcli.Session;
 import dev.agentcli.Usage;
@@ -9,9 +8,11 @@ import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.Recording;
 import dev.agentcli.testkit.internal.Switchboard;
 import dev.agentcli.testkit.internal.Transcript;
+import dev.agentcli.testkit.internal.TurnOver;
+import dev.agentcli.testkit.internal.cli.Backstage;
 import dev.agentcli.testkit.internal.cli.Dialect;
 import dev.agentcli.testkit.internal.cli.Imitation;
-import dev.agentcli.testkit.internal.cli.Sessions;
+import dev.agentcli.testkit.internal.cli.Order;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -33,11 +34,13 @@ final class Theatre {
 
   private static final int UNSCRIPTED = 64;
 
+  final Backstage backstage = new Backstage();
+
   private final String engine;
   private final Optional<Dialect> dialect;
   private final Optional<Recording> recording;
   private final Switchboard.Line line;
-  private final Sessions sessions = new Sessions();
+
   private final Semaphore daemons = new Semaphore(0);
 
   private final Queue<Script> scripts = new ArrayDeque<>();
@@ -84,7 +87,7 @@ final class Theatre {
     String id = dialect.map(Dialect::newSessionId).orElseGet(() -> UUID.randomUUID().toString());
     try {
       Path real = directory.toRealPath();
-      sessions.put(id, real, Usage.UNKNOWN);
+      backstage.sessions.put(id, real, Usage.UNKNOWN);
       OptionalLong zero = OptionalLong.of(0);
       Usage none = new Usage(zero, zero, zero, zero, zero, Optional.empty(), false);
       return new Session(engine, id, Optional.of(real), none);
@@ -116,6 +119,8 @@ final class Theatre {
     scripts.clear();
     fallback = Optional.empty();
     calls.clear();
+    backstage.decisions.clear();
+    backstage.brokenServers.clear();
   }
 
   void close() {
@@ -131,7 +136,8 @@ final class Theatre {
         found.add(
             process.isDaemon()
                 ? "a daemon that outlived its turn"
-                : "a process that was left running (close every Turn): " + process.arguments());
+                : "a process that was left running (close every Turn and Conversation): "
+                    + process.arguments());
         process.kill(line.folder());
       }
     }
@@ -161,7 +167,7 @@ final class Theatre {
   private int statusOf(Connection process) throws InterruptedException {
     try {
       if (dialect.isPresent()) {
-        imitate(process, dialect.get().imitate(process, sessions));
+        imitate(process, dialect.get().imitate(process, backstage));
       } else {
         replay(process, recording.orElseThrow());
       }
@@ -187,23 +193,28 @@ final class Theatre {
       note(call);
       throw new Exit(cli.fails(Failure.Kind.SESSION_NOT_FOUND, Optional.empty()));
     }
-    Script script;
-    synchronized (this) {
-      int index = note(call);
-      script = nextScript().orElseThrow(() -> unscripted(index, call));
+    while (true) {
+      Script script;
+      synchronized (this) {
+        int index = note(call);
+        Path directory = call.directory();
+        script = nextScript().orElseThrow(() -> unscripted(index, directory));
+      }
+      Performance performance = new Performance(process, Optional.of(cli), daemons);
+      int status = script.play(performance, ending -> cli.completes());
+      try {
+        call = cli.next(status);
+      } catch (Exit exit) {
+        performance.beforeExit();
+        throw exit;
+      }
     }
-    script.play(
-        new Performance(process, Optional.of(cli), daemons),
-        performance -> {
-          cli.completes();
-          performance.end(0);
-        });
   }
 
-  private static UnsupportedOperationException unscripted(int index, Call call) {
+  private static UnsupportedOperationException unscripted(int index, Path directory) {
     return new UnsupportedOperationException(
         "No script was queued for call %d, in %s. Add a fake.next() for it"
-            .formatted(index, call.directory()));
+            .formatted(index, directory));
   }
 
   private void replay(Connection process, Recording recorded) throws InterruptedException {
@@ -217,22 +228,18 @@ final class Theatre {
     String input = recorded.turn().awaitOpening(process);
     Script script;
     synchronized (this) {
-      note(
-          new Call(
-              input,
-              process.directory(),
-              arguments,
-              process.environment(),
-              Optional.empty(),
-              Optional.empty(),
-              Access.AS_CONFIGURED,
-              Optional.empty(),
-              false));
+      note(new Order(process).call(input));
       script = nextScript().orElseGet(() -> new Script(engine, dialect));
     }
-    script.play(
-        new Performance(process, Optional.empty(), daemons),
-        performance -> performance.replay(recorded.turn()));
+    Performance performance = new Performance(process, Optional.empty(), daemons);
+    int status =
+        script.play(
+            performance,
+            ending -> {
+              throw new TurnOver(ending.replay(recorded.turn()));
+            });
+    performance.beforeExit();
+    throw new Exit(status);
   }
 
   private synchronized int note(Call call) {

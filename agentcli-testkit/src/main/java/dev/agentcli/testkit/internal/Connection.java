@@ -31,6 +31,7 @@ public final class Connection extends Terminal {
   private final Semaphore synced = new Semaphore(0);
   private final CountDownLatch ended = new CountDownLatch(1);
   private boolean cutsNextRecord;
+  private boolean ignoresSigterm;
 
   Connection(Socket socket, DataInputStream in) throws IOException {
     this.socket = socket;
@@ -114,7 +115,16 @@ public final class Connection extends Terminal {
     synced.acquire();
   }
 
+  public long pid() {
+    return pid;
+  }
+
+  public boolean ignoresSigterm() {
+    return ignoresSigterm;
+  }
+
   public void ignoreSigterm() {
+    ignoresSigterm = true;
     order(Relay.IGNORE_SIGTERM, new byte[0]);
   }
 

@@ -7,6 +7,7 @@ import java.io.OutputStream;
 import java.util.ArrayDeque;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 
 /** What a process has been sent, for one reader that waits for it. */
 public final class Stdin extends OutputStream {
@@ -51,8 +52,13 @@ public final class Stdin extends OutputStream {
     line.reset();
   }
 
-  synchronized Optional<String> readLine() throws InterruptedException {
-    while (lines.isEmpty() && !ended) {
+  private synchronized void wake() {
+    notifyAll();
+  }
+
+  synchronized Optional<String> readLine(CompletableFuture<?> unless) throws InterruptedException {
+    var unused = unless.thenRun(this::wake);
+    while (lines.isEmpty() && !ended && !unless.isDone()) {
       wait();
     }
     return Optional.ofNullable(lines.poll());

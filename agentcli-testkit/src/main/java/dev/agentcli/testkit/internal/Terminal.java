@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A process seen from the inside. The thread that plays it is interrupted when the process is
@@ -34,7 +35,12 @@ public abstract class Terminal {
 
   /** The next line of stdin, or empty at its end. */
   public final Optional<String> readLine() throws InterruptedException {
-    return stdin.readLine();
+    return stdin.readLine(new CompletableFuture<>());
+  }
+
+  /** As {@link #readLine()}, but also empty as soon as the future is done. */
+  public final Optional<String> readLine(CompletableFuture<?> unless) throws InterruptedException {
+    return stdin.readLine(unless);
   }
 
   /** Waits for the end of stdin, and gives all that came, lines already read included. */

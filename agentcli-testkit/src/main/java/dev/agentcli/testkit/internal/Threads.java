@@ -1,5 +1,7 @@
 package dev.agentcli.testkit.internal;
 
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
 
 /** The testkit's threads are named daemons. */
@@ -18,5 +20,14 @@ public final class Threads {
     Thread thread = named(job).newThread(task);
     thread.start();
     return thread;
+  }
+
+  /** Waits for a future that cannot fail. */
+  public static void await(CompletableFuture<?> future) throws InterruptedException {
+    try {
+      future.get();
+    } catch (ExecutionException e) {
+      throw new IllegalStateException(e);
+    }
   }
 }

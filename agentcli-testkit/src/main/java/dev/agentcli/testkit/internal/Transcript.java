@@ -95,8 +95,6 @@ public record Transcript(List<String> arguments, List<Entry> entries, int exit) 
 
   /** Plays the process's part, waiting for the host wherever the host spoke, and gives the exit. */
   public int play(Terminal terminal, boolean paced) throws InterruptedException {
-    String directory = terminal.directory().toString().replace(File.separatorChar, '/');
-    String quoted = Json.of(directory).toString();
     Map<String, String> ids = new HashMap<>();
     long start = System.nanoTime();
     for (Entry entry : entries) {
@@ -111,21 +109,32 @@ public record Transcript(List<String> arguments, List<Entry> entries, int exit) 
           if (paced) {
             TimeUnit.NANOSECONDS.sleep(start + entry.at() * 1_000_000 - System.nanoTime());
           }
-          String here = entry.isRecord() ? quoted.substring(1, quoted.length() - 1) : directory;
-          String text =
-              IN_WORKSPACE.matcher(entry.text()).replaceAll(Matcher.quoteReplacement(here));
+          String text = entry.text();
           for (Map.Entry<String, String> id : ids.entrySet()) {
             text = text.replace(id.getKey(), id.getValue());
           }
-          if (entry.channel() == Channel.OUT) {
-            terminal.stdout(text.getBytes(UTF_8));
-          } else {
-            terminal.stderr(text.getBytes(UTF_8));
-          }
+          print(entry.withText(text), terminal);
         }
       }
     }
     return exit;
+  }
+
+  /** Prints an entry, with the terminal's directory as its workspace. */
+  public static void print(Entry entry, Terminal terminal) {
+    String directory = terminal.directory().toString().replace(File.separatorChar, '/');
+    String quoted = Json.of(directory).toString();
+    String here = entry.isRecord() ? quoted.substring(1, quoted.length() - 1) : directory;
+    byte[] bytes =
+        IN_WORKSPACE
+            .matcher(entry.text())
+            .replaceAll(Matcher.quoteReplacement(here))
+            .getBytes(UTF_8);
+    if (entry.channel() == Channel.OUT) {
+      terminal.stdout(bytes);
+    } else {
+      terminal.stderr(bytes);
+    }
   }
 
   // A host numbers its requests afresh, and the answers must carry the new ids.

@@ -7,6 +7,13 @@ import static dev.agentcli.Failure.Kind.PERMISSION_DENIED;
 import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
 import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
 import static dev.agentcli.Failure.Kind.RATE_LIMITED;
+import static dev.agentcli.testkit.internal.cli.Wire.cached;
+import static dev.agentcli.testkit.internal.cli.Wire.input;
+import static dev.agentcli.testkit.internal.cli.Wire.json;
+import static dev.agentcli.testkit.internal.cli.Wire.merged;
+import static dev.agentcli.testkit.internal.cli.Wire.output;
+import static dev.agentcli.testkit.internal.cli.Wire.seconds;
+import static dev.agentcli.testkit.internal.cli.Wire.thought;
 
 import dev.agentcli.Access;
 import dev.agentcli.Failure;
@@ -18,7 +25,6 @@ import dev.agentcli.testkit.internal.Exit;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -47,10 +53,11 @@ final class Antigravity extends Imitation {
 
   private final StringBuilder response = new StringBuilder();
   private Flags.Parsed flags = FLAGS.parse(List.of());
+  private Json value = Json.MISSING;
   private int step;
 
-  Antigravity(Connection process, Sessions sessions) {
-    super(process, sessions);
+  Antigravity(Connection process, Backstage backstage) {
+    super(process, backstage);
   }
 
   @Override
@@ -73,7 +80,14 @@ final class Antigravity extends Imitation {
       throw notImitated();
     }
     Optional<String> named = flags.value("--conversation");
-    join(named.filter(sessions::has), false, Dialect.newSessionId(false));
+    order.session = named.filter(sessions::has);
+    join(Dialect.newSessionId(false));
+    order.session = named;
+    order.extraDirectories = flags.values("--add-dir");
+    order.model = flags.value("--model");
+    order.effort = flags.value("--effort");
+    order.access = access();
+    order.schema = flags.value("--json-schema").map(this::jsonOrFile);
     if (named.isPresent()) {
       if (!sessions.has(named.get())) {
         process.errorln("warning: conversation \"" + named.get() + "\" not found");
@@ -86,19 +100,7 @@ final class Antigravity extends Imitation {
     String prompt =
         content.string()
             + content.list().stream().map(b -> b.string("text")).collect(Collectors.joining());
-    return call(
-        new Call(
-            prompt,
-            process.directory(),
-            process.arguments(),
-            process.environment(),
-            flags.value("--model"),
-            flags.value("--effort"),
-            access(),
-            named,
-            false),
-        flags.values("--add-dir"),
-        false);
+    return order.call(prompt);
   }
 
   private Exit models() {
@@ -148,11 +150,33 @@ final class Antigravity extends Imitation {
     update("DONE", "user_input", Json.object());
   }
 
-  // A message is whole only at its DONE line, so all its text goes there, with no usage of its own.
+  @Override
+  void delta(String piece) {
+    update("ACTIVE", "agent_response", Json.object("text_delta", piece));
+  }
+
+  // A message is whole at its DONE line, which has no usage of its own here.
   @Override
   void message(String text) {
     response.append(text).append('\n');
-    update("DONE", "agent_response", Json.object("text_delta", text));
+    update("DONE", "agent_response", Json.object());
+  }
+
+  @Override
+  void value(Json given) {
+    super.value(given);
+    value = given;
+  }
+
+  @Override
+  Action.Rule rule(Action action, boolean risky) {
+    boolean allowed =
+        action instanceof Action.Change change
+            ? order.workspace().mayWrite(order.access, change.file())
+            : !(action instanceof Action.Shell && order.access.isConfined());
+    return allowed && !(risky && order.access == Access.AS_CONFIGURED)
+        ? Action.Rule.ALLOW
+        : Action.Rule.DENY;
   }
 
   @Override
@@ -202,10 +226,7 @@ final class Antigravity extends Imitation {
             step,
             state,
             type);
-    for (Map.Entry<String, Json> field : fields.fields().entrySet()) {
-      update = update.with(field.getKey(), field.getValue());
-    }
-    print(json("{'event':'step_update','step_update':$}", update));
+    print(json("{'event':'step_update','step_update':$}", merged(update, fields)));
     if (!state.equals("ACTIVE")) {
       step++;
     }
@@ -214,7 +235,11 @@ final class Antigravity extends Imitation {
   @Override
   void success() {
     endResponse(true);
-    result("SUCCESS", Json.object());
+    result(
+        "SUCCESS",
+        order.schema.isPresent() && value.exists()
+            ? Json.object("structured_output", value)
+            : Json.object());
   }
 
   @Override
@@ -285,8 +310,9 @@ final class Antigravity extends Imitation {
   }
 
   @Override
-  public void awaitDismissal() throws InterruptedException {
+  public Call next(int status) throws InterruptedException {
     process.readAll();
+    return super.next(status);
   }
 
   @Override

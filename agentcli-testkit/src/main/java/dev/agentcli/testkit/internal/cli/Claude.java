@@ -12,25 +12,34 @@ import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
 import static dev.agentcli.Failure.Kind.RATE_LIMITED;
 import static dev.agentcli.Failure.Kind.REFUSED;
 import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
+import static dev.agentcli.testkit.internal.cli.Wire.cached;
+import static dev.agentcli.testkit.internal.cli.Wire.cost;
+import static dev.agentcli.testkit.internal.cli.Wire.input;
+import static dev.agentcli.testkit.internal.cli.Wire.json;
+import static dev.agentcli.testkit.internal.cli.Wire.output;
+import static dev.agentcli.testkit.internal.cli.Wire.text;
+import static dev.agentcli.testkit.internal.cli.Wire.thought;
+import static dev.agentcli.testkit.internal.cli.Wire.written;
 
-import dev.agentcli.Access;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.McpServer;
 import dev.agentcli.Usage;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.Connection;
 import dev.agentcli.testkit.internal.Exit;
+import dev.agentcli.testkit.internal.TurnOver;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Claude Code, with stream-json out, and text or stream-json in. */
-final class Claude extends Imitation {
+final class Claude extends TwoWay {
   static final Set<Failure.Kind> FAILURES =
       Set.of(
           AUTHENTICATION,
@@ -49,51 +58,35 @@ final class Claude extends Imitation {
   private static final int CONTINUATIONS = 3;
   private static final String VERSION = "2.1.358";
   private static final String DEFAULT_MODEL = "claude-opus-5-6";
-  private static final Flags FLAGS =
-      new Flags(
-          """
-          --add-dir=* --agent= --agents= --allow-account-switch --allow-dangerously-skip-permissions
-          --allowedTools|--allowed-tools=* --append-system-prompt= ~--append-system-prompt-file=
-          --autocompact= --ax-screen-reader --bg|--background --bare --betas=* --brief --chrome
-          --cloud=? -c|--continue --dangerously-skip-permissions -d|--debug=? --debug-file= --desktop
-          --disable-slash-commands --disallowedTools|--disallowed-tools=* --effort= --environment=
-          --exclude-dynamic-system-prompt-sections --fallback-model= --file=* --fork-session
-          --forward-subagent-text --from-pr=? -h|--help --ide --include-hook-events
-          --include-partial-messages --input-format=text,stream-json --json-schema= --max-budget-usd=
-          ~--max-turns= --mcp-config=* --model= -n|--name= --no-chrome --no-session-persistence
-          --output-format=text,json,stream-json
-          --permission-mode=acceptEdits,auto,bypassPermissions,default,dontAsk,manual,plan
-          --permission-prompts= ~--permission-prompt-tool= --plugin-dir= --plugin-url= -p|--print
-          --prompt-suggestions=? --remote-control=? --remote-control-session-name-prefix=
-          --replay-user-messages --restricted -r|--resume=? --safe-mode --session-id=
-          --setting-sources= --settings= --strict-mcp-config --system-prompt= ~--system-prompt-file=
-          --system-prompt-snapshot=on,off --teleport=? ~--thinking-display= --tmux --tools=* --verbose
-          -v|--version -w|--worktree=?
-          """);
-
   private final List<Json> denials = new ArrayList<>();
-  private Flags.Parsed flags = FLAGS.parse(List.of());
+  private Flags.Parsed flags = ClaudeCommand.FLAGS.parse(List.of());
+  private ClaudeCommand command = new ClaudeCommand(flags, this);
+
+  /** The call of the tool that is running. */
+  private Json use = Json.MISSING;
+
+  private Json value = Json.MISSING;
   private String messageId = "";
   private String answer = "";
   private boolean responding;
   private int blocks;
   private int responses;
 
-  Claude(Connection process, Sessions sessions) {
-    super(process, sessions);
+  Claude(Connection process, Backstage backstage) {
+    super(process, backstage);
   }
 
   @Override
   public Call open() throws InterruptedException {
     try {
-      flags = FLAGS.parse(process.arguments(), Set.of("auth"));
+      flags = ClaudeCommand.FLAGS.parse(process.arguments(), Set.of("auth"));
     } catch (Flags.Rejected e) {
       throw reject(1, "error: " + e.getMessage());
     }
     if (flags.has("--version")) {
       throw answer(VERSION + " (Claude Code)");
     } else if (flags.has("--help")) {
-      throw answer(FLAGS.help("claude [options] [command] [prompt]", "auth"));
+      throw answer(ClaudeCommand.FLAGS.help("claude [options] [command] [prompt]", "auth"));
     } else if (String.join(" ", flags.words()).startsWith("auth status")) {
       throw answer(json("{'loggedIn':true,'authMethod':'api_key','apiProvider':'firstParty'}"));
     } else if (!flags.has("--print")
@@ -103,72 +96,108 @@ final class Claude extends Imitation {
     } else if (!flags.has("--verbose")) {
       throw reject(1, "Error: When using --print, --output-format=stream-json requires --verbose");
     }
-    Optional<String> resumed = flags.value("--resume");
-    boolean fork = flags.has("--fork-session");
-    join(resumed, fork, flags.value("--session-id").orElse(Dialect.newSessionId(false)));
-    String prompt = isTwoWay() ? awaitUserMessage() : process.readAll();
-    return call(
-        new Call(
-            prompt,
-            process.directory(),
-            process.arguments(),
-            process.environment(),
-            flags.value("--model"),
-            flags.value("--effort"),
-            access(),
-            resumed,
-            fork),
-        flags.values("--add-dir"),
-        false);
+    command = new ClaudeCommand(flags, this);
+    join(flags.value("--session-id").orElse(Dialect.newSessionId(false)));
+    return isTwoWay() ? awaitPrompt(0) : order.call(process.readAll());
   }
 
   private boolean isTwoWay() {
     return flags.values("--input-format").contains("stream-json");
   }
 
-  private Access access() {
-    String mode = flags.value("--permission-mode").orElse("");
-    if (mode.equals("bypassPermissions") || flags.has("--dangerously-skip-permissions")) {
-      return Access.FULL;
+  @Override
+  public Call next(int status) throws InterruptedException {
+    if (!isTwoWay()) {
+      throw new Exit(status);
     }
-    String tools = String.join(",", flags.values("--tools"));
-    if (!flags.has("--tools") || tools.contains("Bash")) {
-      return Access.AS_CONFIGURED;
-    }
-    return tools.matches(".*\\b(Write|Edit)\\b.*") ? Access.WORKSPACE_WRITE : Access.READ_ONLY;
+    denials.clear();
+    answer = "";
+    value = Json.MISSING;
+    use = Json.MISSING;
+    responding = false;
+    responses = 0;
+    return super.next(status);
   }
 
-  private String awaitUserMessage() throws InterruptedException {
-    while (true) {
-      String line = process.readLine().orElseThrow(() -> new Exit(0));
-      Json message = Json.parse(line);
-      if (!message.isObject() && !line.isBlank()) {
-        throw reject(1, "Error parsing streaming input line");
-      } else if (message.string("type").equals("control_request")) {
-        control(message);
-      } else if (message.string("type").equals("user")) {
-        Json content = message.get("message").get("content");
-        return content.string()
-            + content.list().stream().map(b -> b.string("text")).collect(Collectors.joining());
+  @Override
+  Role role(Json message) {
+    return switch (text(message.get("request"), "subtype").orElse(message.string("type"))) {
+      case "user" -> Role.PROMPT;
+      case "interrupt" -> Role.INTERRUPT;
+      case "can_use_tool" -> Role.QUESTION;
+      case "control_response" -> Role.ANSWER;
+      default -> Role.OTHER;
+    };
+  }
+
+  @Override
+  Json requestId(Json message) {
+    return (message.get("response").exists() ? message.get("response") : message).get("request_id");
+  }
+
+  @Override
+  boolean ends(Json prompt, Json record) {
+    return record.string("type").equals("result");
+  }
+
+  @Override
+  boolean outlivesInput() {
+    return true;
+  }
+
+  @Override
+  Optional<String> accept(Json prompt) {
+    Json content = prompt.get("message").get("content");
+    StringBuilder text = new StringBuilder(content.string());
+    for (Json block : content.list()) {
+      switch (block.string("type")) {
+        case "text" -> text.append(block.string("text"));
+        case "image", "document" ->
+            order.attach(block.string("title"), block.get("source").string("data"));
+        default -> throw notImitated("a prompt with a block of the type " + block.get("type"));
       }
     }
+    return Optional.of(text.toString());
   }
 
-  private void control(Json request) {
-    if (!Set.of("initialize", "list_models").contains(request.get("request").string("subtype"))) {
-      throw new UnsupportedOperationException("The fake does not imitate " + request);
+  @Override
+  void handle(Json message) {
+    if (!message.isObject()) {
+      throw reject(1, "Error parsing streaming input line");
+    } else if (!message.string("type").equals("control_request")) {
+      return;
     }
-    print(
-        json(
-            """
-            {'type':'control_response','response':{'subtype':'success','request_id':$,'response':{
-              'commands':[],'agents':[],'account':{'apiKeySource':'ANTHROPIC_API_KEY'},'models':[
+    Json response =
+        switch (message.get("request").string("subtype")) {
+          case "initialize", "list_models" ->
+              json(
+                  """
+            {'commands':[],'agents':[],'account':{'apiKeySource':'ANTHROPIC_API_KEY'},'models':[
               {'value':'opus','resolvedModel':$,'displayName':'Opus','supportsEffort':true,
                'supportedEffortLevels':['low','medium','high','xhigh','max']},
-              {'value':'haiku','resolvedModel':'claude-haiku-4-5','displayName':'Haiku'}]}}}
+              {'value':'haiku','resolvedModel':'claude-haiku-4-5','displayName':'Haiku'}]}
             """,
-            request.get("request_id"),
-            DEFAULT_MODEL));
+                  DEFAULT_MODEL);
+          case "interrupt" -> json("{'still_queued':[]}");
+          case "mcp_status" -> Json.object("mcpServers", servers());
+          default -> throw notImitated(message);
+        };
+    print(
+        json(
+            "{'type':'control_response','response':{'subtype':'success','request_id':$,'response':$}}",
+            requestId(message),
+            response));
+  }
+
+  private List<Json> servers() {
+    return order.mcpServers.stream()
+        .map(McpServer::name)
+        .map(
+            name ->
+                isConnected(name)
+                    ? json("{'name':$,'status':'connected'}", name)
+                    : json("{'name':$,'status':'failed','error':'Connection closed'}", name))
+        .toList();
   }
 
   @Override
@@ -176,51 +205,66 @@ final class Claude extends Imitation {
     emit(
         json(
             """
-            {'type':'system','subtype':'init','cwd':$,'tools':$,'mcp_servers':[],'model':$,
+            {'type':'system','subtype':'init','cwd':$,'tools':$,'mcp_servers':$,'model':$,
              'permissionMode':$,'apiKeySource':'ANTHROPIC_API_KEY','claude_code_version':$}
             """,
             process.directory(),
-            List.of(flags.value("--tools").orElse("Bash,Edit,Read,Write").split(",", -1)),
+            command.tools(),
+            servers(),
             model(),
-            flags.value("--permission-mode").orElse("default"),
+            command.mode(),
             VERSION));
   }
 
   @Override
-  void message(String text) {
+  void messageStarts() {
     if (!answer.isEmpty()) {
       endResponse("end_turn", false);
     }
+    startBlock(json("{'type':'text','text':''}"));
+  }
+
+  @Override
+  void delta(String piece) {
+    delta(json("{'type':'text_delta','text':$}", piece));
+  }
+
+  @Override
+  void message(String text) {
     answer = text;
-    block(json("{'type':'text','text':$}", text), "text_delta", "text", text);
+    endBlock(json("{'type':'text','text':$}", text));
   }
 
   @Override
   void reasoning(String text) {
-    block(
-        json("{'type':'thinking','thinking':$,'signature':'ZmFrZQ=='}", text),
-        "thinking_delta",
-        "thinking",
-        text);
+    startBlock(json("{'type':'thinking','thinking':''}"));
+    delta(json("{'type':'thinking_delta','thinking':$}", text));
+    endBlock(json("{'type':'thinking','thinking':$,'signature':'ZmFrZQ=='}", text));
   }
 
-  /**
-   * Prints one block of the model's response, amid its stream events where those were asked for.
-   */
-  private void block(Json block, String deltaType, String deltaField, String content) {
+  @Override
+  void value(Json given) {
+    if (order.schema.isEmpty()) {
+      super.value(given);
+      return;
+    }
+    callTool(json("{'name':'StructuredOutput','input':$}", given), true);
+    String accepted = "Structured output provided successfully";
+    emit(ClaudeTools.result(use.string("id"), accepted, false, accepted));
+    value = given;
+  }
+
+  private void startBlock(Json empty) {
+    use = Json.MISSING;
     startResponse();
-    Json empty =
-        block.get("input").exists()
-            ? block.with("input", Json.object())
-            : block.with(deltaField, "");
     stream(json("{'type':'content_block_start','index':$,'content_block':$}", blocks, empty));
-    stream(
-        json(
-            "{'type':'content_block_delta','index':$,'delta':{'type':$,$:$}}",
-            blocks,
-            deltaType,
-            deltaField,
-            content));
+  }
+
+  private void delta(Json delta) {
+    stream(json("{'type':'content_block_delta','index':$,'delta':$}", blocks, delta));
+  }
+
+  private void endBlock(Json block) {
     emit(assistant(model(), block));
     stream(json("{'type':'content_block_stop','index':$}", blocks++));
   }
@@ -258,88 +302,112 @@ final class Claude extends Imitation {
   }
 
   @Override
-  void tool(Action action, Action.Effect effect) {
-    Json use;
-    Json detail;
-    boolean failed = !effect.succeeded();
-    String output = effect.output();
-    if (action instanceof Action.Read read) {
-      use = json("{'name':'Read','input':{'file_path':$}}", read.file());
-      detail = json("{'type':'text','file':{'filePath':$,'content':$}}", read.file(), output);
-    } else if (action instanceof Action.Search search) {
-      use = json("{'name':'Grep','input':{'pattern':$,'output_mode':'content'}}", search.pattern());
-      detail = json("{'mode':'content','filenames':[],'content':$}", output);
-    } else if (action instanceof Action.Shell shell) {
-      use = json("{'name':'Bash','input':{'command':$}}", shell.command());
-      detail = json("{'stdout':$,'stderr':'','interrupted':false}", output);
-      if (!failed && shell.exitCode() != 0) {
-        failed = true;
-        output = "Exit code " + shell.exitCode() + "\n" + output;
-      }
-    } else if (action instanceof Action.Write write) {
-      use =
-          json(
-              "{'name':'Write','input':{'file_path':$,'content':$}}",
-              write.file(),
-              write.content());
-      String type = effect.status() == Action.Status.CREATED ? "create" : "update";
-      detail = json("{'type':$,'filePath':$,'structuredPatch':[]}", type, write.file());
-    } else {
-      Action.Edit edit = (Action.Edit) action;
-      use =
-          json(
-              "{'name':'Edit','input':{'file_path':$,'old_string':$,'new_string':$}}",
-              edit.file(),
-              edit.oldText(),
-              edit.newText());
-      detail = json("{'filePath':$,'structuredPatch':[]}", edit.file());
-    }
-    String id = nextId("toolu_");
-    block(
-        use.with("type", "tool_use").with("id", id),
-        "input_json_delta",
-        "partial_json",
-        use.get("input").toString());
-    endResponse("tool_use", false);
-    if (effect.status() == Action.Status.DENIED) {
-      output = deny(use.with("id", id));
-    }
-    emit(
-        json(
-            """
-            {'type':'user','message':{'role':'user','content':[
-              {'tool_use_id':$,'type':'tool_result','content':$,'is_error':$}]},
-             'parent_tool_use_id':null,'tool_use_result':$}
-            """,
-            id,
-            output,
-            failed,
-            failed ? Json.of("Error: " + output) : detail));
+  Action.Rule rule(Action action, boolean risky) {
+    return command.rule(action, risky);
+  }
 
+  @Override
+  void toolStarts(Action action, Action.Rule rule) {
+    callTool(ClaudeTools.use(action), false);
+  }
+
+  private void callTool(Json nameAndInput, boolean last) {
+    Json call = nameAndInput.with("type", "tool_use").with("id", nextId("toolu_"));
+    startBlock(call.with("input", Json.object()));
+    delta(json("{'type':'input_json_delta','partial_json':$}", call.get("input").toString()));
+    endBlock(call);
+    use = call;
     answer = "";
+    endResponse("tool_use", last);
+  }
+
+  @Override
+  Json question(Action action) {
+    return json(
+        """
+    {'type':'control_request','request_id':$,
+     'request':{'subtype':'can_use_tool','tool_name':$,'input':$,'tool_use_id':$}}
+    """,
+        UUID.randomUUID().toString(),
+        use.get("name"),
+        use.get("input"),
+        use.get("id"));
+  }
+
+  @Override
+  Optional<String> denial(Json message) {
+    Json decision = message.get("response").get("response");
+    interrupted |= decision.isTrue("interrupt");
+    return decision.string("behavior").equals("allow")
+        ? Optional.empty()
+        : Optional.of(decision.string("message"));
+  }
+
+  @Override
+  void settled(Json id, boolean answered) {
+    if (!answered) {
+      print(json("{'type':'control_cancel_request','request_id':$}", id));
+    }
   }
 
   // A tool that is not offered is only an error, and one that is offered and refused is a denial.
-  private String deny(Json use) {
+  @Override
+  void tool(Action action, Action.Effect effect) {
+    String id = use.string("id");
     String name = use.string("name");
-    if (!String.join(",", flags.values("--tools")).contains(name)) {
-      return "<tool_use_error>Error: No such tool available: " + name + "</tool_use_error>";
+    if (!command.offers(action)) {
+      emit(
+          ClaudeTools.error(
+              id, "<tool_use_error>Error: No such tool available: " + name + "</tool_use_error>"));
+      return;
     }
-    Json denial = json("{'tool_name':$,'tool_use_id':$}", name, use.get("id"));
-    denials.add(denial.with("tool_input", use.get("input")));
-    String message = "Permission to use " + name + " has been denied";
+    Json denial = json("{'tool_name':$,'tool_use_id':$}", name, id);
+    if (effect.status() == Action.Status.DENIED) {
+      emit(
+          denial
+              .with("type", "system")
+              .with("subtype", "permission_denied")
+              .with("message", effect.output()));
+    }
+    if (effect.status() == Action.Status.DENIED || effect.status() == Action.Status.DECLINED) {
+      denials.add(denial.with("tool_input", use.get("input")));
+    }
+    emit(ClaudeTools.result(id, action, effect));
+  }
+
+  @Override
+  int aborted() {
+    if (!streamed.isEmpty()) {
+      emit(
+          assistant(model(), json("{'type':'text','text':$}", streamed.toString()))
+              .with("aborted", true));
+    }
     emit(
-        denial
-            .with("type", "system")
-            .with("subtype", "permission_denied")
-            .with("message", message));
-    return message;
+        json(
+            "{'type':'user','message':{'role':'user','content':[{'type':'text','text':'[Request interrupted by user]'}]}}"));
+    emit(
+        result("error_during_execution", use.exists() ? "aborted_tools" : "aborted_streaming", true)
+            .with("errors", List.of("Interrupted")));
+    return 1;
   }
 
   @Override
   void success() {
-    endResponse("end_turn", true);
-    emit(result("success", "completed", false).with("result", answer));
+    if (responding || !value.exists()) {
+      endResponse("end_turn", !value.exists());
+    }
+    Optional<BigDecimal> budget = flags.value("--max-budget-usd").map(BigDecimal::new);
+    if (budget.filter(usd -> cost(used).compareTo(usd) >= 0).isPresent()) {
+      emit(
+          result("error_max_budget_usd", "budget_exhausted", true)
+              .with("errors", List.of("Reached maximum budget ($" + budget.get() + ")")));
+      throw new TurnOver(1);
+    }
+    Json result = result("success", "completed", false);
+    emit(
+        value.exists()
+            ? result.with("result", value.toString()).with("structured_output", value)
+            : result.with("result", answer));
   }
 
   @Override
@@ -378,7 +446,7 @@ final class Claude extends Imitation {
           case INVALID_OUTPUT ->
               result("error_max_structured_output_retries", null, true)
                   .with("errors", List.of("Failed to provide valid structured output"));
-          default -> noSuchSession();
+          default -> throw noSuchSession();
         });
     return 1;
   }
@@ -405,13 +473,15 @@ final class Claude extends Imitation {
     }
   }
 
-  private Json noSuchSession() {
+  private Exit noSuchSession() {
     String message =
         "No conversation found with session ID: " + flags.value("--resume").orElse(session);
     process.errorln(message);
-    return result("error_during_execution", null, true)
-        .with("errors", List.of(message))
-        .with("startup_failure_reason", "resume_target_not_found");
+    emit(
+        result("error_during_execution", null, true)
+            .with("errors", List.of(message))
+            .with("startup_failure_reason", "resume_target_not_found"));
+    return new Exit(1);
   }
 
   /** Prints the error as a message that no model wrote, and gives the result that follows it. */
@@ -495,17 +565,7 @@ final class Claude extends Imitation {
   }
 
   @Override
-  public void awaitDismissal() throws InterruptedException {
-    process.readAll();
-  }
-
-  @Override
   String sessionOf(Json record) {
     return record.string("session_id");
-  }
-
-  @Override
-  Optional<Json> restate(Json record) {
-    return Optional.of(record).filter(r -> !r.string("type").equals("control_response"));
   }
 }

@@ -11,6 +11,13 @@ import static dev.agentcli.Failure.Kind.RATE_LIMITED;
 import static dev.agentcli.Failure.Kind.REFUSED;
 import static dev.agentcli.Failure.Kind.SESSION_BUSY;
 import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
+import static dev.agentcli.testkit.internal.cli.Wire.cached;
+import static dev.agentcli.testkit.internal.cli.Wire.input;
+import static dev.agentcli.testkit.internal.cli.Wire.json;
+import static dev.agentcli.testkit.internal.cli.Wire.output;
+import static dev.agentcli.testkit.internal.cli.Wire.seconds;
+import static dev.agentcli.testkit.internal.cli.Wire.thought;
+import static dev.agentcli.testkit.internal.cli.Wire.written;
 
 import dev.agentcli.Access;
 import dev.agentcli.Failure;
@@ -85,8 +92,8 @@ final class Codex extends Imitation {
 
   private Optional<String> named = Optional.empty();
 
-  Codex(Connection process, Sessions sessions) {
-    super(process, sessions);
+  Codex(Connection process, Backstage backstage) {
+    super(process, backstage);
   }
 
   @Override
@@ -165,21 +172,23 @@ final class Codex extends Imitation {
     if (prompt.isBlank()) {
       throw reject(1, "No prompt provided via stdin.");
     }
-    join(named, fork, Dialect.newSessionId(false));
-    Path directory = process.directory().resolve(flags.value("--cd").orElse(""));
-    return call(
-        new Call(
-            prompt,
-            directory,
-            process.arguments(),
-            process.environment(),
-            flags.value("--model"),
-            config(flags, "model_reasoning_effort"),
-            access(flags),
-            named,
-            fork),
-        flags.values("--add-dir"),
-        true);
+    order.session = named;
+    order.fork = fork;
+    order.directory = process.directory().resolve(flags.value("--cd").orElse(""));
+    order.extraDirectories = flags.values("--add-dir");
+    order.model = flags.value("--model");
+    order.effort = config(flags, "model_reasoning_effort");
+    order.access = access(flags);
+    join(Dialect.newSessionId(false));
+    return order.call(prompt);
+  }
+
+  @Override
+  Action.Rule rule(Action action, boolean risky) {
+    return action instanceof Action.Change change
+            && !order.workspace().mayWrite(order.access, change.file())
+        ? Action.Rule.DENY
+        : Action.Rule.ALLOW;
   }
 
   private static Optional<String> config(Flags.Parsed flags, String key) {

@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.UUID;
@@ -28,13 +29,13 @@ public enum Dialect {
   private final Set<Failure.Kind> failures;
 
   @SuppressWarnings("ImmutableEnumChecker") // It is a constructor.
-  private final BiFunction<Connection, Sessions, Imitation> imitation;
+  private final BiFunction<Connection, Backstage, Imitation> imitation;
 
   Dialect(
       String engine,
       String executable,
       Set<Failure.Kind> failures,
-      BiFunction<Connection, Sessions, Imitation> imitation) {
+      BiFunction<Connection, Backstage, Imitation> imitation) {
     this.engine = engine;
     this.executable = executable;
     this.failures = failures;
@@ -86,6 +87,14 @@ public enum Dialect {
     return opencode ? "ses_" + uuid.replace("-", "").substring(0, 26) : uuid;
   }
 
+  /** Which of a CLI's protocols these arguments start. Claude Code has only one. */
+  static String protocol(List<String> arguments) {
+    return arguments.stream()
+        .filter(Set.of("app-server", "acp")::contains)
+        .findFirst()
+        .orElse("one-way");
+  }
+
   /** Writes what a user who has set the CLI up has in their home directory. */
   public void furnish(Path home) {
     if (engine.equals("opencode")) {
@@ -99,7 +108,7 @@ public enum Dialect {
     }
   }
 
-  public Imitation imitate(Connection process, Sessions sessions) {
-    return imitation.apply(process, sessions);
+  public Imitation imitate(Connection process, Backstage backstage) {
+    return imitation.apply(process, backstage);
   }
 }

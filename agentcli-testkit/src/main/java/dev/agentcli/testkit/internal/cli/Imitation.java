@@ -2,33 +2,42 @@ package dev.agentcli.testkit.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.agentcli.Access;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.McpServer;
 import dev.agentcli.Usage;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.Connection;
 import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.Filler;
+import dev.agentcli.testkit.internal.Threads;
 import dev.agentcli.testkit.internal.Transcript;
+import dev.agentcli.testkit.internal.TurnOver;
+import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 
 /**
  * One process of an imitated CLI. It reads a command line as the real one does, and says a script's
- * steps in that CLI's wire format. Any method may end the process by throwing {@link Exit}.
+ * steps in that CLI's wire format. Any method may end the turn by throwing {@link TurnOver}, or the
+ * process by throwing {@link Exit}.
  */
 public abstract class Imitation {
   private static final Usage PER_RESPONSE = Usage.of(100, 20);
   private static final String PADDING = "agentcli-padding";
+  private static final int MAX_DELTAS = 32;
 
   final Connection process;
+  final Backstage backstage;
   final Sessions sessions;
+  final Order order;
 
   /** This turn's session, once {@link #join} was called. */
   String session = "";
@@ -36,16 +45,23 @@ public abstract class Imitation {
   /** What this turn has reported so far. */
   Usage used = Usage.UNKNOWN;
 
-  private Workspace workspace = new Workspace(Access.READ_ONLY, List.of(), false);
+  /** What has been streamed of the message that is open. */
+  final StringBuilder streamed = new StringBuilder();
+
   private Usage earlier = Usage.UNKNOWN;
   private Optional<Usage> scriptedUsage = Optional.empty();
+  private Usage scriptedCost = Usage.UNKNOWN;
+  private boolean warm;
   private boolean begun;
+  private boolean speaking;
   private long padding;
   private int ids;
 
-  Imitation(Connection process, Sessions sessions) {
+  Imitation(Connection process, Backstage backstage) {
     this.process = process;
-    this.sessions = sessions;
+    this.backstage = backstage;
+    sessions = backstage.sessions;
+    order = new Order(process);
   }
 
   /**
@@ -55,14 +71,47 @@ public abstract class Imitation {
    */
   public abstract Call open() throws InterruptedException;
 
+  /** After a turn that ended with this status, exits, or else reads up to the next prompt. */
+  public Call next(int status) throws InterruptedException {
+    throw new Exit(status);
+  }
+
   /** Prints the records that start a turn. */
   abstract void start();
+
+  /** A message begins. Its deltas follow, and then the whole of it. */
+  void messageStarts() {}
+
+  void delta(String piece) {}
 
   abstract void message(String text);
 
   abstract void reasoning(String text);
 
+  /** Gives a typed answer. */
+  void value(Json value) {
+    says(value.toString());
+  }
+
+  /**
+   * What the settings make of an action.
+   *
+   * @param risky whether the script has it need approval wherever the CLI leaves that open
+   */
+  abstract Action.Rule rule(Action action, boolean risky);
+
+  /** Prints what comes before a tool runs or asks. */
+  void toolStarts(Action action, Action.Rule rule) {}
+
+  /** Asks the host, and carries out the action if that is allowed. */
+  Action.Effect ask(Action action) throws InterruptedException {
+    return Action.Effect.DENIED;
+  }
+
   abstract void tool(Action action, Action.Effect effect);
+
+  /** Ends the turn here if it was interrupted. */
+  void checkpoint() {}
 
   /** Prints the ending of a failure of one of this CLI's own kinds, and gives the exit code. */
   abstract int failure(Failure.Kind kind, Optional<Duration> retryAfter);
@@ -76,8 +125,10 @@ public abstract class Imitation {
     return false;
   }
 
-  /** Waits as the CLI does between its final record and its exit. */
-  public void awaitDismissal() throws InterruptedException {}
+  /** Prints nothing of the turn until the future is done. */
+  public void pause(CompletableFuture<?> until) throws InterruptedException {
+    Threads.await(until);
+  }
 
   /** A recorded record as this process should print it, or empty to leave it out. */
   Optional<Json> restate(Json record) {
@@ -88,7 +139,7 @@ public abstract class Imitation {
   void breakOff() {}
 
   public final boolean knows(Call call) {
-    return call.session().map(sessions::has).orElse(true);
+    return warm || call.session().map(sessions::has).orElse(true);
   }
 
   /** Has the whole turn report this usage, in place of a fixed amount for each response. */
@@ -96,102 +147,195 @@ public abstract class Imitation {
     scriptedUsage = Optional.of(usage);
   }
 
+  public final void costs(BigDecimal usd) {
+    OptionalLong none = OptionalLong.empty();
+    scriptedCost = new Usage(none, none, none, none, none, Optional.of(usd), false);
+  }
+
   public final void begin() {
     if (!begun) {
       begun = true;
-      sessions.put(session, process.directory(), total());
+      save();
       start();
     }
   }
 
-  public final void says(String text) {
+  public final void streams(String piece) {
     begin();
-    message(text);
+    if (!speaking) {
+      speaking = true;
+      messageStarts();
+    }
+    streamed.append(piece);
+    if (!piece.isEmpty()) {
+      delta(piece);
+    }
+  }
+
+  /** Streams the text by words, or by runs of them if it is long, and ends the message. */
+  public final void says(String text) {
+    int start = 0;
+    do {
+      int space = text.indexOf(' ', start + text.length() / MAX_DELTAS);
+      int end = space < 0 ? text.length() : space + 1;
+      streams(text.substring(start, end));
+      start = end;
+    } while (start < text.length());
+    endMessage();
+  }
+
+  private void endMessage() {
+    begin();
+    if (speaking) {
+      speaking = false;
+      String text = streamed.toString();
+      streamed.setLength(0);
+      message(text);
+    }
+  }
+
+  public final void answers(Json value) {
+    endMessage();
+    value(value);
   }
 
   public final void reasons(String text) {
-    begin();
+    endMessage();
     reasoning(text);
   }
 
-  public final void acts(Action action) {
-    begin();
-    tool(action, workspace.apply(action));
+  public final void acts(Action action, boolean risky) throws InterruptedException {
+    endMessage();
+    Action.Rule rule = rule(action, risky);
+    toolStarts(action, rule);
+    tool(
+        action,
+        switch (rule) {
+          case ALLOW -> order.workspace().apply(action);
+          case ASK -> ask(action);
+          case DENY -> Action.Effect.DENIED;
+        });
+    checkpoint();
   }
 
   /** Reads a file that is not there, with a result of this size that is never held in memory. */
   public final void readsOversized(long bytes) {
-    begin();
+    endMessage();
+    Action read = new Action.Read(resolve("oversized.txt"));
+    toolStarts(read, Action.Rule.ALLOW);
     padding = bytes;
-    tool(new Action.Read(resolve("oversized.txt")), new Action.Effect(Action.Status.DONE, PADDING));
+    tool(read, new Action.Effect(Action.Status.DONE, PADDING));
   }
 
   public final Path resolve(String path) {
-    return workspace.roots().get(0).resolve(path).normalize();
+    return order.directory.resolve(path).normalize();
   }
 
   /** Ends the turn badly, and gives the exit code. */
   public final int fails(Failure.Kind kind, Optional<Duration> retryAfter) {
     switch (kind) {
-      case CLI_ERROR -> throw reject(1, "Error: the script has the CLI fail");
-      case PROTOCOL -> throw new Exit(0);
+      case CLI_ERROR, PROTOCOL -> {
+        return breakDown(kind);
+      }
       case INCOMPLETE -> {
         begin();
         breakOff();
         throw new Exit(0);
       }
       case SESSION_NOT_FOUND, SESSION_BUSY -> {}
+      case OUTPUT_LIMIT, REFUSED, LIMIT_REACHED, PERMISSION_DENIED, INVALID_OUTPUT -> endMessage();
       default -> begin();
     }
     return failure(kind, retryAfter);
   }
 
+  /** Fails as {@code CLI_ERROR} or {@code PROTOCOL}, before anything of the turn is printed. */
+  int breakDown(Failure.Kind kind) {
+    throw kind == Failure.Kind.PROTOCOL
+        ? new Exit(0)
+        : reject(1, "Error: the script has the CLI fail");
+  }
+
   public final void completes() {
-    begin();
+    endMessage();
     success();
   }
 
   /** Plays a recorded turn in this process's session. The handshake is already done. */
-  public final int replays(Transcript turn, boolean paced) throws InterruptedException {
-    sessions.put(session, process.directory(), total());
-    Optional<String> recorded =
-        turn.entries().stream()
-            .map(entry -> sessionOf(entry.json()))
-            .filter(id -> !id.isEmpty())
-            .findFirst();
-    List<Transcript.Entry> entries = new ArrayList<>();
-    for (Transcript.Entry entry : turn.entries()) {
-      Transcript.Entry own =
-          entry.withText(
-              recorded.map(id -> entry.text().replace(id, session)).orElse(entry.text()));
-      if (own.isRecord()) {
-        restate(own.json())
-            .map(record -> record.equals(own.json()) ? own : own.withText(record + "\n"))
-            .ifPresent(entries::add);
-      } else if (own.channel() == Transcript.Channel.OUT
-          || own.channel() == Transcript.Channel.ERR) {
-        entries.add(own);
-      }
+  public final int replays(Transcript recorded, boolean paced) throws InterruptedException {
+    if (!Dialect.protocol(recorded.arguments()).equals(Dialect.protocol(process.arguments()))) {
+      throw new UnsupportedOperationException(
+          "The fixture is of the %s protocol, and the engine chose the %s one. Replay a fixture that was recorded with this agent's options"
+              .formatted(
+                  Dialect.protocol(recorded.arguments()), Dialect.protocol(process.arguments())));
     }
-    return turn.withEntries(entries).play(process, paced);
+    save();
+    Optional<String> id =
+        recorded.entries().stream()
+            .map(entry -> sessionOf(entry.json()))
+            .filter(found -> !found.isEmpty())
+            .findFirst();
+    return replay(
+        recorded,
+        entry -> id.map(old -> entry.withText(entry.text().replace(old, session))).orElse(entry),
+        paced);
+  }
+
+  int replay(Transcript recorded, UnaryOperator<Transcript.Entry> inSession, boolean paced)
+      throws InterruptedException {
+    List<Transcript.Entry> entries =
+        recorded.entries().stream()
+            .map(inSession)
+            .flatMap(entry -> restated(entry).stream())
+            .toList();
+    return recorded.withEntries(entries).play(process, paced);
+  }
+
+  /** Empty for what the host sent. */
+  final Optional<Transcript.Entry> restated(Transcript.Entry entry) {
+    if (entry.isRecord()) {
+      return restate(entry.json())
+          .map(record -> record.equals(entry.json()) ? entry : entry.withText(record + "\n"));
+    }
+    return Optional.of(entry)
+        .filter(
+            e -> e.channel() == Transcript.Channel.OUT || e.channel() == Transcript.Channel.ERR);
   }
 
   final boolean hasBegun() {
     return begun;
   }
 
-  /** Takes up the session that the command line names, or a fork of it, or else a new one. */
-  final void join(Optional<String> named, boolean fork, String newId) {
-    session = fork ? newId : named.orElse(newId);
-    earlier = named.map(sessions::total).orElse(Usage.UNKNOWN);
+  /** Takes up the session that the order names, or a fork of it, or else a new one. */
+  final void join(String newId) {
+    session = order.fork ? newId : order.session.orElse(newId);
+    earlier = order.session.map(sessions::total).orElse(Usage.UNKNOWN);
   }
 
-  /** Describes the turn, and confines its actions to match. */
-  final Call call(Call call, List<String> extraDirectories, boolean sandboxed) {
-    List<Path> roots = new ArrayList<>(List.of(call.directory()));
-    extraDirectories.forEach(extra -> roots.add(call.directory().resolve(extra)));
-    workspace = new Workspace(call.access(), roots, sandboxed);
-    return call;
+  /** Forgets the turn that has ended. */
+  final void rewind() {
+    warm = true;
+    earlier = total();
+    used = Usage.UNKNOWN;
+    scriptedUsage = Optional.empty();
+    scriptedCost = Usage.UNKNOWN;
+    begun = false;
+    speaking = false;
+    streamed.setLength(0);
+    order.continueIn(session);
+  }
+
+  /** Whether the host gave this server, and it started. */
+  final boolean isConnected(String server) {
+    return order.mcpServers.stream().anyMatch(given -> given.name().equals(server))
+        && !backstage.brokenServers.contains(server);
+  }
+
+  final Optional<String> brokenServer() {
+    return order.mcpServers.stream()
+        .map(McpServer::name)
+        .filter(name -> !isConnected(name))
+        .findFirst();
   }
 
   /** Counts one response of the model, and gives its usage. */
@@ -200,13 +344,22 @@ public abstract class Imitation {
   }
 
   final Usage expected(boolean last) {
-    return scriptedUsage.map(usage -> last ? usage : Usage.of(0, 0)).orElse(PER_RESPONSE);
+    return scriptedUsage
+        .map(usage -> last ? usage : Usage.of(0, 0))
+        .orElse(PER_RESPONSE)
+        .plus(last ? scriptedCost : Usage.UNKNOWN);
   }
 
   final Usage count(Usage usage) {
     used = used.plus(usage);
-    sessions.put(session, process.directory(), total());
+    save();
     return usage;
+  }
+
+  final void save() {
+    if (!order.ephemeral) {
+      sessions.put(session, order.directory, total());
+    }
   }
 
   /** The session's usage, this turn's included. */
@@ -216,6 +369,24 @@ public abstract class Imitation {
 
   final String nextId(String prefix) {
     return prefix + ids++;
+  }
+
+  /** A file that the command line names. Every CLI stops if it cannot read one. */
+  final String read(String file) {
+    try {
+      return Files.readString(process.directory().resolve(file));
+    } catch (IOException e) {
+      throw reject(1, "Error: cannot read " + file);
+    }
+  }
+
+  /** A setting that is either a JSON object or the name of a file with one. */
+  final Json jsonOrFile(String setting) {
+    Json json = Json.parse(setting.startsWith("{") ? setting : read(setting));
+    if (!json.isObject()) {
+      throw reject(1, "Error: not valid JSON: " + setting);
+    }
+    return json;
   }
 
   /** Prints a probe's answer, for the caller to throw what it returns. */
@@ -230,7 +401,11 @@ public abstract class Imitation {
   }
 
   final UnsupportedOperationException notImitated() {
-    return new UnsupportedOperationException("The fake does not imitate " + process.arguments());
+    return notImitated(process.arguments());
+  }
+
+  static UnsupportedOperationException notImitated(Object what) {
+    return new UnsupportedOperationException("The fake does not imitate " + what);
   }
 
   final void print(Json record) {
@@ -242,48 +417,5 @@ public abstract class Imitation {
       padding = 0;
     }
     process.println(at < 0 ? line : line.substring(at + PADDING.length()));
-  }
-
-  /** JSON from a template with ' for each quote and $ for each value. */
-  static Json json(String template, @Nullable Object... values) {
-    String[] pieces = template.replace('\'', '"').split("\\$", -1);
-    StringBuilder text = new StringBuilder(pieces[0]);
-    for (int i = 1; i < pieces.length; i++) {
-      text.append(Json.of(values[i - 1])).append(pieces[i]);
-    }
-    Json json = Json.parse(text.toString());
-    if (!json.exists() || values.length != pieces.length - 1) {
-      throw new IllegalArgumentException("Not a template for " + values.length + ": " + template);
-    }
-    return json;
-  }
-
-  static long input(Usage usage) {
-    return usage.inputTokens().orElse(0);
-  }
-
-  static long cached(Usage usage) {
-    return usage.cachedInputTokens().orElse(0);
-  }
-
-  static long written(Usage usage) {
-    return usage.cacheWriteTokens().orElse(0);
-  }
-
-  static long output(Usage usage) {
-    return usage.outputTokens().orElse(0);
-  }
-
-  static long thought(Usage usage) {
-    return usage.reasoningTokens().orElse(0);
-  }
-
-  static BigDecimal cost(Usage usage) {
-    return usage.costUsd().orElse(BigDecimal.ZERO);
-  }
-
-  static BigDecimal seconds(Duration duration) {
-    return new BigDecimal(
-        BigDecimal.valueOf(duration.toMillis(), 3).stripTrailingZeros().toPlainString());
   }
 }

@@ -1,5 +1,13 @@
 package dev.agentcli.testkit.internal.cli;
 
+import static dev.agentcli.testkit.internal.cli.Wire.cached;
+import static dev.agentcli.testkit.internal.cli.Wire.cost;
+import static dev.agentcli.testkit.internal.cli.Wire.input;
+import static dev.agentcli.testkit.internal.cli.Wire.json;
+import static dev.agentcli.testkit.internal.cli.Wire.output;
+import static dev.agentcli.testkit.internal.cli.Wire.thought;
+import static dev.agentcli.testkit.internal.cli.Wire.written;
+
 import dev.agentcli.Access;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
@@ -42,8 +50,8 @@ abstract class OpenCode extends Imitation {
   private String step = "";
   private boolean stepHasText;
 
-  OpenCode(Connection process, Sessions sessions) {
-    super(process, sessions);
+  OpenCode(Connection process, Backstage backstage) {
+    super(process, backstage);
   }
 
   abstract String version();
@@ -112,30 +120,35 @@ abstract class OpenCode extends Imitation {
       throw reject(1, "Error: You must provide a message");
     }
     showsReasoning = flags.has("--thinking");
-    Optional<String> named = flags.value("--session");
-    join(named, flags.has("--fork"), Dialect.newSessionId(true));
+    order.session = flags.value("--session");
+    order.fork = flags.has("--fork");
+    join(Dialect.newSessionId(true));
     Optional<String[]> model = flags.value("--model").map(id -> id.split("#", 2));
     Json permission =
         Json.parse(process.environment().getOrDefault("OPENCODE_CONFIG_CONTENT", ""))
             .get("agent")
             .get(flags.value("--agent").orElse(""))
             .get("permission");
-    return call(
-        new Call(
-            prompt,
-            process.directory().resolve(flags.value("--dir").orElse("")),
-            process.arguments(),
-            process.environment(),
-            model.map(parts -> parts[0]),
-            flags.value("--variant").or(() -> model.filter(p -> p.length > 1).map(p -> p[1])),
-            access(flags, permission),
-            named,
-            flags.has("--fork")),
+    order.directory = process.directory().resolve(flags.value("--dir").orElse(""));
+    order.model = model.map(parts -> parts[0]);
+    order.effort =
+        flags.value("--variant").or(() -> model.filter(p -> p.length > 1).map(p -> p[1]));
+    order.access = access(flags, permission);
+    order.extraDirectories =
         permission.get("external_directory").fields().entrySet().stream()
             .filter(rule -> rule.getValue().string().equals("allow"))
             .map(rule -> rule.getKey().replaceAll("/\\*+$", ""))
-            .toList(),
-        false);
+            .toList();
+    return order.call(prompt);
+  }
+
+  @Override
+  final Action.Rule rule(Action action, boolean risky) {
+    boolean allowed =
+        action instanceof Action.Change change
+            ? order.workspace().mayWrite(order.access, change.file())
+            : !(action instanceof Action.Shell && order.access.isConfined());
+    return allowed ? Action.Rule.ALLOW : Action.Rule.DENY;
   }
 
   private static Access access(Flags.Parsed flags, Json permission) {

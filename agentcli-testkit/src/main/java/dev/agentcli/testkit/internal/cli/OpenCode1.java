@@ -11,6 +11,8 @@ import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
 import static dev.agentcli.Failure.Kind.RATE_LIMITED;
 import static dev.agentcli.Failure.Kind.REFUSED;
 import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
+import static dev.agentcli.testkit.internal.cli.Wire.json;
+import static dev.agentcli.testkit.internal.cli.Wire.seconds;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
@@ -51,8 +53,8 @@ final class OpenCode1 extends OpenCode {
   private static final Pattern SESSION_QUERY =
       Pattern.compile("db select directory from session where id = '(.*)'");
 
-  OpenCode1(Connection process, Sessions sessions) {
-    super(process, sessions);
+  OpenCode1(Connection process, Backstage backstage) {
+    super(process, backstage);
   }
 
   @Override

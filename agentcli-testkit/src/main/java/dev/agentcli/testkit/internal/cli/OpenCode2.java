@@ -10,6 +10,7 @@ import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
 import static dev.agentcli.Failure.Kind.RATE_LIMITED;
 import static dev.agentcli.Failure.Kind.REFUSED;
 import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
+import static dev.agentcli.testkit.internal.cli.Wire.json;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
@@ -46,8 +47,8 @@ final class OpenCode2 extends OpenCode {
 
   private static final String GET_SESSION = "api GET /api/session/";
 
-  OpenCode2(Connection process, Sessions sessions) {
-    super(process, sessions);
+  OpenCode2(Connection process, Backstage backstage) {
+    super(process, backstage);
   }
 
   @Override

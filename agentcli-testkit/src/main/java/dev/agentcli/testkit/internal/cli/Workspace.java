@@ -9,18 +9,15 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /**
- * Carries out actions on real files, as far as the access level lets a CLI.
+ * Carries out actions on real files.
  *
  * @param roots the directory and the extra directories
- * @param sandboxed whether the CLI can run commands at a confined level
  */
-record Workspace(Access access, List<Path> roots, boolean sandboxed) {
-  private static final Action.Effect DENIED =
-      new Action.Effect(Action.Status.DENIED, "Permission denied");
-
+record Workspace(List<Path> roots) {
   Action.Effect apply(Action action) {
     try {
       if (action instanceof Action.Read read) {
@@ -28,12 +25,11 @@ record Workspace(Access access, List<Path> roots, boolean sandboxed) {
       } else if (action instanceof Action.Search search) {
         return done(search.output());
       } else if (action instanceof Action.Shell shell) {
-        return access.isConfined() && !sandboxed ? DENIED : done(shell.output());
-      } else if (action instanceof Action.Write write) {
-        return mayWrite(write.file()) ? write(write) : DENIED;
+        return done(shell.output());
+      } else if (action instanceof Action.Mcp mcp) {
+        return done(mcp.output());
       }
-      Action.Edit edit = (Action.Edit) action;
-      return mayWrite(edit.file()) ? edit(edit) : DENIED;
+      return action instanceof Action.Write write ? write(write) : edit((Action.Edit) action);
     } catch (IOException e) {
       return new Action.Effect(Action.Status.FAILED, e.toString());
     }
@@ -59,17 +55,33 @@ record Workspace(Access access, List<Path> roots, boolean sandboxed) {
     return done("File edited");
   }
 
-  private boolean mayWrite(Path file) throws IOException {
+  /** Whether the file is under a root, wherever its links lead. */
+  boolean contains(Path file) {
+    return real(file).filter(real -> roots.stream().anyMatch(real::startsWith)).isPresent();
+  }
+
+  /** Whether a turn at this level may change the file unasked. */
+  boolean mayWrite(Access access, Path file) {
     if (access != Access.WORKSPACE_WRITE) {
       return access != Access.READ_ONLY;
     }
+    return contains(file)
+        && real(file).stream()
+            .noneMatch(
+                real -> roots.stream().anyMatch(root -> real.startsWith(root.resolve(".git"))));
+  }
+
+  /** Empty where a link leads nowhere. */
+  private static Optional<Path> real(Path file) {
     Path existing = file;
     while (!Files.exists(existing, LinkOption.NOFOLLOW_LINKS)) {
       existing = Objects.requireNonNull(existing.getParent());
     }
-    Path real = existing.toRealPath().resolve(existing.relativize(file)).normalize();
-    return roots.stream()
-        .anyMatch(root -> real.startsWith(root) && !real.startsWith(root.resolve(".git")));
+    try {
+      return Optional.of(existing.toRealPath().resolve(existing.relativize(file)).normalize());
+    } catch (IOException e) {
+      return Optional.empty();
+    }
   }
 
   private static Action.Effect done(String output) {

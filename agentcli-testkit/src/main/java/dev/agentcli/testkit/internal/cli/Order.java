@@ -1,0 +1,83 @@
+package dev.agentcli.testkit.internal.cli;
+
+import dev.agentcli.Access;
+import dev.agentcli.Attachment;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
+import dev.agentcli.testkit.Call;
+import dev.agentcli.testkit.internal.Connection;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What a host has told one process so far. Each prompt makes a {@link Call} of it. */
+public final class Order {
+  Path directory;
+  List<String> extraDirectories = List.of();
+  Optional<String> model = Optional.empty();
+  Optional<String> effort = Optional.empty();
+  Access access = Access.AS_CONFIGURED;
+  Optional<String> session = Optional.empty();
+  boolean fork;
+  String instructions = "";
+  Optional<Json> schema = Optional.empty();
+  final List<Attachment> attachments = new ArrayList<>();
+  final List<McpServer> mcpServers = new ArrayList<>();
+  boolean ephemeral;
+
+  private final Connection process;
+
+  public Order(Connection process) {
+    this.process = process;
+    directory = process.directory();
+  }
+
+  public Call call(String prompt) {
+    return new Call(
+        prompt,
+        directory,
+        process.arguments(),
+        process.environment(),
+        model,
+        effort,
+        access,
+        session,
+        fork,
+        instructions,
+        schema,
+        attachments,
+        mcpServers,
+        ephemeral,
+        process.pid());
+  }
+
+  /** The next prompt goes on in this session, with attachments of its own. */
+  void continueIn(String id) {
+    session = Optional.of(id);
+    fork = false;
+    attachments.clear();
+  }
+
+  void attach(String name, String base64) {
+    attachments.add(
+        Attachment.of(name.isEmpty() ? "attachment" : name, Base64.getDecoder().decode(base64)));
+  }
+
+  /** Takes a server with its variables or headers. The target is its URL, or its command line. */
+  void addServer(String name, String url, List<String> command, Map<String, String> values) {
+    mcpServers.add(
+        url.isEmpty()
+            ? new McpServer.Stdio(name, command.get(0), command.subList(1, command.size()), values)
+            : new McpServer.Http(name, URI.create(url), values));
+  }
+
+  Workspace workspace() {
+    List<Path> roots = new ArrayList<>(List.of(directory));
+    extraDirectories.forEach(extra -> roots.add(directory.resolve(extra)));
+    return new Workspace(roots);
+  }
+}

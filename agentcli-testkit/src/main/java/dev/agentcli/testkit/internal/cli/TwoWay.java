@@ -1,0 +1,243 @@
+package dev.agentcli.testkit.internal.cli;
+
+import dev.agentcli.Json;
+import dev.agentcli.testkit.Call;
+import dev.agentcli.testkit.Decision;
+import dev.agentcli.testkit.internal.Connection;
+import dev.agentcli.testkit.internal.Exit;
+import dev.agentcli.testkit.internal.Transcript;
+import dev.agentcli.testkit.internal.TurnOver;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+/**
+ * A CLI that takes many turns, asks for approval and can be interrupted. One thread plays it, and
+ * listens to the host only where it waits, so a script's steps never race with an interrupt.
+ */
+abstract class TwoWay extends Imitation {
+  /** What a line of the dialogue is, whatever the protocol. */
+  enum Role {
+    PROMPT,
+    INTERRUPT,
+    /** The CLI's request for approval. */
+    QUESTION,
+    /** Either side's answer to a request. */
+    ANSWER,
+    OTHER
+  }
+
+  /** Whether this turn is to end as interrupted. */
+  boolean interrupted;
+
+  private final Queue<Json> prompts = new ArrayDeque<>();
+  private final Map<Json, CompletableFuture<Json>> questions = new HashMap<>();
+  private final Map<Transcript, Integer> replayed = new HashMap<>();
+  private boolean inputEnded;
+
+  TwoWay(Connection process, Backstage backstage) {
+    super(process, backstage);
+  }
+
+  abstract Role role(Json message);
+
+  /** The id of the request that this message is, or answers. */
+  abstract Json requestId(Json message);
+
+  /** Whether this record is the last of the turn that this prompt started. */
+  abstract boolean ends(Json prompt, Json record);
+
+  /** Takes a line that is neither a prompt nor an answer. It is missing if it was no JSON. */
+  abstract void handle(Json message);
+
+  /** The prompt's text, with the rest noted in the order; or empty if it was refused. */
+  abstract Optional<String> accept(Json prompt);
+
+  /** The request for approval of the tool that has just started. */
+  abstract Json question(Action action);
+
+  /** The reason if this answer denies, or else empty. It may interrupt the turn. */
+  abstract Optional<String> denial(Json answer);
+
+  /** Tells the host that a question needs no answer any more. */
+  void settled(Json id, boolean answered) {}
+
+  /** Prints the end of an interrupted turn, and gives the exit code. */
+  abstract int aborted();
+
+  /** Whether a turn runs on when stdin is closed. */
+  boolean outlivesInput() {
+    return false;
+  }
+
+  /** A recorded answer to the recorded prompt, as the answer to the one that is running. */
+  Json toPrompt(Json answer) {
+    return answer;
+  }
+
+  @Override
+  public Call next(int status) throws InterruptedException {
+    rewind();
+    return awaitPrompt(status);
+  }
+
+  /** Exits with this status if no prompt comes. */
+  final Call awaitPrompt(int status) throws InterruptedException {
+    while (true) {
+      while (prompts.isEmpty()) {
+        take(process.readLine().orElseThrow(() -> new Exit(status)));
+      }
+      interrupted = false;
+      Optional<String> prompt = accept(prompts.remove());
+      if (prompt.isPresent()) {
+        return order.call(prompt.get());
+      }
+    }
+  }
+
+  private void take(String line) {
+    if (line.isBlank()) {
+      return;
+    }
+    Json message = Json.parse(line);
+    switch (role(message)) {
+      case PROMPT -> prompts.add(message);
+      case ANSWER ->
+          Optional.ofNullable(questions.remove(requestId(message)))
+              .ifPresent(question -> question.complete(message));
+      case INTERRUPT -> {
+        interrupted |= !process.ignoresSigterm();
+        handle(message);
+      }
+      default -> handle(message);
+    }
+  }
+
+  /** Serves the host until the future is done, the turn is interrupted or stdin has ended. */
+  private void listen(CompletableFuture<?> until) throws InterruptedException {
+    while (!until.isDone() && !interrupted && !inputEnded) {
+      Optional<String> line = process.readLine(until);
+      line.ifPresent(this::take);
+      inputEnded = line.isEmpty() && !until.isDone();
+    }
+    if (inputEnded && !outlivesInput() && !process.ignoresSigterm()) {
+      throw new Exit(0);
+    }
+  }
+
+  @Override
+  public final void pause(CompletableFuture<?> until) throws InterruptedException {
+    listen(until);
+    checkpoint();
+    super.pause(until);
+  }
+
+  @Override
+  final void checkpoint() {
+    if (interrupted) {
+      throw new TurnOver(aborted());
+    }
+  }
+
+  @Override
+  final Action.Effect ask(Action action) throws InterruptedException {
+    Json question = question(action);
+    print(question);
+    Optional<String> denial = decide(question, subject(action));
+    settled(requestId(question), questions.remove(requestId(question)) == null);
+    return denial
+        .map(reason -> new Action.Effect(Action.Status.DECLINED, reason))
+        .orElseGet(() -> order.workspace().apply(action));
+  }
+
+  /** Waits for the answer to a question that was printed, and gives the reason of a denial. */
+  private Optional<String> decide(Json question, String subject) throws InterruptedException {
+    CompletableFuture<Json> answer = new CompletableFuture<>();
+    questions.put(requestId(question), answer);
+    listen(answer);
+    if (!answer.isDone()) {
+      return Optional.of("The request was not answered");
+    }
+    Optional<String> denial = denial(answer.join());
+    backstage.decisions.add(new Decision(subject, denial.isEmpty(), denial.orElse("")));
+    return denial;
+  }
+
+  private String subject(Action action) {
+    if (action instanceof Action.Shell shell) {
+      return shell.command();
+    } else if (action instanceof Action.Mcp mcp) {
+      return mcp.server() + "/" + mcp.tool();
+    } else if (action instanceof Action.Search search) {
+      return search.pattern();
+    }
+    Path file = action instanceof Action.Read read ? read.file() : ((Action.Change) action).file();
+    return order.directory.relativize(file).toString().replace(File.separatorChar, '/');
+  }
+
+  /** Each replay of one dialogue in one process plays its next turn, and then the first again. */
+  @Override
+  final int replay(Transcript recorded, UnaryOperator<Transcript.Entry> inSession, boolean paced)
+      throws InterruptedException {
+    List<Transcript.Entry> all = recorded.entries();
+    List<Integer> starts =
+        IntStream.range(0, all.size())
+            .filter(at -> isFromHost(all.get(at), Role.PROMPT))
+            .boxed()
+            .toList();
+    if (starts.isEmpty()) {
+      throw new UnsupportedOperationException(
+          "The fixture has no prompt, so it has no turn to replay");
+    }
+    int index = (replayed.merge(recorded, 1, Integer::sum) - 1) % starts.size();
+    List<Transcript.Entry> turn =
+        all.subList(
+            starts.get(index), index + 1 < starts.size() ? starts.get(index + 1) : all.size());
+    Json prompt = turn.get(0).json();
+    long time = turn.get(0).at();
+    for (Transcript.Entry entry : turn) {
+      if (paced && entry.channel() != Transcript.Channel.IN) {
+        TimeUnit.MILLISECONDS.sleep(entry.at() - time);
+      }
+      time = entry.at();
+      if (isFromHost(entry, Role.INTERRUPT)) {
+        pause(new CompletableFuture<>());
+      }
+      Optional<Transcript.Entry> own = restated(inSession.apply(entry));
+      if (own.isPresent()) {
+        play(own.get(), prompt);
+      }
+    }
+    if (turn.stream().noneMatch(entry -> entry.isRecord() && ends(prompt, entry.json()))) {
+      throw new Exit(recorded.exit());
+    }
+    return recorded.exit();
+  }
+
+  private void play(Transcript.Entry entry, Json prompt) throws InterruptedException {
+    Json record = entry.json();
+    Role role = entry.isRecord() ? role(record) : Role.OTHER;
+    if (role != Role.ANSWER) {
+      Transcript.print(entry, process);
+    } else if (requestId(record).equals(requestId(prompt))) {
+      Transcript.print(entry.withText(toPrompt(record) + "\n"), process);
+    }
+    if (role == Role.QUESTION) {
+      decide(record, "");
+      checkpoint();
+    }
+  }
+
+  private boolean isFromHost(Transcript.Entry entry, Role role) {
+    return entry.channel() == Transcript.Channel.IN && role(entry.json()) == role;
+  }
+}
