@@ -7,20 +7,21 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DocumentationTest {
-  private static final Path EXAMPLE =
-      Path.of(
-          "../examples/downstream-test/src/test/java/com/example/review/ReviewServiceTest.java");
-
   @ParameterizedTest
-  @ValueSource(strings = {"testing.md", "fixtures.md"})
-  void codeIsQuotedFromTheExampleProject(String page) throws IOException {
-    String source = Files.readString(EXAMPLE);
-
+  @CsvSource({"testing.md,downstream-test", "fixtures.md,downstream-test", "plugins.md,plugin"})
+  void codeIsQuotedFromTheExampleProject(String page, String project) throws IOException {
+    StringBuilder source = new StringBuilder();
+    try (Stream<Path> files = Files.walk(Path.of("../examples", project, "src"))) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        source.append(Files.readString(file));
+      }
+    }
     assertThat(blocks(page, "java"))
         .isNotEmpty()
         .allSatisfy(block -> assertThat(source).containsIgnoringWhitespaces(block));
