@@ -1,0 +1,207 @@
+package dev.agentcli.engines;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentcli.Agent;
+import dev.agentcli.spi.ProcessLauncher;
+import dev.agentcli.testkit.FakeAgent;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.lang.module.ModuleDescriptor;
+import java.lang.module.ModuleFinder;
+import java.lang.module.ModuleReader;
+import java.lang.module.ModuleReference;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Modifier;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.spi.ToolProvider;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** What each module shows, and what its packages may use, as read from the compiled classes. */
+class BoundariesTest {
+  private static final Library API = new Library(Agent.class);
+  private static final Library PROCESS = new Library(ProcessLauncher.local().getClass());
+  private static final Library TESTKIT = new Library(FakeAgent.class);
+  private static final Library ENGINES = new Library(OpenCodeOptions.class);
+
+  private static final Pattern CLASS_NAME = Pattern.compile("\\b(?:[a-z]\\w*\\.)+[A-Z]\\w*");
+  private static final Pattern USE = Pattern.compile("(?m)^ +(\\S+) +-> (dev\\.agentcli\\S*)");
+
+  @Test
+  void modulesExportTheirApiAndOpenNothing() {
+    assertThat(API.exports()).containsOnly("dev.agentcli", "dev.agentcli.spi");
+    assertThat(PROCESS.exports()).isEmpty();
+    assertThat(TESTKIT.exports())
+        .containsOnly("dev.agentcli.testkit", "dev.agentcli.testkit.assertj");
+    assertThat(ENGINES.exports()).containsOnly("dev.agentcli.engines");
+    assertThat(List.of(API, PROCESS, TESTKIT, ENGINES))
+        .map(Library::descriptor)
+        .noneMatch(module -> module.isOpen() || !module.opens().isEmpty());
+  }
+
+  @Test
+  void publicSignaturesNameOnlyTheJdkAndExportedTypes() throws Exception {
+    for (Library library : List.of(API, TESTKIT, ENGINES)) {
+      Set<String> allowed = new HashSet<>(API.exports());
+      allowed.addAll(library.exports());
+      String others =
+          library.equals(TESTKIT) ? "(java|org\\.junit|org\\.assertj)\\..*" : "java\\..*";
+
+      assertThat(library.signatures())
+          .isNotEmpty()
+          .allSatisfy(
+              signature ->
+                  assertThat(CLASS_NAME.matcher(signature).results())
+                      .map(name -> name.group().replaceFirst("\\.\\w+$", ""))
+                      .allMatch(name -> allowed.contains(name) || name.matches(others)));
+    }
+  }
+
+  /** So a plugin can do whatever a built-in engine does, and the testkit needs no engine. */
+  @Test
+  void modulesUseOnlyTheExportsOfTheApi() {
+    assertThat(API.uses()).allMatch(use -> API.has(use.target()));
+    for (Library library : List.of(PROCESS, TESTKIT, ENGINES)) {
+      assertThat(library.uses())
+          .isNotEmpty()
+          .allMatch(use -> library.has(use.target()) || API.exports().contains(use.target()));
+    }
+    assertThat(TESTKIT.descriptor().requires())
+        .noneMatch(required -> required.name().equals(ENGINES.descriptor().name()));
+  }
+
+  /** ACP is a protocol that several CLIs speak, so it is shared like the common code. */
+  @Test
+  void enginesDoNotUseEachOther() {
+    assertThat(ENGINES.uses())
+        .filteredOn(use -> use.source().startsWith("dev.agentcli.engines."))
+        .filteredOn(use -> use.target().startsWith("dev.agentcli.engines."))
+        .isNotEmpty()
+        .allMatch(
+            use ->
+                part(use.target()).equals(part(use.source()))
+                    || part(use.target()).equals("common")
+                    || (part(use.target()).equals("acp") && !part(use.source()).equals("common")));
+  }
+
+  @Test
+  void theClassPathFindsTheSameProvidersAsTheModulePath() throws IOException {
+    for (Library library : List.of(PROCESS, ENGINES)) {
+      assertThat(library.descriptor().provides()).hasSize(1);
+      ModuleDescriptor.Provides provides = library.descriptor().provides().iterator().next();
+      try (ModuleReader files = library.module().open();
+          InputStream list = files.open("META-INF/services/" + provides.service()).orElseThrow()) {
+        assertThat(new String(list.readAllBytes(), UTF_8).lines())
+            .containsExactlyInAnyOrderElementsOf(provides.providers());
+      }
+    }
+  }
+
+  private static String part(String enginePackage) {
+    return enginePackage.split("\\.", -1)[3];
+  }
+
+  /** One package refers to another. */
+  private record Use(String source, String target) {}
+
+  /** The folder or jar that holds the member. */
+  private record Library(Class<?> member) {
+    Path home() {
+      try {
+        return Path.of(member.getProtectionDomain().getCodeSource().getLocation().toURI());
+      } catch (URISyntaxException e) {
+        throw new IllegalStateException(e);
+      }
+    }
+
+    ModuleReference module() {
+      return ModuleFinder.of(home()).findAll().iterator().next();
+    }
+
+    ModuleDescriptor descriptor() {
+      return module().descriptor();
+    }
+
+    List<String> exports() {
+      return descriptor().exports().stream().map(ModuleDescriptor.Exports::source).toList();
+    }
+
+    boolean has(String name) {
+      return descriptor().packages().contains(name);
+    }
+
+    List<String> classFiles() {
+      try (ModuleReader files = module().open()) {
+        return files.list().filter(name -> name.matches("[\\w/$]+\\.class")).toList();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    /** Its packages' uses of this project's packages. */
+    List<Use> uses() {
+      StringWriter text = new StringWriter();
+      PrintWriter out = new PrintWriter(text);
+      int status =
+          ToolProvider.findFirst("jdeps")
+              .orElseThrow()
+              .run(out, out, "-verbose:package", "-include", "dev\\..*", "-cp", home().toString());
+      assertThat(status).as("%s", text).isZero();
+      return USE.matcher(text.toString())
+          .results()
+          .map(use -> new Use(use.group(1), use.group(2)))
+          .toList();
+    }
+
+    /** The header and the visible members of each visible type. */
+    List<String> signatures() throws ClassNotFoundException {
+      List<String> exports = exports();
+      List<String> signatures = new ArrayList<>();
+      for (String file : classFiles()) {
+        String name = file.replace(".class", "").replace('/', '.');
+        if (exports.contains(name.substring(0, name.lastIndexOf('.')))) {
+          Class<?> type = Class.forName(name, false, member.getClassLoader());
+          if (isVisible(type)) {
+            signatures.addAll(signaturesOf(type));
+          }
+        }
+      }
+      return signatures;
+    }
+  }
+
+  private static List<String> signaturesOf(Class<?> type) {
+    List<String> all = new ArrayList<>();
+    all.add(type.toGenericString() + " extends " + type.getGenericSuperclass());
+    all.add(type + " implements " + Arrays.toString(type.getGenericInterfaces()));
+    Stream.<Executable>concat(
+            Stream.of(type.getDeclaredConstructors()), Stream.of(type.getDeclaredMethods()))
+        .filter(member -> isVisible(member.getModifiers()))
+        .forEach(member -> all.add(member.toGenericString()));
+    Stream.of(type.getDeclaredFields())
+        .filter(field -> isVisible(field.getModifiers()))
+        .forEach(field -> all.add(field.toGenericString()));
+    return all;
+  }
+
+  private static boolean isVisible(Class<?> type) {
+    return isVisible(type.getModifiers())
+        && (type.getEnclosingClass() == null || isVisible(type.getEnclosingClass()));
+  }
+
+  private static boolean isVisible(int modifiers) {
+    return Modifier.isPublic(modifiers) || Modifier.isProtected(modifiers);
+  }
+}
