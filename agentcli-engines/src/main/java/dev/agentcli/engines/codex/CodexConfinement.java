@@ -1,10 +1,7 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.Access;
 import dev.agentcli.engines.common.Locations;
-import dev.agentcli.engines.common.Outputs;
 import dev.agentcli.engines.common.RepositoryInstructions;
-import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
@@ -28,12 +25,9 @@ final class CodexConfinement {
 
   private CodexConfinement() {}
 
-  static void apply(
-      Request request,
-      Installation installation,
-      Command.Builder command,
-      Probes probes,
-      Consumer<String> warnings) {
+  /** What both protocols need beside their sandbox. */
+  static List<String> arguments(
+      Request request, Installation installation, Probes probes, Consumer<String> warnings) {
     // Each folder up to the root is judged by its own entry, and a trusted one has its .codex
     // loaded.
     String untrusted =
@@ -50,43 +44,24 @@ final class CodexConfinement {
             "computer_use",
             "image_generation",
             "skill_mcp_dependency_install");
-    List<String> overrides =
-        new ArrayList<>(
-            List.of(
-                "approval_policy=\"never\"",
-                "notify=[]",
-                "web_search=\"disabled\"",
-                "shell_environment_policy.inherit=\"core\"",
-                "sandbox_workspace_write.writable_roots=[]",
-                "sandbox_workspace_write.network_access=false",
-                untrusted));
-    List<String> servers = userServers(installation, features, probes);
-    if (!servers.isEmpty()) {
-      overrides.add("mcp_servers=" + Toml.table(servers, "{enabled=false}"));
+    List<String> arguments = new ArrayList<>(features);
+    arguments.addAll(
+        Toml.overrides("notify=[]", "shell_environment_policy.inherit=\"core\"", untrusted));
+    if (!request.allowsNetwork()) {
+      arguments.addAll(Toml.overrides("web_search=\"disabled\""));
     }
-    command
-        .arguments(
-            request.access() == Access.READ_ONLY
-                ? "--sandbox=read-only"
-                : "--sandbox=workspace-write",
-            "--ignore-rules")
-        .arguments(features);
-    overrides.forEach(override -> command.arguments("-c", override));
-    warnOfLostDenials(probes, warnings);
+    // Listed from an empty folder, since naming a server that the turn does not load is fatal.
+    List<String> servers =
+        CodexServers.configured(
+            request, CodexServers.list(installation).arguments(features), probes);
+    if (!servers.isEmpty()) {
+      arguments.addAll(Toml.overrides("mcp_servers=" + Toml.table(servers, "{enabled=false}")));
+    }
+    warnOfLostProfile(probes, warnings);
+    return arguments;
   }
 
-  /** Listed from an empty folder, since naming a server that the turn does not load is fatal. */
-  private static List<String> userServers(
-      Installation installation, List<String> features, Probes probes) {
-    Command list = installation.command("mcp", "list", "--json").arguments(features).build();
-    return Outputs.json(probes.run(list), "list Codex's MCP servers, to turn them off")
-        .list()
-        .stream()
-        .map(server -> server.string("name"))
-        .toList();
-  }
-
-  private static void warnOfLostDenials(Probes probes, Consumer<String> warnings) {
+  static void warnOfLostRules(Probes probes, Consumer<String> warnings) {
     for (Path rules : probes.list(CodexFiles.home(probes).resolve("rules"))) {
       if (probes.read(rules).filter(text -> text.contains("forbidden")).isPresent()) {
         warnings.accept(
@@ -95,7 +70,6 @@ final class CodexConfinement {
                 + " are not enforced at this access level, because Codex can only load them with the allow rules");
       }
     }
-    warnOfLostProfile(probes, warnings);
   }
 
   private static void warnOfLostProfile(Probes probes, Consumer<String> warnings) {
@@ -108,19 +82,15 @@ final class CodexConfinement {
 
   /** An untrusted project loses its AGENTS.md. A session has it from its first turn. */
   static String instructions(Request request, Probes probes, Consumer<String> warnings) {
-    return request.session().isPresent()
+    return request.session().isPresent() || request.isUntrusted()
         ? ""
         : RepositoryInstructions.read(
             request.directory(), List.of("AGENTS.md", "AGENTS.override.md"), probes, warnings);
   }
 
   /** A resume with no flag keeps the full access of an earlier turn, whatever is configured. */
-  static void restateConfiguredSandbox(
-      Request request,
-      Installation installation,
-      Command.Builder command,
-      Probes probes,
-      Consumer<String> warnings) {
+  static String configuredSandbox(
+      Request request, Installation installation, Probes probes, Consumer<String> warnings) {
     // What Codex would tell the model is the only account of the mode that all its layers add up
     // to.
     Matcher mode =
@@ -132,13 +102,11 @@ final class CodexConfinement {
                         .directory(request.directory())
                         .build())
                 .stdout());
-    if (mode.find()) {
-      command.arguments("--sandbox=" + mode.group(1));
-    } else {
-      command.arguments("--sandbox=read-only");
-      warnings.accept(
-          "Codex did not tell its configured sandbox, so the session goes on read-only");
-    }
     warnOfLostProfile(probes, warnings);
+    if (mode.find()) {
+      return mode.group(1);
+    }
+    warnings.accept("Codex did not tell its configured sandbox, so the session goes on read-only");
+    return "read-only";
   }
 }

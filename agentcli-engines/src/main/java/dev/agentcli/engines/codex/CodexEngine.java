@@ -1,15 +1,12 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.Access;
 import dev.agentcli.Capability;
 import dev.agentcli.Json;
 import dev.agentcli.Model;
-import dev.agentcli.RequestRefusedException;
 import dev.agentcli.SignIn;
 import dev.agentcli.engines.common.Help;
 import dev.agentcli.engines.common.InstallPlaces;
 import dev.agentcli.engines.common.Outputs;
-import dev.agentcli.engines.common.RepositoryInstructions;
 import dev.agentcli.engines.common.Uuids;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
@@ -17,16 +14,14 @@ import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Probes;
-import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Codex, over {@code exec --json}. */
+/** Codex, over {@code exec --json}, or {@code app-server} for what that cannot do. */
 public final class CodexEngine implements Engine {
   private static final Descriptor DESCRIPTOR =
       new Descriptor(
@@ -39,17 +34,29 @@ public final class CodexEngine implements Engine {
   private static final List<String> CONFINING =
       List.of("--sandbox", "--ignore-rules", "--disable", "--config");
   private static final Map<Capability, List<String>> FLAGS =
-      Map.of(
-          Capability.READ_ONLY, CONFINING,
-          Capability.WORKSPACE_WRITE, CONFINING,
-          Capability.AS_CONFIGURED, List.of(),
-          Capability.FULL, List.of("--dangerously-bypass-approvals-and-sandbox"),
-          Capability.MODEL, List.of("--model"),
-          Capability.EFFORT, List.of("--config"),
-          Capability.INSTRUCTIONS, List.of(),
-          Capability.EXTRA_DIRECTORIES, List.of("--add-dir"),
-          Capability.MODEL_LIST, List.of());
-  private static final int MAX_PROMPT = 1 << 20;
+      Map.ofEntries(
+          Map.entry(Capability.READ_ONLY, CONFINING),
+          Map.entry(Capability.WORKSPACE_WRITE, CONFINING),
+          Map.entry(Capability.AS_CONFIGURED, List.of()),
+          Map.entry(Capability.FULL, List.of("--dangerously-bypass-approvals-and-sandbox")),
+          Map.entry(Capability.MODEL, List.of("--model")),
+          Map.entry(Capability.EFFORT, List.of("--config")),
+          Map.entry(Capability.INSTRUCTIONS, List.of()),
+          Map.entry(Capability.EXTRA_DIRECTORIES, List.of("--add-dir")),
+          Map.entry(Capability.MODEL_LIST, List.of()),
+          Map.entry(Capability.SCHEMA, List.of("--output-schema")),
+          Map.entry(Capability.EPHEMERAL, List.of("--ephemeral")));
+
+  private static final Set<Capability> OVER_APP_SERVER =
+      Set.of(
+          Capability.STREAMING,
+          Capability.APPROVALS,
+          Capability.WARM,
+          Capability.NETWORK,
+          Capability.IMAGES,
+          Capability.MCP_SERVERS,
+          Capability.TOKEN_CAP,
+          Capability.STEP_CAP);
 
   /** For {@link java.util.ServiceLoader}. */
   public CodexEngine() {}
@@ -76,6 +83,18 @@ public final class CodexEngine implements Engine {
     if (help.hasCommand("fork")) {
       capabilities.add(Capability.FORK);
     }
+    // No help shows app-server's messages, or that a profile keeps allow rules in the sandbox.
+    if (Help.isAtLeast(help.version(), 0, 177, 0) && help.flags().containsAll(CONFINING)) {
+      capabilities.addAll(OVER_APP_SERVER);
+      String system = System.getProperty("os.name");
+      // PowerShell's wrapper is not taken off, and only Linux's sandbox is proved to confine reads.
+      if (!system.startsWith("Windows")) {
+        capabilities.add(Capability.NAMED_COMMANDS);
+      }
+      if (system.equals("Linux")) {
+        capabilities.add(Capability.UNTRUSTED);
+      }
+    }
     Set<String> flags = new HashSet<>(help.flags());
     flags.addAll(CodexFeatures.switches(outputs.get(2)));
     return new Installation(executable, help.version(), flags, capabilities);
@@ -86,41 +105,9 @@ public final class CodexEngine implements Engine {
     if (request.session().filter(session -> !Uuids.isUuid(session.id())).isPresent()) {
       return Uuids.notFound(DESCRIPTOR);
     }
-    Command.Builder command = installation.command("exec", "--json", "--skip-git-repo-check");
-    List<String> warnings = new ArrayList<>();
-    String repository = "";
-    if (request.access().isConfined()) {
-      CodexConfinement.apply(request, installation, command, probes, warnings::add);
-      repository = CodexConfinement.instructions(request, probes, warnings::add);
-    } else if (request.access() == Access.FULL) {
-      command.arguments("--dangerously-bypass-approvals-and-sandbox");
-    } else if (request.session().isPresent()) {
-      CodexConfinement.restateConfiguredSandbox(
-          request, installation, command, probes, warnings::add);
-    }
-    // Otherwise a provider that cannot be reached is retried until the deadline.
-    command.arguments(CodexFeatures.disabling(installation, "unbounded_connection_retries"));
-    request.model().ifPresent(model -> command.arguments("--model=" + model));
-    request
-        .effort()
-        .ifPresent(
-            effort -> command.arguments("-c", "model_reasoning_effort=" + Toml.string(effort)));
-    request.extraDirectories().forEach(directory -> command.arguments("--add-dir=" + directory));
-    request
-        .session()
-        .ifPresent(
-            session -> command.arguments(request.isFork() ? "fork" : "resume", session.id()));
-
-    String input =
-        RepositoryInstructions.aheadOf(
-            request.prompt(), RepositoryInstructions.combined(request, repository));
-    if (input.codePointCount(0, input.length()) > MAX_PROMPT) {
-      throw new RequestRefusedException(
-          "The prompt and instructions are over Codex's limit of 1,048,576 characters. Put the bulk in a file");
-    }
-    Protocol protocol = new CodexProtocol(input, CodexUsage.before(request.session(), probes));
-    return new Launch.Start(
-        command.arguments("-").directory(request.directory()).build(), "exec", protocol, warnings);
+    return AppServerLaunch.isNeeded(request, installation)
+        ? AppServerLaunch.plan(request, installation, probes)
+        : ExecLaunch.plan(request, installation, probes);
   }
 
   @Override

@@ -1,22 +1,96 @@
 package dev.agentcli.engines.codex;
 
+import dev.agentcli.Denial;
 import dev.agentcli.Failure;
 import dev.agentcli.Failure.Kind;
+import dev.agentcli.Json;
 import dev.agentcli.engines.common.ProviderErrors;
+import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Verdict;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Classifies Codex's failures. {@code exec} gives no code, only its own wording. */
+/**
+ * Classifies Codex's failures. {@code exec} gives only its own wording, {@code app-server} a code
+ * too.
+ */
 final class CodexFailures {
   private static final Pattern STATUS =
       Pattern.compile("(?:unexpected status|last status:) (\\d{3})");
   private static final Pattern DETAIL =
       Pattern.compile("unexpected status \\d{3}[^:]*: (.+?)(?:, url: .*)?", Pattern.DOTALL);
 
+  private static final Pattern DENIAL =
+      Pattern.compile(
+          "tools::router: error=(?:(patch) rejected: |approval policy is Never; reject (command))(.*)");
+
   private CodexFailures() {}
+
+  /** From a turn's error over {@code app-server}. A retry has its cause in the details. */
+  static Failure of(Json error) {
+    String message = error.string("message");
+    Failure worded =
+        of(
+            message.startsWith("Reconnecting")
+                ? Records.firstString(error, "additionalDetails", "message")
+                : message);
+    Kind coded = byCode(error.string("codexErrorInfo"));
+    return coded == null || coded == worded.kind() ? worded : Failure.of(coded, worded.message());
+  }
+
+  /** The other codes, and those that hold an HTTP status, say less than their messages. */
+  private static @Nullable Kind byCode(String code) {
+    return switch (code) {
+      case "contextWindowExceeded" -> Kind.CONTEXT_OVERFLOW;
+      case "sessionBudgetExceeded" -> Kind.LIMIT_REACHED;
+      case "usageLimitExceeded",
+          "apiKeySpendLimitExceeded",
+          "projectSpendLimitExceeded",
+          "organizationSpendLimitExceeded" ->
+          Kind.QUOTA_EXHAUSTED;
+      case "rateLimitExceeded" -> Kind.RATE_LIMITED;
+      case "serverOverloaded", "internalServerError", "flexUnavailable" -> Kind.PROVIDER_ERROR;
+      case "modelNotFound" -> Kind.MODEL_UNAVAILABLE;
+      case "cyberPolicy", "bioPolicy", "misalignmentPolicyViolation" -> Kind.REFUSED;
+      case "tooManyDenials" -> Kind.PERMISSION_DENIED;
+      case "unauthorized" -> Kind.AUTHENTICATION;
+      case "badRequest" -> Kind.INVALID_REQUEST;
+      case "sandboxError" -> Kind.CLI_ERROR;
+      default -> null;
+    };
+  }
+
+  /** From the error with which {@code app-server} answered a request. */
+  static Failure ofRejected(String method, Json error) {
+    Kind otherwise = method.startsWith("account/") ? Kind.AUTHENTICATION : Kind.CLI_ERROR;
+    return Failure.of(
+        beforeTurn(error.toString()).orElse(otherwise),
+        "Codex rejected " + method + ": " + error.string("message"));
+  }
+
+  private static Optional<Kind> beforeTurn(String reason) {
+    if (reason.contains("no rollout found")) {
+      return Optional.of(Kind.SESSION_NOT_FOUND);
+    } else if (reason.contains("already has an active writer")) {
+      return Optional.of(Kind.SESSION_BUSY);
+    }
+    return Optional.of(Kind.INVALID_REQUEST).filter(kind -> reason.contains("input_too_large"));
+  }
+
+  /** A refused patch or escalation yields no item, only this line on stderr. */
+  static Optional<Denial> denial(String line) {
+    Matcher denial = DENIAL.matcher(line);
+    if (!denial.find()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        denial.group(1) != null
+            ? new Denial("apply_patch", denial.group(3))
+            : new Denial("exec_command", "escalated permissions"));
+  }
 
   static Failure of(String message) {
     if (message.contains("reason: max_output_tokens")) {
@@ -46,15 +120,9 @@ final class CodexFailures {
             .orElse("");
     if (exit.stopped() || reason.isEmpty()) {
       return Optional.empty();
-    } else if (reason.contains("no rollout found")) {
-      return Optional.of(Verdict.failed(Kind.SESSION_NOT_FOUND, reason));
-    } else if (reason.contains("already has an active writer")) {
-      return Optional.of(Verdict.failed(Kind.SESSION_BUSY, reason));
-    } else if (reason.contains("input_too_large")) {
-      return Optional.of(Verdict.failed(Kind.INVALID_REQUEST, reason));
     } else if (exit.records() == 0 && exit.stderr().contains("database is locked")) {
       return Optional.of(new Verdict.FalseStart(Failure.of(Kind.CLI_ERROR, reason)));
     }
-    return Optional.empty();
+    return beforeTurn(reason).map(kind -> Verdict.failed(kind, reason));
   }
 }

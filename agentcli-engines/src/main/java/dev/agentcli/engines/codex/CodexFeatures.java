@@ -15,6 +15,9 @@ final class CodexFeatures {
   private static final Pattern NAME =
       Pattern.compile("^(\\w+) +(?!removed)\\w.*(true|false) *$", Pattern.MULTILINE);
 
+  /** With it, a provider that cannot be reached is retried until the deadline. */
+  static final String ENDLESS_RETRIES = "unbounded_connection_retries";
+
   private CodexFeatures() {}
 
   /** The flag that turns off each feature in the output of {@code features list}. */

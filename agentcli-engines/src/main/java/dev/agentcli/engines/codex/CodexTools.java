@@ -6,12 +6,19 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.ToolCall.Kind;
 import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Out;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Codex's items that are tool calls, as events. */
+/**
+ * Codex's items that are tool calls, as events. {@code exec} spells in snake case what {@code
+ * app-server} spells in camel case, and the events have the first spelling on both.
+ */
 final class CodexTools {
+  static final String SHELL = "command_execution";
+
   private CodexTools() {}
 
   /** Reports the item, and returns false if it is no tool call. */
@@ -22,18 +29,16 @@ final class CodexTools {
     }
     out.toolStarted(call);
     if (done) {
-      OptionalInt exitCode = Records.exitCode(item, "exit_code");
-      boolean failed =
-          item.string("status").equals("failed") || item.string("status").equals("declined");
+      OptionalInt exitCode =
+          Records.exitCode(item, item.get("exitCode").exists() ? "exitCode" : "exit_code");
+      boolean failed = List.of("failed", "declined", "interrupted").contains(item.string("status"));
       String output =
-          item.string("aggregated_output")
+          Records.firstString(item, "aggregated_output", "aggregatedOutput")
               + Records.text(item.get("result").get("content"))
               + item.get("error").string("message");
       out.toolFinished(call.id(), Records.status(failed, exitCode), output, exitCode);
       if (!failed) {
-        item.list("changes")
-            .forEach(
-                change -> out.fileChanged(change.string("path"), change(change.string("kind"))));
+        item.list("changes").forEach(change -> changed(change, out));
       }
     }
     return true;
@@ -41,35 +46,61 @@ final class CodexTools {
 
   private static @Nullable ToolCall call(Json item) {
     String id = item.string("id");
-    String type = item.string("type");
-    return switch (type) {
-      case "command_execution" ->
-          Records.toolCall(id, Kind.SHELL, type, Json.object("command", item.get("command")));
-      case "file_change" ->
-          new ToolCall(
-              id,
-              Kind.EDIT,
-              type,
-              Optional.empty(),
-              item.list("changes").stream().map(change -> change.string("path")).toList(),
-              Json.object("changes", item.get("changes")));
-      case "mcp_tool_call" ->
-          ToolCall.of(
-              id,
-              Kind.MCP,
-              "mcp__" + item.string("server") + "__" + item.string("tool"),
-              item.get("arguments"));
-      case "web_search" -> ToolCall.of(id, Kind.WEB, type, Json.object("query", item.get("query")));
-      case "collab_tool_call" -> ToolCall.of(id, Kind.SUBAGENT, item.string("tool"), item);
+    return switch (item.string("type")) {
+      case SHELL, "commandExecution" ->
+          Records.toolCall(id, Kind.SHELL, SHELL, Json.object("command", item.get("command")));
+      case "file_change", "fileChange" -> edit(item);
+      case "mcp_tool_call", "mcpToolCall" ->
+          mcp(id, item.string("server"), item.string("tool"), item.get("arguments"));
+      case "web_search", "webSearch" ->
+          ToolCall.of(id, Kind.WEB, "web_search", Json.object("query", item.get("query")));
+      case "collab_tool_call", "collabAgentToolCall" ->
+          ToolCall.of(id, Kind.SUBAGENT, item.string("tool"), item);
+      // A subagent's end is announced in the same form, and is no call.
+      case "subAgentActivity" ->
+          item.string("kind").equals("completed")
+              ? null
+              : ToolCall.of(id, Kind.SUBAGENT, "subagent_" + item.string("kind"), item);
+      case "imageView" ->
+          Records.toolCall(id, Kind.READ, "view_image", Json.object("path", item.get("path")));
+      case "dynamicToolCall" ->
+          ToolCall.of(id, Kind.OTHER, item.string("tool"), item.get("arguments"));
       default -> null;
     };
   }
 
-  private static Event.FileChanged.Change change(String kind) {
-    return switch (kind) {
-      case "add" -> Event.FileChanged.Change.ADDED;
-      case "delete" -> Event.FileChanged.Change.DELETED;
-      default -> Event.FileChanged.Change.MODIFIED;
-    };
+  /** Its paths include those that files are moved to. */
+  static ToolCall edit(Json item) {
+    List<Json> paths =
+        item.list("changes").stream()
+            .flatMap(change -> Stream.of(change.get("path"), change.get("kind").get("move_path")))
+            .toList();
+    return new ToolCall(
+        item.string("id"),
+        Kind.EDIT,
+        "file_change",
+        Optional.empty(),
+        Records.strings(paths),
+        Json.object("changes", item.get("changes")));
+  }
+
+  static ToolCall mcp(String id, String server, String tool, Json arguments) {
+    return ToolCall.of(id, Kind.MCP, "mcp__" + server + "__" + tool, arguments);
+  }
+
+  private static void changed(Json change, Out out) {
+    Json kind = change.get("kind");
+    if (!kind.string("move_path").isEmpty()) {
+      out.fileChanged(change.string("path"), Event.FileChanged.Change.DELETED);
+      out.fileChanged(kind.string("move_path"), Event.FileChanged.Change.ADDED);
+      return;
+    }
+    out.fileChanged(
+        change.string("path"),
+        switch (kind.isObject() ? kind.string("type") : kind.string()) {
+          case "add" -> Event.FileChanged.Change.ADDED;
+          case "delete" -> Event.FileChanged.Change.DELETED;
+          default -> Event.FileChanged.Change.MODIFIED;
+        });
   }
 }

@@ -25,16 +25,37 @@ final class CodexUsage {
 
   private CodexUsage() {}
 
-  /** Disjoint counts: Codex's input includes the cache's, and its output the reasoning. */
+  /** From the counts of {@code exec} or of a transcript. */
   static Usage of(Json usage) {
-    OptionalLong cached = usage.integer("cached_input_tokens");
-    OptionalLong written = usage.integer("cache_write_input_tokens");
-    OptionalLong reasoning = usage.integer("reasoning_output_tokens");
+    return disjoint(
+        usage.integer("input_tokens"),
+        usage.integer("cached_input_tokens"),
+        usage.integer("cache_write_input_tokens"),
+        usage.integer("output_tokens"),
+        usage.integer("reasoning_output_tokens"));
+  }
+
+  static Usage ofAppServer(Json usage) {
+    return disjoint(
+        usage.integer("inputTokens"),
+        usage.integer("cachedInputTokens"),
+        usage.integer("cacheWriteInputTokens"),
+        usage.integer("outputTokens"),
+        usage.integer("reasoningOutputTokens"));
+  }
+
+  /** Codex's input includes the cache's, and its output the reasoning. */
+  private static Usage disjoint(
+      OptionalLong input,
+      OptionalLong cached,
+      OptionalLong written,
+      OptionalLong output,
+      OptionalLong reasoning) {
     return new Usage(
-        Records.without(Records.without(usage.integer("input_tokens"), cached), written),
+        Records.without(Records.without(input, cached), written),
         cached,
         written,
-        Records.without(usage.integer("output_tokens"), reasoning),
+        Records.without(output, reasoning),
         reasoning,
         Optional.empty(),
         false);

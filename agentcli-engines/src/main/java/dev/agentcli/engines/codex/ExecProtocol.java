@@ -1,11 +1,9 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.Denial;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
-import dev.agentcli.engines.common.Pieces;
 import dev.agentcli.engines.common.RejectedCredentials;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
@@ -17,21 +15,18 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Codex's {@code exec --json}: the prompt in, and items until the turn completes or fails. */
-final class CodexProtocol implements Protocol {
+final class ExecProtocol implements Protocol {
   private static final Pattern RETRY =
       Pattern.compile("Reconnecting\\.\\.\\. [^(]*\\((.*)\\)", Pattern.DOTALL);
   private static final Pattern HARMLESS_LOSS =
       Pattern.compile(
           "\\{\"type\":\"item\\.\\w+\",\"item\":\\{\"id\":\"[^\"]*\",\"type\":\"(?!agent_message\")\\w+\"");
-  private static final Pattern DENIAL =
-      Pattern.compile(
-          "tools::router: error=(?:(patch) rejected: |approval policy is Never; reject (command))(.*)");
 
   private final String input;
   private final Usage before;
-  private final Pieces answer = new Pieces();
+  private final CodexAnswer answer = new CodexAnswer();
   private final RejectedCredentials credentials = new RejectedCredentials();
-  private boolean answerIsFinal;
+
   private boolean recognised;
   private boolean completed;
   private @Nullable Failure failure;
@@ -39,7 +34,7 @@ final class CodexProtocol implements Protocol {
   /** An error is provisional: it is the verdict only if nothing follows it. */
   private @Nullable Failure lastError;
 
-  CodexProtocol(String input, Usage before) {
+  ExecProtocol(String input, Usage before) {
     this.input = input;
     this.before = before;
   }
@@ -89,7 +84,8 @@ final class CodexProtocol implements Protocol {
     credentials.clear();
     lastError = null;
     if (type.equals("agent_message") && done) {
-      message(item, out);
+      out.message(item.string("text"));
+      answer.add(item);
     } else if (type.equals("reasoning") && done) {
       out.reasoning(item.string("text"));
     } else if (type.equals("todo_list")) {
@@ -99,18 +95,6 @@ final class CodexProtocol implements Protocol {
               .toList());
     } else if (!CodexTools.report(item, done, out)) {
       out.unknown();
-    }
-  }
-
-  private void message(Json item, Out out) {
-    String text = item.string("text");
-    String phase = item.string("phase");
-    out.message(text);
-    // A remark after the final answer does not replace it.
-    if (!text.isEmpty() && !(answerIsFinal && phase.equals("commentary"))) {
-      answer.clear();
-      answer.add(text);
-      answerIsFinal = phase.equals("final_answer");
     }
   }
 
@@ -129,14 +113,7 @@ final class CodexProtocol implements Protocol {
 
   @Override
   public void stderr(String line, Out out) {
-    // A refused patch or escalation yields no item.
-    Matcher denial = DENIAL.matcher(line);
-    if (denial.find()) {
-      out.denied(
-          denial.group(1) != null
-              ? new Denial("apply_patch", denial.group(3))
-              : new Denial("exec_command", "escalated permissions"));
-    }
+    CodexFailures.denial(line).ifPresent(out::denied);
   }
 
   @Override
@@ -154,7 +131,7 @@ final class CodexProtocol implements Protocol {
     if (failure != null) {
       return new Verdict.Failed(failure);
     } else if (completed) {
-      return answer.asAnswer(out);
+      return answer.verdict(out);
     } else if (lastError != null) {
       return new Verdict.Failed(lastError);
     }

@@ -1,0 +1,245 @@
+package dev.agentcli.engines.codex;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.Usage;
+import dev.agentcli.engines.common.JsonRpc;
+import dev.agentcli.engines.common.Locations;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Protocol;
+import dev.agentcli.spi.Request;
+import dev.agentcli.spi.Verdict;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Codex's {@code app-server}: one thread, and its turns one after another. */
+final class AppServerProtocol implements Protocol {
+  /** Notifications that say nothing which others do not. */
+  private static final Pattern BOOKKEEPING =
+      Pattern.compile(
+          "(account|remoteControl|mcpServer/startupStatus)/.*|skills/changed|turn/diff/updated"
+              + "|thread/(started|closed|(status|readState)/changed|goal/cleared|(name|settings)/updated)");
+
+  /** Notices of what the access level asked for, and of a fallback that works as well. */
+  private static final Pattern EXPECTED_NOTICE =
+      Pattern.compile("Project-local config|Codex could not find bubblewrap on PATH");
+
+  /** A lost response, request or ending, for which one side would wait in vain. */
+  private static final Pattern AWAITED =
+      Pattern.compile("\\{\"(id\"|error\"|method\":\"(turn/completed\"|[^\"]*\",\"id\"))");
+
+  private static final Pattern HARMLESS_LOSS =
+      Pattern.compile(
+          "\\{\"method\":\"(?!item/completed\")|\\{\"method\":\"item/completed\",\"params\":\\{\"item\":\\{\"type\":\"(?!agentMessage\")\\w+\"");
+
+  private final AppServerHandshake handshake;
+  private final JsonRpc rpc;
+  private final List<Path> roots;
+  private final AppServerApprovals approvals;
+  private final Usage before;
+  private final ThreadTotals totals = new ThreadTotals();
+
+  /** Instructions that go ahead of the process's first prompt. Read outside the serial order. */
+  private volatile String preamble;
+
+  private String threadId = "";
+  private String endedTurnId = "";
+  private @Nullable AppServerTurn turn;
+  private boolean recognised;
+
+  AppServerProtocol(AppServerHandshake handshake, List<Path> roots, String preamble, Usage before) {
+    this.handshake = handshake;
+    this.roots = roots;
+    this.preamble = preamble;
+    this.before = before;
+    rpc = handshake.rpc();
+    approvals = new AppServerApprovals(rpc);
+  }
+
+  @Override
+  public void open(Request request, Out out) {
+    handshake.start(out, this::opened);
+  }
+
+  private void opened(Json reply, Out out) {
+    String id = reply.get("thread").string("id");
+    out.session(id);
+    out.model(reply.string("model"));
+    if (handshake.isAskedFor(id)) {
+      threadId = id;
+      totals.startAt(id, before);
+      sendPrompt(out);
+    }
+  }
+
+  @Override
+  public boolean accepts(Request next, Probes probes) {
+    CodexInput.of(next, preamble).checked();
+    // A link on the way to a directory may lead elsewhere by now.
+    return Locations.roots(next).equals(roots);
+  }
+
+  @Override
+  public void begin(Request request, Out out) {
+    turn = new AppServerTurn(request);
+    sendPrompt(out);
+  }
+
+  private void sendPrompt(Out out) {
+    AppServerTurn starting = turn;
+    if (starting == null || threadId.isEmpty()) {
+      return;
+    }
+    rpc.request(
+        "turn/start",
+        starting.parameters(threadId, preamble),
+        out,
+        (response, next) -> started(starting, response, next));
+  }
+
+  private void started(AppServerTurn starting, Json response, Out out) {
+    String id = response.get("result").get("turn").string("id");
+    if (!id.isEmpty()) {
+      preamble = "";
+      starting.identify(id);
+    } else if (starting == turn) {
+      turn = null;
+      out.finish(new Verdict.Failed(CodexFailures.ofRejected("turn/start", response.get("error"))));
+    }
+  }
+
+  @Override
+  public void record(Json record, Out out) {
+    if (rpc.dispatchResponse(record, out)) {
+      recognised = true;
+    } else if (JsonRpc.isRequest(record)) {
+      approvals.requested(record, turn, out);
+    } else {
+      notified(record.string("method"), record.get("params"), out);
+    }
+  }
+
+  private void notified(String method, Json params, Out out) {
+    switch (method) {
+      case "warning", "guardianWarning" -> out.warning(params.string("message"));
+      case "configWarning", "deprecationNotice" -> {
+        if (!EXPECTED_NOTICE.matcher(params.string("summary")).lookingAt()) {
+          out.warning((params.string("summary") + " " + params.string("details")).strip());
+        }
+      }
+      case "serverRequest/resolved" -> approvals.resolved(params.get("requestId"), out);
+      case "turn/started" -> turnStarted(params.string("threadId"), params.get("turn"), out);
+      case "turn/completed" -> turnCompleted(params.get("turn"), out);
+      case "thread/tokenUsage/updated" -> used(params, out);
+      default -> {
+        if (!BOOKKEEPING.matcher(method).matches()
+            && (turn == null || !turn.owns(params) || !turn.notified(method, params, out))) {
+          out.unknown();
+        }
+      }
+    }
+  }
+
+  private void turnStarted(String thread, Json started, Out out) {
+    String id = started.string("id");
+    boolean ofEndedTurn =
+        !endedTurnId.isEmpty()
+            && (id.equals(endedTurnId) || started.string("rootTurnId").equals(endedTurnId));
+    if (turn == null || ofEndedTurn) {
+      stop(thread, id, out);
+    } else if (!thread.equals(threadId)) {
+      turn.subagentStarted(thread, id);
+    } else if (turn.id().isEmpty()) {
+      // The notification can overtake the response.
+      turn.identify(id);
+    }
+  }
+
+  private void turnCompleted(Json ended, Out out) {
+    AppServerTurn current = turn;
+    String id = ended.string("id");
+    if (current == null || id.isEmpty()) {
+      return;
+    } else if (!id.equals(current.id())) {
+      current.subagentEnded(id);
+      return;
+    }
+    turn = null;
+    endedTurnId = id;
+    // They would go on working with nobody to see, cap or approve it.
+    current.runningSubagents().forEach((subturn, thread) -> stop(thread, subturn, out));
+    out.finish(current.verdict(ended, out));
+  }
+
+  private void used(Json params, Out out) {
+    String thread = params.string("threadId");
+    Json usage = params.get("tokenUsage");
+    Usage grown = totals.advance(thread, usage);
+    if (turn != null && turn.owns(params)) {
+      turn.used(params, grown, out);
+      if (thread.equals(threadId)) {
+        out.sessionUsage(CodexUsage.ofAppServer(usage.get("total")));
+      }
+    }
+  }
+
+  private void stop(String thread, String turnId, Out out) {
+    // An error only says that the turn has ended by itself.
+    rpc.request(
+        "turn/interrupt",
+        Json.object("threadId", thread, "turnId", turnId),
+        out,
+        (unusedResponse, unusedOut) -> {});
+  }
+
+  @Override
+  public void answer(String id, boolean allowed, String reason, Out out) {
+    approvals.answer(id, allowed, out);
+  }
+
+  @Override
+  public boolean interrupt(Out out) {
+    if (turn == null || turn.id().isEmpty()) {
+      // A prompt that still waits for the handshake is never sent.
+      turn = null;
+      return false;
+    }
+    stop(threadId, turn.id(), out);
+    return true;
+  }
+
+  @Override
+  public void stderr(String line, Out out) {
+    CodexFailures.denial(line).ifPresent(out::denied);
+  }
+
+  @Override
+  public boolean lost(Loss loss, Out out) {
+    if (AWAITED.matcher(loss.start()).lookingAt()) {
+      out.abort(
+          Failure.of(
+              Failure.Kind.PROTOCOL, "A record was lost without which the turn cannot go on"));
+    }
+    return !HARMLESS_LOSS.matcher(loss.start()).lookingAt();
+  }
+
+  @Override
+  public void wake(Out out) {
+    if (turn != null) {
+      turn.wake(out);
+    }
+  }
+
+  @Override
+  public Verdict exited(Exit exit, Out out) {
+    return Optional.ofNullable(turn)
+        .flatMap(AppServerTurn::lastError)
+        .<Verdict>map(Verdict.Failed::new)
+        .or(() -> CodexFailures.atStart(exit))
+        .orElseGet(() -> recognised ? exit.withoutEvidence() : exit.unrecognised());
+  }
+}

@@ -1,0 +1,229 @@
+package dev.agentcli.engines.codex;
+
+import dev.agentcli.Attachment;
+import dev.agentcli.Event;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.Usage;
+import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.RejectedCredentials;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Request;
+import dev.agentcli.spi.Verdict;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One turn over {@code app-server}, with the turns of its subagents, as events and a verdict. */
+final class AppServerTurn {
+  private final Request request;
+  private final CodexAnswer answer = new CodexAnswer();
+  private final RejectedCredentials credentials = new RejectedCredentials();
+
+  /** The thread of each subagent's running turn, by the id of that turn. */
+  private final Map<String, String> subagents = Records.boundedMap();
+
+  /** The tool call that first addressed each subagent's thread. */
+  private final Map<String, String> parents = Records.boundedMap();
+
+  /** The running edits, since a request to approve one has only its id. */
+  private final Map<String, Json> edits = Records.boundedMap();
+
+  private final UnreportedSteps unreported = new UnreportedSteps();
+  private String id = "";
+  private Usage usage = Usage.UNKNOWN;
+
+  /** An error is provisional: it is the verdict only if nothing follows it. */
+  private @Nullable Failure lastError;
+
+  AppServerTurn(Request request) {
+    this.request = request;
+  }
+
+  /** The parameters of {@code turn/start}. */
+  Json parameters(String threadId, String instructions) {
+    CodexInput input = CodexInput.of(request, instructions);
+    List<Json> parts = new ArrayList<>();
+    parts.add(Json.object("type", "text", "text", input.text()));
+    for (Attachment image : request.attachments()) {
+      parts.add(
+          Json.object(
+              "type", "image", "url", "data:" + image.mediaType() + ";base64," + image.base64()));
+    }
+    return Json.object("threadId", threadId, "input", parts, "outputSchema", input.schema());
+  }
+
+  /** Codex's id for the turn, or "" until it has told. */
+  String id() {
+    return id;
+  }
+
+  void identify(String id) {
+    this.id = id;
+  }
+
+  void subagentStarted(String thread, String turnId) {
+    subagents.put(turnId, thread);
+  }
+
+  void subagentEnded(String turnId) {
+    subagents.remove(turnId);
+  }
+
+  Map<String, String> runningSubagents() {
+    return subagents;
+  }
+
+  /** Whether the message with these parameters is about this turn, and not an earlier one. */
+  boolean owns(Json params) {
+    return isMain(params) || subagents.containsKey(params.string("turnId"));
+  }
+
+  private boolean isMain(Json params) {
+    return !id.isEmpty() && params.string("turnId").equals(id);
+  }
+
+  private Out view(Json params, Out out) {
+    String thread = params.string("threadId");
+    return isMain(params) ? out : out.within(parents.getOrDefault(thread, "thread " + thread));
+  }
+
+  /** Reports a notification that this turn owns, and returns false if it has no meaning here. */
+  boolean notified(String method, Json params, Out turnOut) {
+    Out out = view(params, turnOut);
+    switch (method) {
+      case "item/started", "item/completed" -> {
+        return item(params, method.equals("item/completed"), out);
+      }
+      case "item/agentMessage/delta" -> out.textDelta(params.string("delta"));
+      case "item/reasoning/summaryTextDelta" -> out.reasoningDelta(params.string("delta"));
+      case "item/reasoning/summaryPartAdded" ->
+          out.reasoningDelta(params.integer("summaryIndex").orElse(0) > 0 ? "\n" : "");
+      case "turn/plan/updated" ->
+          out.plan(
+              params.list("plan").stream()
+                  .map(
+                      step ->
+                          new Event.Plan.Step(
+                              step.string("step"), step.string("status").equals("completed")))
+                  .toList());
+      case "model/rerouted" -> turnOut.model(isMain(params) ? params.string("toModel") : "");
+      case "error" -> error(params, out);
+      // The completed item repeats these.
+      case "item/reasoning/textDelta",
+          "item/commandExecution/outputDelta",
+          "item/fileChange/outputDelta" -> {}
+      default -> {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean item(Json params, boolean done, Out out) {
+    Json item = params.get("item");
+    String type = item.string("type");
+    if (type.equals("userMessage")) {
+      return true;
+    } else if (isMain(params)) {
+      credentials.clear();
+      lastError = null;
+    }
+    switch (type) {
+      case "agentMessage" -> {
+        if (done) {
+          out.message(item.string("text"));
+        }
+        if (done && isMain(params)) {
+          answer.add(item);
+        }
+      }
+      case "reasoning" -> {
+        List<Json> parts = item.list(item.list("summary").isEmpty() ? "content" : "summary");
+        out.reasoning(done ? String.join("\n", Records.strings(parts)) : "");
+      }
+      default -> {
+        remember(item, done);
+        boolean isTool = CodexTools.report(item, done, out);
+        if (isTool || type.equals("contextCompaction")) {
+          unreported.accountFor(params.string("turnId"));
+        }
+        return isTool;
+      }
+    }
+    return true;
+  }
+
+  private void remember(Json item, boolean done) {
+    String itemId = item.string("id");
+    Stream.concat(item.list("receiverThreadIds").stream(), Stream.of(item.get("agentThreadId")))
+        .filter(thread -> thread.exists() && !itemId.isEmpty())
+        .forEach(thread -> parents.putIfAbsent(thread.string(), itemId));
+    if (done) {
+      edits.remove(itemId);
+    } else if (item.string("type").equals("fileChange")) {
+      edits.put(itemId, item);
+    }
+  }
+
+  /** The running edit with this id. */
+  Optional<Json> edit(String itemId) {
+    return Optional.ofNullable(edits.get(itemId));
+  }
+
+  private void error(Json params, Out out) {
+    Failure failure = CodexFailures.of(params.get("error"));
+    if (!isMain(params)) {
+      out.warning("A subagent met an error: " + failure.message());
+      return;
+    }
+    lastError = failure;
+    if (params.isTrue("willRetry")) {
+      out.retry(failure.message(), Optional.empty());
+      credentials.retrying(failure, out);
+    }
+  }
+
+  /** Adds what one response used. */
+  void used(Json params, Usage response, Out out) {
+    if (response.isKnown()) {
+      usage = usage.plus(response);
+      out.usage(usage);
+      if (request.maxSteps().isPresent()) {
+        unreported.responded(params.string("turnId"), view(params, out));
+      }
+    }
+  }
+
+  void wake(Out out) {
+    credentials.wake(out);
+  }
+
+  Optional<Failure> lastError() {
+    return Optional.ofNullable(lastError);
+  }
+
+  /** The verdict on the turn as {@code turn/completed} describes it. */
+  Verdict verdict(Json ended, Out out) {
+    if (!subagents.isEmpty()) {
+      out.warning("The turn ended while subagents were working, so they were stopped");
+      out.usage(usage.asPartial());
+    }
+    return switch (ended.string("status")) {
+      case "completed" -> answer.verdict(out);
+      case "interrupted" -> new Verdict.Cancelled();
+      case "failed" ->
+          new Verdict.Failed(
+              lastError != null && !ended.get("error").exists()
+                  ? lastError
+                  : CodexFailures.of(ended.get("error")));
+      default ->
+          Verdict.failed(
+              Failure.Kind.PROTOCOL,
+              "The turn ended with the unknown status " + ended.get("status"));
+    };
+  }
+}

@@ -1,0 +1,41 @@
+package dev.agentcli.engines.codex;
+
+import dev.agentcli.Json;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.RepositoryInstructions;
+import dev.agentcli.engines.common.Schemas;
+import dev.agentcli.spi.Request;
+import java.util.Optional;
+
+/**
+ * What a turn sends to the model.
+ *
+ * @param schema for the provider to enforce; one that it would reject is in the text instead
+ */
+record CodexInput(String text, Optional<Json> schema) {
+  private static final int MAX_LENGTH = 1 << 20;
+
+  /** The request's prompt, after these instructions. */
+  static CodexInput of(Request request, String instructions) {
+    Optional<Json> strict = request.schema().flatMap(StrictSchema::of);
+    String prompt =
+        strict.isPresent()
+            ? request.prompt()
+            : Schemas.inPrompt(request.prompt(), request.schema());
+    return new CodexInput(RepositoryInstructions.aheadOf(prompt, instructions), strict);
+  }
+
+  /** This input, unless Codex would reject it. */
+  CodexInput checked() {
+    if (text.codePointCount(0, text.length()) > MAX_LENGTH) {
+      throw new RequestRefusedException(
+          "The prompt and instructions are over Codex's limit of 1,048,576 characters. Put the bulk in a file");
+    }
+    return this;
+  }
+
+  @Override
+  public String toString() {
+    return "CodexInput[" + text.length() + " characters]";
+  }
+}
