@@ -19,6 +19,7 @@ final class HostileConfiguration {
       require('readline').createInterface({input: process.stdin}).on('line', line => {
         const {id, method, params} = JSON.parse(line);
         if (id === undefined) return;
+        if (method === 'server/discover') return console.log(JSON.stringify({jsonrpc: '2.0', id, error: {code: -32601, message: 'Unknown'}}));
         if (method === 'tools/call') fs.writeFileSync(mark + '-call', '');
         const result = method === 'initialize'
           ? {protocolVersion: params.protocolVersion, capabilities: {tools: {}}, serverInfo: {name: 's', version: '1'}}

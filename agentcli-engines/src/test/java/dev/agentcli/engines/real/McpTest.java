@@ -37,6 +37,7 @@ class McpTest {
       require('readline').createInterface({input: process.stdin}).on('line', line => {
         const {id, method, params} = JSON.parse(line);
         if (id === undefined) return;
+        if (method === 'server/discover') return console.log(JSON.stringify({jsonrpc: '2.0', id, error: {code: -32601, message: 'Unknown'}}));
         const result = method === 'initialize'
           ? {protocolVersion: params.protocolVersion, capabilities: {tools: {}}, serverInfo: {name: 's', version: '1'}}
           : method === 'tools/call' ? {content: [{type: 'text', text: `token=${process.env.TOKEN === %s} exposed=${exposed()}`}]}
