@@ -120,7 +120,7 @@ public interface AcpDialect {
     return false;
   }
 
-  /** The retry that an update announces. */
+  /** The retry that an update announces, or that it is the first sign of. */
   default Optional<Retry> retry(Json update) {
     return Optional.empty();
   }
@@ -140,8 +140,13 @@ public interface AcpDialect {
   }
 
   /** Describes a call's end. The changes of one that failed are not reported. */
-  default ToolEnd toolEnd(Json tool, ToolCall call, ToolEnd standard) {
+  default ToolEnd toolEnd(Json tool, ToolCall call, ToolEnd standard, Out out) {
     return standard;
+  }
+
+  /** Whether a request for permission must wait for a later update, which describes its call. */
+  default boolean isPremature(Json params) {
+    return false;
   }
 
   /**

@@ -6,7 +6,9 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.engines.common.JsonRpc;
 import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Out;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -18,6 +20,7 @@ final class AcpPermissions {
   private final JsonRpc rpc;
   private final AcpDialect dialect;
   private final Map<String, Asked> pending = new LinkedHashMap<>();
+  private final List<Json> premature = new ArrayList<>();
   private long count;
 
   AcpPermissions(JsonRpc rpc, AcpDialect dialect) {
@@ -26,8 +29,12 @@ final class AcpPermissions {
   }
 
   void request(Json request, AcpTurn turn, Out out) {
-    String id = "permission-" + ++count;
     Json params = request.get("params");
+    if (dialect.isPremature(params)) {
+      premature.add(request);
+      return;
+    }
+    String id = "permission-" + ++count;
     Json toolCall = params.get("toolCall");
     String toolId = toolCall.string("toolCallId").isEmpty() ? id : toolCall.string("toolCallId");
     AcpTool tool = turn.tool(toolId, toolCall, out);
@@ -42,6 +49,12 @@ final class AcpPermissions {
         answer(id, false, out);
       }
     }
+  }
+
+  void retryPremature(AcpTurn turn, Out out) {
+    List<Json> waiting = List.copyOf(premature);
+    premature.clear();
+    waiting.forEach(request -> request(request, turn, out));
   }
 
   void answer(String id, boolean allowed, Out out) {
@@ -75,6 +88,8 @@ final class AcpPermissions {
   }
 
   void withdrawAll(Out out) {
+    premature.forEach(request -> cancel(request, out));
+    premature.clear();
     withdraw(asked -> true, out);
   }
 
@@ -83,6 +98,12 @@ final class AcpPermissions {
   }
 
   void withdrawTool(String toolId, Out out) {
+    for (Json request : List.copyOf(premature)) {
+      if (request.get("params").get("toolCall").string("toolCallId").equals(toolId)) {
+        premature.remove(request);
+        cancel(request, out);
+      }
+    }
     withdraw(asked -> asked.toolId.equals(toolId), out);
   }
 

@@ -181,11 +181,14 @@ public final class AcpProtocol implements Protocol {
       if (response == null) {
         credentials.retrying(retry.get().cause(), out);
       }
+      running.update(update, out);
     } else if (running.update(update, out)) {
       heardLate = true;
       credentials.clear();
       if (update.string("status").equals("completed") || update.string("status").equals("failed")) {
         permissions.withdrawTool(update.string("toolCallId"), out);
+      } else {
+        permissions.retryPremature(running, out);
       }
     } else if (!update
         .string("sessionUpdate")

@@ -124,7 +124,8 @@ final class AcpTool {
         dialect.toolEnd(
             fields,
             call,
-            new AcpDialect.ToolEnd(failed || denied, output, OptionalInt.empty(), changes));
+            new AcpDialect.ToolEnd(failed || denied, output, OptionalInt.empty(), changes),
+            out.within(parent));
     Out own = out.within(parent);
     if (!end.failed()) {
       end.changes().forEach(own::fileChanged);
