@@ -12,8 +12,9 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * One turn of a CLI, with the probes before it, for a {@link FakeAgent} to replay. Immutable. A
- * {@link Recorder} makes one, and its file is JSON lines in a versioned format.
+ * One turn of a CLI, or one conversation, with the probes before it, for a {@link FakeAgent} to
+ * replay. Immutable. A {@link Recorder} makes one, and its file is JSON lines in a versioned
+ * format.
  */
 public final class Fixture {
   /** The names of the fixtures that are bundled for every built-in engine. */
@@ -34,7 +35,26 @@ public final class Fixture {
    * @throws IllegalArgumentException if there is none such
    */
   public static Fixture bundled(String cli, String name) {
-    String resource = "fixtures/" + Dialect.named(cli).id() + "/" + name + ".jsonl";
+    return load(Dialect.named(cli).id(), name);
+  }
+
+  /**
+   * As {@link #bundled}, on the protocol that streaming, approvals and conversations use. There is
+   * one more, {@code "approvals"}: a conversation with a write that is allowed, and then a command
+   * that is denied.
+   *
+   * @throws IllegalArgumentException for Antigravity, which has no such protocol
+   */
+  public static Fixture bundledTwoWay(String cli, String name) {
+    Dialect dialect = Dialect.named(cli);
+    if (dialect == Dialect.ANTIGRAVITY) {
+      throw new IllegalArgumentException("antigravity has no two-way protocol");
+    }
+    return load(dialect.id() + (dialect.hasServer() ? "/two-way" : ""), name);
+  }
+
+  private static Fixture load(String folder, String name) {
+    String resource = "fixtures/" + folder + "/" + name + ".jsonl";
     try (InputStream in = Fixture.class.getResourceAsStream(resource)) {
       if (in == null) {
         throw new IllegalArgumentException(

@@ -73,6 +73,8 @@ final class Performance {
 
   /** Gives the exit code. */
   int replay(Transcript turn) throws InterruptedException {
-    return imitation.isPresent() ? cli().replays(turn, paced) : turn.play(process, paced);
+    return imitation.isPresent()
+        ? cli().replays(turn, paced)
+        : turn.renamedAsIn(process.environment().toString()).play(process, paced);
   }
 }

@@ -71,8 +71,10 @@ public final class Recorder implements ProcessLauncher {
 
   /**
    * The fixture of the turn that gave this result, which must be the last thing that the agent ran.
+   * For a conversation it has all the turns of that turn's process.
    *
-   * @throws IllegalStateException if that turn started no CLI through this recorder
+   * @throws IllegalStateException if that turn started no CLI through this recorder, or its
+   *     conversation is still open
    */
   public Fixture fixture(Agent agent, TurnResult result) {
     if (processes.isEmpty() || result.protocol().isEmpty()) {
@@ -81,6 +83,9 @@ public final class Recorder implements ProcessLauncher {
               + " starts the CLI");
     }
     TappedProcess turn = processes.get(processes.size() - 1);
+    if (!turn.onExit().isDone()) {
+      throw new IllegalStateException("The CLI is still running. Close the conversation first");
+    }
     Scrubber scrubber = scrubber(turn.command());
     // The last of each: an earlier one may be a failure that the engine tried again.
     Map<List<String>, Transcript> probes = new TreeMap<>(Comparator.comparing(Object::toString));

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -40,6 +41,7 @@ public final class Script {
   private final List<Performance.Step> settings = new CopyOnWriteArrayList<>();
   private final List<Performance.Step> steps = new CopyOnWriteArrayList<>();
   private Optional<String> ending = Optional.empty();
+  private volatile Optional<Failure.Kind> sessionFailure = Optional.empty();
   private boolean begun;
 
   Script(String engine, Optional<Dialect> dialect) {
@@ -193,6 +195,9 @@ public final class Script {
     if (begun && AT_START.contains(kind)) {
       throw new IllegalStateException(kind + " happens before a turn begins, so script it first");
     }
+    sessionFailure =
+        Optional.of(kind)
+            .filter(Set.of(Failure.Kind.SESSION_NOT_FOUND, Failure.Kind.SESSION_BUSY)::contains);
     return ends(
         "fails",
         performance -> {
@@ -200,13 +205,20 @@ public final class Script {
         });
   }
 
-  /** Replays the turn of a bundled fixture; see {@link Fixture#BUNDLED}. */
+  /** Replays one of {@link Fixture#BUNDLED}, on whichever protocol the engine chooses. */
   public Script replays(String name) {
-    return replays(Fixture.bundled(requireDialect().id(), name));
+    String cli = requireDialect().id();
+    Fixture oneWay = Fixture.bundled(cli, name);
+    return replays(
+        performance ->
+            Dialect.isServer(performance.process.arguments())
+                ? Fixture.bundledTwoWay(cli, name)
+                : oneWay);
   }
 
   /**
-   * Replays a fixture's turn, at once, in this call's directory and session. It changes no file.
+   * Replays a fixture's turn, at once, in this call's directory and session. It changes no file. Of
+   * a conversation, each replay in one process plays the next turn.
    *
    * @throws IllegalArgumentException if it is another engine's
    */
@@ -215,10 +227,14 @@ public final class Script {
       throw new IllegalArgumentException(
           "The fixture is of " + fixture.engine() + ", and the fake of " + engine);
     }
+    return replays(performance -> fixture);
+  }
+
+  private Script replays(Function<Performance, Fixture> choice) {
     return ends(
         "replays",
         performance -> {
-          throw new TurnOver(performance.replay(fixture.recording.turn()));
+          throw new TurnOver(performance.replay(choice.apply(performance).recording.turn()));
         });
   }
 
@@ -300,6 +316,11 @@ public final class Script {
   /** Starts a process that holds both outputs open and outlives the CLI, until it is killed. */
   public Script leavesDaemon() {
     return step(Performance::leaveDaemon);
+  }
+
+  /** Why the session cannot be reopened, if that is how this script fails. */
+  Optional<Failure.Kind> sessionFailure() {
+    return sessionFailure;
   }
 
   /** Plays the steps, and the ending for a script that has none of its own. Gives the exit code. */

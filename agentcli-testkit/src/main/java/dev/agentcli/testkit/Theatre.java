@@ -34,7 +34,7 @@ final class Theatre {
 
   private static final int UNSCRIPTED = 64;
 
-  final Backstage backstage = new Backstage();
+  final Backstage backstage = new Backstage(this::takeSessionFailure);
 
   private final String engine;
   private final Optional<Dialect> dialect;
@@ -246,6 +246,13 @@ final class Theatre {
     calls.add(call);
     notifyAll();
     return calls.size() - 1;
+  }
+
+  private synchronized Optional<Failure.Kind> takeSessionFailure() {
+    Optional<Failure.Kind> kind =
+        Optional.ofNullable(scripts.peek()).or(() -> fallback).flatMap(Script::sessionFailure);
+    kind.ifPresent(taken -> scripts.poll());
+    return kind;
   }
 
   private synchronized Optional<Script> nextScript() {

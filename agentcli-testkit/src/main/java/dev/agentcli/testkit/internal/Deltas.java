@@ -14,7 +14,7 @@ final class Deltas {
   private static final Set<String> PIECE = Set.of("delta", "text_delta");
   private static final Set<String> PIECE_IN_DELTA = Set.of("text", "thinking", "partial_json");
   private static final Pattern BLOCK =
-      Pattern.compile("\"(index|step_index|item_id|itemId)\":[^,}]+");
+      Pattern.compile("\"(index|step_index|item_id|itemId|messageId)\":[^,}]+");
 
   private Deltas() {}
 
@@ -65,6 +65,10 @@ final class Deltas {
 
   /** The names that lead to a record's piece of text, or none. */
   private static List<String> path(Json json, String ownName) {
+    if (json.string("sessionUpdate").endsWith("_chunk")
+        && !json.get("content").string("text").isEmpty()) {
+      return List.of("content", "text");
+    }
     for (Map.Entry<String, Json> field : json.fields().entrySet()) {
       String name = field.getKey();
       boolean named =

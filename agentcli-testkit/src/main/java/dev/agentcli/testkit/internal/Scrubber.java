@@ -162,7 +162,14 @@ public final class Scrubber {
       return entry.withText(text(entry.text()));
     }
     // A handshake's answer describes the CLI, as a probe does.
-    boolean describes = probe || json.string("type").equals("control_response");
+    boolean describes =
+        probe
+            || json.string("type").equals("control_response")
+            || (json.get("id").exists() && json.get("result").isObject())
+            || json.get("params")
+                .get("update")
+                .string("sessionUpdate")
+                .matches("(available_commands|config_option)_update");
     Json clean = Strings.map(fields(json, describes), this::text);
     return clean.equals(json) ? entry : entry.withText(clean + "\n");
   }
@@ -184,6 +191,13 @@ public final class Scrubber {
                 Map<String, String> names = new LinkedHashMap<>();
                 value.fields().keySet().forEach(key -> names.put(key, REDACTED));
                 kept.put(name, Json.of(names));
+              } else if (SECRET_MAPS.contains(name)
+                  && value.list().stream().anyMatch(Json::isObject)) {
+                // The Agent Client Protocol lists them as names and values.
+                kept.put(
+                    name,
+                    Json.of(
+                        value.list().stream().map(pair -> pair.with("value", REDACTED)).toList()));
               } else if (!SYSTEM_PROMPT.matcher(name).matches()
                   && !(describes && PROSE.matcher(name).matches())) {
                 kept.put(name, fields(value, describes));

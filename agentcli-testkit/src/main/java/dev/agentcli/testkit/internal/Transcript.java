@@ -20,6 +20,8 @@ public record Transcript(List<String> arguments, List<Entry> entries, int exit) 
 
   private static final Pattern IN_WORKSPACE =
       Pattern.compile("(?<![\\w/.-])" + WORKSPACE + "(?![\\w-])");
+  private static final Pattern MADE_UP_NAME =
+      Pattern.compile("(?<=\")agentcli-[0-9a-f-]{36}(?=\")");
   private static final List<String> ID_FIELDS = List.of("id", "request_id", "uuid");
 
   /** Where an entry passed. {@code EOF} is the host's closing of stdin. */
@@ -56,6 +58,19 @@ public record Transcript(List<String> arguments, List<Entry> entries, int exit) 
 
   public Transcript withEntries(List<Entry> others) {
     return new Transcript(arguments, others, exit);
+  }
+
+  /** With the name that an engine makes up for each launch as it is in this text. */
+  public Transcript renamedAsIn(String launch) {
+    Matcher name = MADE_UP_NAME.matcher(launch);
+    return name.find()
+        ? withEntries(
+            entries.stream()
+                .map(
+                    entry ->
+                        entry.withText(MADE_UP_NAME.matcher(entry.text()).replaceAll(name.group())))
+                .toList())
+        : this;
   }
 
   public String text(Channel channel) {

@@ -3,9 +3,17 @@ package dev.agentcli.testkit.internal.cli;
 import dev.agentcli.Json;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /** A scripted use of a tool, in no CLI's terms. Paths are absolute. */
 public sealed interface Action {
+  /** The file that it reads or changes. */
+  default Optional<Path> touched() {
+    return this instanceof Change change
+        ? Optional.of(change.file())
+        : this instanceof Read read ? Optional.of(read.file) : Optional.empty();
+  }
+
   record Read(Path file) implements Action {}
 
   record Search(String pattern, String output) implements Action {}
@@ -18,11 +26,14 @@ public sealed interface Action {
   sealed interface Change extends Action {
     Path file();
 
+    String oldText();
+
+    String newText();
+
     /** The lines that go and come, as one hunk of a unified diff. */
     default String hunk() {
-      List<String> gone = this instanceof Edit edit ? edit.oldText.lines().toList() : List.of();
-      List<String> come =
-          (this instanceof Edit edit ? edit.newText : ((Write) this).content).lines().toList();
+      List<String> gone = oldText().lines().toList();
+      List<String> come = newText().lines().toList();
       StringBuilder hunk =
           new StringBuilder("@@ -1," + gone.size() + " +1," + come.size() + " @@\n");
       gone.forEach(line -> hunk.append('-').append(line).append('\n'));
@@ -31,11 +42,21 @@ public sealed interface Action {
     }
   }
 
-  record Write(Path file, String content) implements Change {}
+  record Write(Path file, String content) implements Change {
+    @Override
+    public String oldText() {
+      return "";
+    }
+
+    @Override
+    public String newText() {
+      return content;
+    }
+  }
 
   record Edit(Path file, String oldText, String newText) implements Change {}
 
-  /** What a CLI's settings make of an action. */
+  /** What a CLI's settings make of an action, from lax to strict. */
   enum Rule {
     ALLOW,
     ASK,

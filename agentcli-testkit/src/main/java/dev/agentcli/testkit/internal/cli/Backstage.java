@@ -1,10 +1,13 @@
 package dev.agentcli.testkit.internal.cli;
 
+import dev.agentcli.Failure;
 import dev.agentcli.testkit.Decision;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 
 /** What all the processes of one fake share. Thread-safe. */
 public final class Backstage {
@@ -14,4 +17,11 @@ public final class Backstage {
   public final Set<String> brokenServers = ConcurrentHashMap.newKeySet();
 
   public final Queue<Decision> decisions = new ConcurrentLinkedQueue<>();
+
+  /** Takes the next script, if all that it says is that a session cannot be reopened. */
+  final Supplier<Optional<Failure.Kind>> takeSessionFailure;
+
+  public Backstage(Supplier<Optional<Failure.Kind>> takeSessionFailure) {
+    this.takeSessionFailure = takeSessionFailure;
+  }
 }

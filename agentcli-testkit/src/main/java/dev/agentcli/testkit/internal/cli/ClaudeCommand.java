@@ -61,7 +61,10 @@ final class ClaudeCommand {
             .orElse("");
     order.schema = flags.value("--json-schema").map(this::schema);
     for (String config : flags.values("--mcp-config")) {
-      cli.jsonOrFile(config).get("mcpServers").fields().forEach(this::addServer);
+      cli.jsonOrFile(config)
+          .get("mcpServers")
+          .fields()
+          .forEach((name, server) -> order.addServer(name, server, "headers", this::expanded));
     }
   }
 
@@ -71,17 +74,6 @@ final class ClaudeCommand {
       throw cli.reject(1, "Error: --json-schema is not a valid JSON Schema");
     }
     return schema;
-  }
-
-  private void addServer(String name, Json server) {
-    String url = expanded(server.string("url"));
-    cli.order.addServer(
-        name,
-        url,
-        Stream.concat(Stream.of(server.string("command")), strings(server.list("args")).stream())
-            .map(this::expanded)
-            .toList(),
-        strings(server.get(url.isEmpty() ? "env" : "headers"), this::expanded));
   }
 
   private String expanded(String text) {
@@ -132,9 +124,7 @@ final class ClaudeCommand {
     Access access = cli.order.access;
     Workspace workspace = cli.order.workspace();
     String tool = ClaudeTools.name(action);
-    boolean outside =
-        (action instanceof Action.Read read && !workspace.contains(read.file()))
-            || (action instanceof Action.Change change && !workspace.contains(change.file()));
+    boolean outside = action.touched().filter(file -> !workspace.contains(file)).isPresent();
     if (!offers(action) || (outside && access.isConfined()) || listed("deny", tool)) {
       return Action.Rule.DENY;
     }

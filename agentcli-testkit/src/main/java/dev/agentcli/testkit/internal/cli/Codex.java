@@ -15,7 +15,6 @@ import static dev.agentcli.testkit.internal.cli.Wire.cached;
 import static dev.agentcli.testkit.internal.cli.Wire.input;
 import static dev.agentcli.testkit.internal.cli.Wire.json;
 import static dev.agentcli.testkit.internal.cli.Wire.output;
-import static dev.agentcli.testkit.internal.cli.Wire.seconds;
 import static dev.agentcli.testkit.internal.cli.Wire.thought;
 import static dev.agentcli.testkit.internal.cli.Wire.written;
 
@@ -25,15 +24,12 @@ import dev.agentcli.Json;
 import dev.agentcli.Usage;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.Connection;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -84,6 +80,7 @@ final class Codex extends Imitation {
           "apps",
           "browser_use",
           "computer_use",
+          "goals",
           "hooks",
           "image_generation",
           "plugins",
@@ -104,7 +101,14 @@ final class Codex extends Imitation {
         throw answer("codex-cli 0.177.4");
       } else if (top.has("--help")) {
         throw answer(
-            TOP.help("codex [OPTIONS] <COMMAND>", "exec", "login", "mcp", "debug", "features"));
+            TOP.help(
+                "codex [OPTIONS] <COMMAND>",
+                "exec",
+                "login",
+                "mcp",
+                "debug",
+                "features",
+                "app-server"));
       } else if (top.words().indexOf("exec") != 0) {
         throw probe(String.join(" ", PROBE.parse(top.words()).words()));
       }
@@ -177,26 +181,17 @@ final class Codex extends Imitation {
     order.directory = process.directory().resolve(flags.value("--cd").orElse(""));
     order.extraDirectories = flags.values("--add-dir");
     order.model = flags.value("--model");
-    order.effort = config(flags, "model_reasoning_effort");
+    order.effort = CodexParts.config(flags, "model_reasoning_effort");
     order.access = access(flags);
+    order.ephemeral = flags.has("--ephemeral");
+    order.schema = flags.value("--output-schema").map(this::jsonOrFile);
     join(Dialect.newSessionId(false));
     return order.call(prompt);
   }
 
   @Override
   Action.Rule rule(Action action, boolean risky) {
-    return action instanceof Action.Change change
-            && !order.workspace().mayWrite(order.access, change.file())
-        ? Action.Rule.DENY
-        : Action.Rule.ALLOW;
-  }
-
-  private static Optional<String> config(Flags.Parsed flags, String key) {
-    return flags.values("--config").stream()
-        .filter(setting -> setting.startsWith(key + "="))
-        .map(setting -> setting.substring(key.length() + 1))
-        .map(value -> value.startsWith("\"") ? Json.parse(value).string() : value)
-        .reduce((first, last) -> last);
+    return CodexParts.rule(this, action, risky, false);
   }
 
   private static Access access(Flags.Parsed flags) {
@@ -205,7 +200,10 @@ final class Codex extends Imitation {
     if (flags.has("--dangerously-bypass-approvals-and-sandbox")) {
       return Access.FULL;
     }
-    return switch (flags.value("--sandbox").or(() -> config(flags, "sandbox_mode")).orElse("")) {
+    return switch (flags
+        .value("--sandbox")
+        .or(() -> CodexParts.config(flags, "sandbox_mode"))
+        .orElse("")) {
       case "read-only" -> confined ? Access.READ_ONLY : Access.AS_CONFIGURED;
       case "workspace-write" -> confined ? Access.WORKSPACE_WRITE : Access.AS_CONFIGURED;
       case "danger-full-access" -> Access.FULL;
@@ -229,51 +227,38 @@ final class Codex extends Imitation {
     item("completed", json("{'id':$,'type':'reasoning','text':$}", nextId("item_"), text));
   }
 
-  // Codex reads and searches by shell commands, and prints no item for a patch that it rejects.
   @Override
   void tool(Action action, Action.Effect effect) {
-    if (action instanceof Action.Read read) {
-      command("cat " + quoted(read.file().toString()), effect.output(), effect.succeeded() ? 0 : 1);
-    } else if (action instanceof Action.Search search) {
-      command("rg " + quoted(search.pattern()), effect.output(), 0);
-    } else if (action instanceof Action.Shell shell) {
-      command(shell.command(), effect.output(), shell.exitCode());
-    } else if (effect.succeeded()) {
-      Path file =
-          action instanceof Action.Write write ? write.file() : ((Action.Edit) action).file();
+    if (effect.status() == Action.Status.DENIED
+        || (action instanceof Action.Change && !effect.succeeded())) {
+      process.errorln(CodexParts.rejection(action));
+    } else if (action instanceof Action.Change change) {
       Json item =
           json(
               "{'id':$,'type':'file_change','changes':[{'path':$,'kind':$}]}",
               nextId("item_"),
-              file,
+              change.file(),
               effect.status() == Action.Status.CREATED ? "add" : "update");
       item("started", item.with("status", "in_progress"));
       item("completed", item.with("status", "completed"));
     } else {
-      process.errorln("ERROR codex_core::tools::router: error=patch rejected: " + effect.output());
-    }
-    respond(false);
-  }
-
-  private void command(String command, String output, int exitCode) {
-    Json item =
-        json(
-            """
+      int exitCode = CodexParts.exitCode(action, effect);
+      Json item =
+          json(
+              """
             {'id':$,'type':'command_execution','command':$,'aggregated_output':'','exit_code':null,
              'status':'in_progress'}
             """,
-            nextId("item_"),
-            "/bin/bash -lc " + quoted(command));
-    item("started", item);
-    item(
-        "completed",
-        item.with("aggregated_output", output)
-            .with("exit_code", exitCode)
-            .with("status", exitCode == 0 ? "completed" : "failed"));
-  }
-
-  private static String quoted(String word) {
-    return word.matches("[\\w./-]+") ? word : "'" + word.replace("'", "'\"'\"'") + "'";
+              nextId("item_"),
+              CodexParts.command(action));
+      item("started", item);
+      item(
+          "completed",
+          item.with("aggregated_output", effect.output())
+              .with("exit_code", exitCode)
+              .with("status", exitCode == 0 ? "completed" : "failed"));
+    }
+    respond(false);
   }
 
   private void item(String stage, Json item) {
@@ -303,30 +288,10 @@ final class Codex extends Imitation {
 
   @Override
   int failure(Failure.Kind kind, Optional<Duration> retryAfter) {
-    String thread = named.orElse(session);
-    String message =
-        switch (kind) {
-          case AUTHENTICATION -> "unexpected status 401 Unauthorized: Incorrect API key provided";
-          case RATE_LIMITED ->
-              retryAfter
-                  .map(delay -> "rate limit exceeded: Please try again in " + seconds(delay) + "s.")
-                  .orElse("exceeded retry limit, last status: 429 Too Many Requests");
-          case QUOTA_EXHAUSTED -> "Quota exceeded. Check your plan and billing details.";
-          case MODEL_UNAVAILABLE -> "The model does not exist";
-          case PROVIDER_ERROR -> "We’re currently experiencing high demand.";
-          case INVALID_REQUEST ->
-              json("{'error':{'message':'Bad request','type':'invalid_request_error'}}").toString();
-          case CONTEXT_OVERFLOW -> "Codex ran out of room in the model's context window.";
-          case OUTPUT_LIMIT -> "Incomplete response returned, reason: max_output_tokens";
-          case REFUSED ->
-              "stream disconnected before completion: Incomplete response returned, reason:"
-                  + " content_filter";
-          case SESSION_BUSY ->
-              throw reject(
-                  1, "Error: thread/resume: thread " + thread + " already has an active writer");
-          default ->
-              throw reject(1, "Error: thread/resume: no rollout found for thread id " + thread);
-        };
+    if (!hasBegun()) {
+      throw reject(1, "Error: thread/resume: " + CodexParts.obstacle(kind, named.orElse(session)));
+    }
+    String message = CodexParts.error(kind, retryAfter).message();
     print(json("{'type':'error','message':$}", message));
     print(json("{'type':'turn.failed','error':{'message':$}}", message));
     return 1;
@@ -342,19 +307,7 @@ final class Codex extends Imitation {
     if (!record.string("type").equals("turn.completed")) {
       return Optional.of(record);
     }
-    Function<String, Long> count = name -> record.get("usage").integer(name + "_tokens").orElse(0);
-    long cached = count.apply("cached_input");
-    long written = count.apply("cache_write_input");
-    long thought = count.apply("reasoning_output");
-    count(
-        new Usage(
-            OptionalLong.of(count.apply("input") - cached - written),
-            OptionalLong.of(cached),
-            OptionalLong.of(written),
-            OptionalLong.of(count.apply("output") - thought),
-            OptionalLong.of(thought),
-            Optional.empty(),
-            false));
+    count(CodexParts.disjoint(name -> record.get("usage").integer(name + "_tokens").orElse(0)));
     return Optional.of(record.with("usage", completion().get("usage")));
   }
 }

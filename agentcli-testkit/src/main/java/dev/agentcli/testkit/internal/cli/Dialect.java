@@ -87,12 +87,14 @@ public enum Dialect {
     return opencode ? "ses_" + uuid.replace("-", "").substring(0, 26) : uuid;
   }
 
-  /** Which of a CLI's protocols these arguments start. Claude Code has only one. */
-  static String protocol(List<String> arguments) {
-    return arguments.stream()
-        .filter(Set.of("app-server", "acp")::contains)
-        .findFirst()
-        .orElse("one-way");
+  /** Whether the CLI has a server for its two-way protocol, apart from its command for one turn. */
+  public boolean hasServer() {
+    return this != CLAUDE && this != ANTIGRAVITY;
+  }
+
+  /** Whether these arguments start such a server. */
+  public static boolean isServer(List<String> arguments) {
+    return !arguments.isEmpty() && Set.of("app-server", "acp").contains(arguments.get(0));
   }
 
   /** Writes what a user who has set the CLI up has in their home directory. */
@@ -109,6 +111,12 @@ public enum Dialect {
   }
 
   public Imitation imitate(Connection process, Backstage backstage) {
+    String command = process.arguments().stream().findFirst().orElse("");
+    if (this == CODEX && command.equals("app-server")) {
+      return new CodexAppServer(process, backstage);
+    } else if (engine.equals("opencode") && command.equals("acp")) {
+      return new OpenCodeAcp(process, backstage, this == OPENCODE1);
+    }
     return imitation.apply(process, backstage);
   }
 }

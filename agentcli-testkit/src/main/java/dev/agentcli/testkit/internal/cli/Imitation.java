@@ -1,5 +1,6 @@
 package dev.agentcli.testkit.internal.cli;
 
+import static dev.agentcli.testkit.internal.cli.Wire.costing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.Failure;
@@ -20,7 +21,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 
@@ -148,8 +148,7 @@ public abstract class Imitation {
   }
 
   public final void costs(BigDecimal usd) {
-    OptionalLong none = OptionalLong.empty();
-    scriptedCost = new Usage(none, none, none, none, none, Optional.of(usd), false);
+    scriptedCost = costing(usd);
   }
 
   public final void begin() {
@@ -263,11 +262,11 @@ public abstract class Imitation {
 
   /** Plays a recorded turn in this process's session. The handshake is already done. */
   public final int replays(Transcript recorded, boolean paced) throws InterruptedException {
-    if (!Dialect.protocol(recorded.arguments()).equals(Dialect.protocol(process.arguments()))) {
+    boolean server = Dialect.isServer(process.arguments());
+    if (Dialect.isServer(recorded.arguments()) != server) {
       throw new UnsupportedOperationException(
-          "The fixture is of the %s protocol, and the engine chose the %s one. Replay a fixture that was recorded with this agent's options"
-              .formatted(
-                  Dialect.protocol(recorded.arguments()), Dialect.protocol(process.arguments())));
+          "The engine chose its %s protocol, and the fixture is of the other. Record it with this agent's options"
+              .formatted(server ? "two-way" : "one-way"));
     }
     save();
     Optional<String> id =
@@ -336,6 +335,11 @@ public abstract class Imitation {
         .map(McpServer::name)
         .filter(name -> !isConnected(name))
         .findFirst();
+  }
+
+  /** Stays silent until the host, which reads stderr at its own pace, ends the process. */
+  final void awaitEnd() throws InterruptedException {
+    Threads.await(new CompletableFuture<>());
   }
 
   /** Counts one response of the model, and gives its usage. */

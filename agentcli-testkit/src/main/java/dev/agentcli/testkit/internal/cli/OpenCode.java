@@ -8,7 +8,6 @@ import static dev.agentcli.testkit.internal.cli.Wire.output;
 import static dev.agentcli.testkit.internal.cli.Wire.thought;
 import static dev.agentcli.testkit.internal.cli.Wire.written;
 
-import dev.agentcli.Access;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
@@ -31,12 +30,26 @@ abstract class OpenCode extends Imitation {
         case AUTHENTICATION -> new ProviderError(401, "invalid_api_key", "Incorrect API key");
         case RATE_LIMITED -> new ProviderError(429, "rate_limit_exceeded", "Rate limit reached");
         case QUOTA_EXHAUSTED -> new ProviderError(429, "insufficient_quota", "Quota exceeded");
-        case MODEL_UNAVAILABLE -> new ProviderError(404, "model_not_found", "No such model");
+        case MODEL_UNAVAILABLE ->
+            new ProviderError(404, "model_not_found", "The model does not exist");
         case PROVIDER_ERROR -> new ProviderError(500, "server_error", "Internal server error");
         case CONTEXT_OVERFLOW ->
             new ProviderError(400, "context_length_exceeded", "Over the maximum context length");
         default -> new ProviderError(400, "invalid_request_error", "Bad request");
       };
+    }
+
+    /** As version 2 names it. */
+    String type() {
+      return "provider."
+          + switch (code) {
+            case "invalid_api_key" -> "auth";
+            case "rate_limit_exceeded" -> "rate-limit";
+            case "insufficient_quota" -> "quota";
+            case "model_not_found" -> "no-route";
+            case "server_error" -> "internal";
+            default -> "invalid-request";
+          };
     }
 
     String body() {
@@ -46,12 +59,16 @@ abstract class OpenCode extends Imitation {
 
   private static final String PROBE = "--pure --verbose --format= -n|--max-count= ";
 
+  private final boolean first;
+  private final OpenCodeConfig config;
   private boolean showsReasoning;
   private String step = "";
   private boolean stepHasText;
 
-  OpenCode(Connection process, Backstage backstage) {
+  OpenCode(Connection process, Backstage backstage, boolean first) {
     super(process, backstage);
+    this.first = first;
+    config = new OpenCodeConfig(this, first);
   }
 
   abstract String version();
@@ -67,13 +84,8 @@ abstract class OpenCode extends Imitation {
   /** Answers a command that only this version has. */
   abstract RuntimeException ownProbe(String command, Flags.Parsed flags);
 
-  /** The name of the field that holds a file's path in a tool's input. */
-  abstract String pathField();
-
-  abstract String shellTool();
-
-  /** A finished tool's part. The metadata is as version 1 gives it. */
-  abstract Json toolPart(String name, Json input, Action.Effect effect, Json metadata);
+  /** A finished tool's part. The metadata is missing if it failed. */
+  abstract Json toolPart(String name, Json state, Json metadata);
 
   @Override
   public final Call open() throws InterruptedException {
@@ -84,7 +96,7 @@ abstract class OpenCode extends Imitation {
       } else if (arguments.equals(List.of("--help"))) {
         throw help(
             new Flags("-h|--help -v|--version")
-                .help("opencode <command>", "run", "models", "session", "debug"));
+                .help("opencode <command>", "run", "models", "session", "debug", "acp"));
       } else if (arguments.indexOf("run") != 0) {
         throw probe(new Flags(PROBE + ownProbeFlags()).parse(arguments));
       }
@@ -124,40 +136,21 @@ abstract class OpenCode extends Imitation {
     order.fork = flags.has("--fork");
     join(Dialect.newSessionId(true));
     Optional<String[]> model = flags.value("--model").map(id -> id.split("#", 2));
-    Json permission =
-        Json.parse(process.environment().getOrDefault("OPENCODE_CONFIG_CONTENT", ""))
-            .get("agent")
-            .get(flags.value("--agent").orElse(""))
-            .get("permission");
     order.directory = process.directory().resolve(flags.value("--dir").orElse(""));
     order.model = model.map(parts -> parts[0]);
     order.effort =
         flags.value("--variant").or(() -> model.filter(p -> p.length > 1).map(p -> p[1]));
-    order.access = access(flags, permission);
-    order.extraDirectories =
-        permission.get("external_directory").fields().entrySet().stream()
-            .filter(rule -> rule.getValue().string().equals("allow"))
-            .map(rule -> rule.getKey().replaceAll("/\\*+$", ""))
-            .toList();
+    config.use(flags.value("--agent").orElse(config.defaultAgent()), flags.has("--auto"));
+    if (config.logBrokenServer()) {
+      awaitEnd();
+    }
     return order.call(prompt);
   }
 
+  // Nobody can be asked here.
   @Override
   final Action.Rule rule(Action action, boolean risky) {
-    boolean allowed =
-        action instanceof Action.Change change
-            ? order.workspace().mayWrite(order.access, change.file())
-            : !(action instanceof Action.Shell && order.access.isConfined());
-    return allowed ? Action.Rule.ALLOW : Action.Rule.DENY;
-  }
-
-  private static Access access(Flags.Parsed flags, Json permission) {
-    if (permission.string("*").equals("deny")) {
-      return permission.get("edit").toString().contains("allow")
-          ? Access.WORKSPACE_WRITE
-          : Access.READ_ONLY;
-    }
-    return flags.has("--auto") ? Access.FULL : Access.AS_CONFIGURED;
+    return config.rule(action, risky) == Action.Rule.ALLOW ? Action.Rule.ALLOW : Action.Rule.DENY;
   }
 
   @Override
@@ -219,47 +212,22 @@ abstract class OpenCode extends Imitation {
 
   @Override
   final void tool(Action action, Action.Effect effect) {
-    String name;
-    Json input;
-    Json metadata = json("{'truncated':false}");
-    if (action instanceof Action.Read read) {
-      name = "read";
-      input = Json.object(pathField(), read.file());
-    } else if (action instanceof Action.Search search) {
-      name = "grep";
-      input = Json.object("pattern", search.pattern());
-    } else if (action instanceof Action.Shell shell) {
-      name = shellTool();
-      input = Json.object("command", shell.command());
-      metadata = metadata.with("exit", shell.exitCode());
-    } else if (action instanceof Action.Write write) {
-      name = "write";
-      input = Json.object(pathField(), write.file(), "content", write.content());
-      metadata =
-          metadata
-              .with("filepath", write.file())
-              .with("exists", effect.status() != Action.Status.CREATED);
-    } else {
-      Action.Edit edit = (Action.Edit) action;
-      name = "edit";
-      input =
-          Json.object(
-              pathField(), edit.file(), "oldString", edit.oldText(), "newString", edit.newText());
-      metadata =
-          metadata.with("filediff", json("{'file':$,'additions':1,'deletions':1}", edit.file()));
-    }
+    OpenCodeTool tool = new OpenCodeTool(action, first);
+    Json state =
+        json(
+                "{'status':$,'input':$,'time':$}",
+                effect.succeeded() ? "completed" : "error",
+                tool.arguments(),
+                time())
+            .with(
+                effect.succeeded() ? "output" : "error",
+                tool.report(
+                    effect, effect.status() != Action.Status.DENIED || config.offers(action)));
     startStep();
-    part("tool_use", toolPart(name, input, effect, metadata));
+    part(
+        "tool_use",
+        toolPart(tool.name(), state, effect.succeeded() ? tool.metadata(effect) : Json.MISSING));
     finishStep("tool-calls", false);
-  }
-
-  static Json state(Json input, Action.Effect effect) {
-    return json(
-            "{'status':$,'input':$,'time':$}",
-            effect.succeeded() ? "completed" : "error",
-            input,
-            time())
-        .with(effect.succeeded() ? "output" : "error", effect.output());
   }
 
   @Override

@@ -41,6 +41,8 @@ final class OpenCode1 extends OpenCode {
           PERMISSION_DENIED,
           SESSION_NOT_FOUND);
 
+  static final String VERSION = "1.19.5";
+
   private static final Flags RUN =
       new Flags(
           """
@@ -54,12 +56,12 @@ final class OpenCode1 extends OpenCode {
       Pattern.compile("db select directory from session where id = '(.*)'");
 
   OpenCode1(Connection process, Backstage backstage) {
-    super(process, backstage);
+    super(process, backstage, true);
   }
 
   @Override
   String version() {
-    return "1.19.5";
+    return VERSION;
   }
 
   @Override
@@ -109,23 +111,12 @@ final class OpenCode1 extends OpenCode {
   }
 
   @Override
-  String pathField() {
-    return "filePath";
-  }
-
-  @Override
-  String shellTool() {
-    return "bash";
-  }
-
-  @Override
-  Json toolPart(String name, Json input, Action.Effect effect, Json metadata) {
-    Json state = state(input, effect);
+  Json toolPart(String name, Json state, Json metadata) {
     return json(
         "{'type':'tool','tool':$,'callID':$,'state':$}",
         name,
         nextId("call_"),
-        effect.succeeded() ? state.with("metadata", metadata) : state);
+        metadata.exists() ? state.with("metadata", metadata) : state);
   }
 
   @Override
@@ -142,9 +133,7 @@ final class OpenCode1 extends OpenCode {
         process.errorln("! permission requested: edit (denied.txt); auto-rejecting");
         tool(
             new Action.Write(resolve("denied.txt"), ""),
-            new Action.Effect(
-                Action.Status.DENIED,
-                "The user rejected permission to use this specific tool call."));
+            new Action.Effect(Action.Status.DECLINED, ""));
         return 0;
       }
       case REFUSED -> {

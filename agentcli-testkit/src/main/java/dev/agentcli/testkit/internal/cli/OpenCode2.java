@@ -18,7 +18,6 @@ import dev.agentcli.testkit.internal.Connection;
 import dev.agentcli.testkit.internal.Exit;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -37,6 +36,8 @@ final class OpenCode2 extends OpenCode {
           REFUSED,
           SESSION_NOT_FOUND);
 
+  static final String VERSION = "2.2.5";
+
   private static final Flags RUN =
       new Flags(
           """
@@ -48,12 +49,12 @@ final class OpenCode2 extends OpenCode {
   private static final String GET_SESSION = "api GET /api/session/";
 
   OpenCode2(Connection process, Backstage backstage) {
-    super(process, backstage);
+    super(process, backstage, false);
   }
 
   @Override
   String version() {
-    return "opencode v2.2.5";
+    return "opencode v" + VERSION;
   }
 
   @Override
@@ -84,6 +85,7 @@ final class OpenCode2 extends OpenCode {
     }
     return switch (command) {
       case "models" -> answer(MODEL);
+      case "api GET /api/permission/saved" -> answer(json("{'data':[]}"));
       case "api GET /api/model" ->
           answer(
               json(
@@ -109,39 +111,19 @@ final class OpenCode2 extends OpenCode {
   }
 
   @Override
-  String pathField() {
-    return "path";
-  }
-
-  @Override
-  String shellTool() {
-    return "shell";
-  }
-
-  @Override
   public boolean runsUnknownSessions() {
     return !process.arguments().contains("--fork");
   }
 
   @Override
-  Json toolPart(String name, Json input, Action.Effect effect, Json metadata) {
-    Json inner = json("{'truncated':false}");
-    Json state = state(input, effect);
-    if (metadata.get("exit").exists()) {
-      inner = inner.with("exit", metadata.get("exit"));
-    } else if (metadata.get("filediff").exists()) {
-      inner = inner.with("files", List.of(metadata.get("filediff").with("status", "modified")));
-    } else if (name.equals("write") && effect.succeeded()) {
-      String verb = effect.status() == Action.Status.CREATED ? "Created" : "Wrote";
-      state = state.with("output", verb + " file successfully: " + input.string("path"));
-    }
+  Json toolPart(String name, Json state, Json metadata) {
     return json(
         "{'partID':$,'type':'tool','id':$,'tool':$,'state':$}",
         nextId("prt_"),
         nextId("call_"),
         name,
         state.with(
-            "metadata", effect.succeeded() ? Json.object("metadata", inner) : Json.object()));
+            "metadata", metadata.exists() ? Json.object("metadata", metadata) : Json.object()));
   }
 
   @Override
@@ -161,11 +143,7 @@ final class OpenCode2 extends OpenCode {
       }
       case REFUSED ->
           cutShort("provider.content-filter", "Provider blocked the response", "content-filter");
-      case AUTHENTICATION -> providerError("auth", kind);
-      case RATE_LIMITED -> providerError("rate-limit", kind);
-      case QUOTA_EXHAUSTED -> providerError("quota", kind);
-      case PROVIDER_ERROR -> providerError("internal", kind);
-      default -> providerError("invalid-request", kind);
+      default -> providerError(kind);
     };
   }
 
@@ -179,12 +157,12 @@ final class OpenCode2 extends OpenCode {
     return error(json("{'type':$,'message':$}", type, message));
   }
 
-  private int providerError(String type, Failure.Kind kind) {
+  private int providerError(Failure.Kind kind) {
     ProviderError http = ProviderError.of(kind);
     return error(
         json(
             "{'type':$,'message':$,'status':$,'response':{'body':$}}",
-            "provider." + type,
+            http.type(),
             http.message(),
             http.status(),
             http.body()));

@@ -1,5 +1,7 @@
 package dev.agentcli.testkit.internal.cli;
 
+import static dev.agentcli.testkit.internal.cli.Wire.strings;
+
 import dev.agentcli.Access;
 import dev.agentcli.Attachment;
 import dev.agentcli.Json;
@@ -13,6 +15,8 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** What a host has told one process so far. Each prompt makes a {@link Call} of it. */
 public final class Order {
@@ -73,6 +77,18 @@ public final class Order {
         url.isEmpty()
             ? new McpServer.Stdio(name, command.get(0), command.subList(1, command.size()), values)
             : new McpServer.Http(name, URI.create(url), values));
+  }
+
+  /** Takes a server in the usual form, with its headers under this field and each text changed. */
+  void addServer(String name, Json server, String headers, UnaryOperator<String> change) {
+    String url = change.apply(server.string("url"));
+    addServer(
+        name,
+        url,
+        Stream.concat(Stream.of(server.string("command")), strings(server.list("args")).stream())
+            .map(change)
+            .toList(),
+        strings(server.get(url.isEmpty() ? "env" : headers), change));
   }
 
   Workspace workspace() {

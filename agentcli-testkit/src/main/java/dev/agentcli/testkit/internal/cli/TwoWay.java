@@ -74,6 +74,11 @@ abstract class TwoWay extends Imitation {
   /** Prints the end of an interrupted turn, and gives the exit code. */
   abstract int aborted();
 
+  /** Whether the host has been told on stderr that no turn should run. */
+  boolean awaitsEnd() {
+    return false;
+  }
+
   /** Whether a turn runs on when stdin is closed. */
   boolean outlivesInput() {
     return false;
@@ -97,6 +102,9 @@ abstract class TwoWay extends Imitation {
         take(process.readLine().orElseThrow(() -> new Exit(status)));
       }
       interrupted = false;
+      if (awaitsEnd()) {
+        awaitEnd();
+      }
       Optional<String> prompt = accept(prompts.remove());
       if (prompt.isPresent()) {
         return order.call(prompt.get());
@@ -180,7 +188,7 @@ abstract class TwoWay extends Imitation {
     } else if (action instanceof Action.Search search) {
       return search.pattern();
     }
-    Path file = action instanceof Action.Read read ? read.file() : ((Action.Change) action).file();
+    Path file = action.touched().orElseThrow();
     return order.directory.relativize(file).toString().replace(File.separatorChar, '/');
   }
 

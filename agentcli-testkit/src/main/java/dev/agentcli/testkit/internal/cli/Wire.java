@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -77,6 +78,11 @@ final class Wire {
 
   static BigDecimal cost(Usage usage) {
     return usage.costUsd().orElse(BigDecimal.ZERO);
+  }
+
+  static Usage costing(BigDecimal usd) {
+    OptionalLong none = OptionalLong.empty();
+    return new Usage(none, none, none, none, none, Optional.of(usd), false);
   }
 
   static BigDecimal seconds(Duration duration) {

@@ -1,0 +1,122 @@
+package dev.agentcli.testkit.internal.cli;
+
+import static dev.agentcli.testkit.internal.cli.Wire.json;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.testkit.internal.Connection;
+import java.util.Optional;
+
+/** A two-way CLI that speaks JSON-RPC, a message a line. */
+abstract class RpcServer extends TwoWay {
+  /** A request that is answered with this error. */
+  static final class Refusal extends RuntimeException {
+    private final transient Json error;
+
+    Refusal(int code, String message) {
+      this(code, message, Json.MISSING);
+    }
+
+    Refusal(int code, String message, Json data) {
+      Json plain = json("{'code':$,'message':$}", code, message);
+      error = data.exists() ? plain.with("data", data) : plain;
+    }
+  }
+
+  private final Json envelope;
+  private Json promptId = Json.MISSING;
+  private int requests;
+
+  /** The envelope has the members that every message starts with. */
+  RpcServer(Connection process, Backstage backstage, Json envelope) {
+    super(process, backstage);
+    this.envelope = envelope;
+  }
+
+  /** The role of a message that has a method. */
+  abstract Role role(String method, Json params);
+
+  /** Gives the result of a request, or throws a {@link Refusal}. */
+  abstract Json serve(String method, Json params);
+
+  /** Gives a prompt's text and notes the rest in the order, or throws a {@link Refusal}. */
+  abstract String prompt(Json params);
+
+  @Override
+  final Role role(Json message) {
+    if (message.get("method").exists()) {
+      return role(message.string("method"), message.get("params"));
+    }
+    return message.get("id").exists() ? Role.ANSWER : Role.OTHER;
+  }
+
+  @Override
+  final Json requestId(Json message) {
+    return message.get("id");
+  }
+
+  @Override
+  final void handle(Json message) {
+    if (!message.get("id").exists()) {
+      return;
+    }
+    try {
+      Json result = serve(message.string("method"), message.get("params"));
+      print(envelope.with("id", message.get("id")).with("result", result));
+    } catch (Refusal refusal) {
+      refuse(message.get("id"), refusal);
+    }
+  }
+
+  @Override
+  final Optional<String> accept(Json message) {
+    promptId = message.get("id");
+    try {
+      return Optional.of(prompt(message.get("params")));
+    } catch (Refusal refusal) {
+      refusePrompt(refusal);
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  final Json toPrompt(Json answer) {
+    return answer.with("id", promptId);
+  }
+
+  final void answerPrompt(Json result) {
+    print(envelope.with("id", promptId).with("result", result));
+  }
+
+  final void refusePrompt(Refusal refusal) {
+    refuse(promptId, refusal);
+  }
+
+  final void refuse(Json id, Refusal refusal) {
+    print(envelope.with("id", id).with("error", refusal.error));
+  }
+
+  final void announce(String method, Json params) {
+    print(envelope.with("method", method).with("params", params));
+  }
+
+  final Json request(String method, Json params) {
+    return envelope.with("method", method).with("id", requests++).with("params", params);
+  }
+
+  /**
+   * What stops this session from being reopened. That is known before any prompt, so a script that
+   * says so is used up here.
+   */
+  final Optional<Failure.Kind> obstacle(String id) {
+    return sessions.has(id)
+        ? backstage.takeSessionFailure.get()
+        : Optional.of(Failure.Kind.SESSION_NOT_FOUND);
+  }
+
+  static UnsupportedOperationException notAfterPrompt(Failure.Kind kind) {
+    return new UnsupportedOperationException(
+        "On a two-way protocol %s comes when a session is reopened. Queue its script before that, and resume a session"
+            .formatted(kind));
+  }
+}
