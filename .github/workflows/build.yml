@@ -50,3 +50,18 @@ jobs:
       - name: Let an ordinary user make namespaces, as one escapee does
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: sudo env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" "JAVA_25_HOME=$JAVA_HOME_25_X64" .ci/containment
+
+  publish:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: |
+            25
+            17
+          cache: maven
+      - run: mvn -B -Plint test-compile
+      - run: JAVA_25_HOME=$JAVA_HOME_25_X64 .ci/publish
