@@ -67,12 +67,14 @@ final class AppServerProtocol implements Protocol {
 
   private void opened(Json reply, Out out) {
     String id = reply.get("thread").string("id");
-    out.session(id);
     out.model(reply.string("model"));
     if (handshake.isAskedFor(id)) {
       threadId = id;
       totals.startAt(id, before);
       sendPrompt(out);
+    } else {
+      // The loop fails a resume that is given another id.
+      out.session(id);
     }
   }
 
@@ -103,13 +105,19 @@ final class AppServerProtocol implements Protocol {
 
   private void started(AppServerTurn starting, Json response, Out out) {
     String id = response.get("result").get("turn").string("id");
-    if (!id.isEmpty()) {
-      preamble = "";
-      starting.identify(id);
+    if (starting == turn && !id.isEmpty()) {
+      identify(starting, id, out);
     } else if (starting == turn) {
       turn = null;
       out.finish(new Verdict.Failed(CodexFailures.ofRejected("turn/start", response.get("error"))));
     }
+  }
+
+  /** A thread with no turn is not saved, so until now there was no session to resume. */
+  private void identify(AppServerTurn started, String id, Out out) {
+    preamble = "";
+    started.identify(id);
+    out.session(threadId);
   }
 
   @Override
@@ -151,11 +159,11 @@ final class AppServerProtocol implements Protocol {
             && (id.equals(endedTurnId) || started.string("rootTurnId").equals(endedTurnId));
     if (turn == null || ofEndedTurn) {
       stop(thread, id, out);
-    } else if (!thread.equals(threadId)) {
+    } else if (!thread.equals(threadId) && !turn.id().isEmpty()) {
       turn.subagentStarted(thread, id);
-    } else if (turn.id().isEmpty()) {
+    } else if (thread.equals(threadId) && turn.id().isEmpty()) {
       // The notification can overtake the response.
-      turn.identify(id);
+      identify(turn, id, out);
     }
   }
 

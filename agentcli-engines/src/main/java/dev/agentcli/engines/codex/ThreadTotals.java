@@ -3,17 +3,17 @@ package dev.agentcli.engines.codex;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.Records;
-import java.util.HashMap;
 import java.util.Map;
 
 /** The token totals of a process's threads, each subagent's included. */
 final class ThreadTotals {
-  private final Map<String, Usage> stored = new HashMap<>();
-  private final Map<String, Usage> reported = Records.boundedMap();
+  private final Map<String, Usage> known = Records.boundedMap();
 
-  /** Gives the totals that the thread is thought to have from earlier processes. */
+  /** Gives the totals that the thread has from earlier processes. */
   void startAt(String thread, Usage totals) {
-    stored.put(thread, totals);
+    if (totals.isKnown()) {
+      known.putIfAbsent(thread, totals);
+    }
   }
 
   /** What a report adds, which is nothing if it repeats the totals or resets them. */
@@ -22,15 +22,13 @@ final class ThreadTotals {
     if (!totals.isKnown()) {
       return Usage.UNKNOWN;
     }
-    Usage earlier = reported.put(thread, totals);
-    if (earlier != null) {
-      return totals.totalTokens().orElse(0) > earlier.totalTokens().orElse(0)
-          ? totals.minus(earlier)
-          : Usage.UNKNOWN;
+    Usage earlier = known.put(thread, totals);
+    if (earlier == null) {
+      // The totals may hold what the thread inherited, so only the last response is surely new.
+      return CodexUsage.ofAppServer(report.get("last"));
     }
-    // A thread's first report has all that it inherited, so only the last response is new.
-    return totals.equals(stored.get(thread))
-        ? Usage.UNKNOWN
-        : CodexUsage.ofAppServer(report.get("last"));
+    return totals.totalTokens().orElse(0) > earlier.totalTokens().orElse(0)
+        ? totals.minus(earlier)
+        : Usage.UNKNOWN;
   }
 }
