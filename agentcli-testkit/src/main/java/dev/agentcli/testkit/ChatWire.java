@@ -28,16 +28,17 @@ final class ChatWire extends ModelWire {
   @Override
   void open(Reply.Part part) throws IOException {
     if (part instanceof Reply.Tool tool) {
+      String type = tool.custom() ? "custom" : "function";
       toolCall(
-          object("id", id("call_"), "type", "function")
-              .with("function", object("name", flatName(tool), "arguments", "")));
+          object("id", id("call_"), "type", type)
+              .with(type, input(tool, "").with("name", flatName(tool))));
     }
   }
 
   @Override
   void delta(Reply.Part part, String piece) throws IOException {
-    if (part instanceof Reply.Tool) {
-      toolCall(object("function", object("arguments", piece)));
+    if (part instanceof Reply.Tool tool) {
+      toolCall(object(tool.custom() ? "custom" : "function", input(tool, piece)));
     } else {
       choice(object(part instanceof Reply.Text ? "content" : "reasoning_content", piece), null);
     }
@@ -70,6 +71,10 @@ final class ChatWire extends ModelWire {
                 object("reasoning_tokens", reply.usage.reasoningTokens().orElse(0)));
     data(chunk.with("choices", List.of()).with("usage", usage));
     data("[DONE]");
+  }
+
+  private static Json input(Reply.Tool tool, String text) {
+    return object(tool.custom() ? "input" : "arguments", text);
   }
 
   private void toolCall(Json call) throws IOException {

@@ -5,6 +5,7 @@ import static dev.agentcli.Json.object;
 import dev.agentcli.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -12,10 +13,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A throwaway home directory in which Claude Code, Codex and both OpenCodes are configured, as a
- * user would do it, to talk to a {@link ScriptedModel} with a dummy key and no slow retries. The
- * caller owns the directory. Give each OpenCode version a home of its own, since they cannot share
- * a database. Not thread-safe.
+ * A throwaway home directory in which Claude Code, Codex, both OpenCodes, Copilot and Gemini are
+ * configured, as a user would do it, to talk to a {@link ScriptedModel} with a dummy key and no
+ * slow retries. The caller owns the directory. Give each OpenCode version a home of its own, since
+ * they cannot share a database. Not thread-safe.
  *
  * <p>Claude Code refuses {@code FULL} access as root unless the test adds {@code IS_SANDBOX=1}.
  */
@@ -29,14 +30,23 @@ public final class ScriptedHome {
   /** OpenCode's default model here. It and {@code scripted/m2} have variants low and high. */
   public static final String OPENCODE_MODEL = "scripted/m1";
 
+  /** Copilot's default model here: one to which it offers {@code create} and {@code edit}. */
+  public static final String COPILOT_MODEL = "m1";
+
+  /** Gemini's default model here. Its own default would ask another model which one to use. */
+  public static final String GEMINI_MODEL = "gemini-2.5-flash";
+
   private final Path path;
+  private final URI server;
+  private Json gemini = object();
   private Json claude = object();
   private Json opencode = object();
   private String codexKeys = "";
   private String codexTables = "";
 
-  private ScriptedHome(Path path) {
+  private ScriptedHome(Path path, URI server) {
     this.path = path;
+    this.server = server;
   }
 
   /** Writes the configuration into this directory, which is created if need be. */
@@ -52,7 +62,11 @@ public final class ScriptedHome {
     Json provider =
         object("npm", "@ai-sdk/openai-compatible", "models", object("m1", entry, "m2", entry))
             .with("options", object("baseURL", model.uri() + "/v1", "apiKey", API_KEY));
-    return new ScriptedHome(directory.toAbsolutePath())
+    return new ScriptedHome(directory.toAbsolutePath(), model.uri())
+        .geminiSettings(
+            object("security", object("auth", object("selectedType", "gemini-api-key")))
+                .with("model", object("name", GEMINI_MODEL))
+                .with("privacy", object("usageStatisticsEnabled", false)))
         // OpenCode 1 installs a package into its configuration directory.
         .file(".npmrc", "offline=true\n")
         .claudeSettings(
@@ -97,6 +111,13 @@ public final class ScriptedHome {
     environment.put("OPENCODE_DISABLE_AUTOUPDATE", "1");
     environment.put("OPENCODE_DISABLE_MODELS_FETCH", "1");
     environment.put("OPENCODE_DISABLE_LSP_DOWNLOAD", "1");
+    environment.put("COPILOT_OFFLINE", "true");
+    environment.put("COPILOT_AUTO_UPDATE", "false");
+    environment.put("COPILOT_PROVIDER_BASE_URL", server + "/v1");
+    environment.put("COPILOT_PROVIDER_API_KEY", API_KEY);
+    environment.put("COPILOT_MODEL", COPILOT_MODEL);
+    environment.put("GOOGLE_GEMINI_BASE_URL", server.toString());
+    environment.put("GEMINI_API_KEY", API_KEY);
     return environment;
   }
 
@@ -110,6 +131,12 @@ public final class ScriptedHome {
   public ScriptedHome opencodeConfig(Json more) {
     opencode = merge(opencode, requireObject(more));
     return file(".config/opencode/opencode.json", opencode.toString());
+  }
+
+  /** Merges an object into {@code ~/.gemini/settings.json}, at every depth. */
+  public ScriptedHome geminiSettings(Json more) {
+    gemini = merge(gemini, requireObject(more));
+    return file(".gemini/settings.json", gemini.toString());
   }
 
   /**

@@ -27,8 +27,8 @@ import java.util.stream.Stream;
 
 /**
  * A model server on loopback for a real agent CLI to talk to. It speaks Anthropic Messages, OpenAI
- * Responses and chat completions, whichever the request's path asks for. Thread-safe. Close it to
- * free its port and end the replies that are still held.
+ * Responses, chat completions and Gemini's streaming API, whichever the request's path asks for.
+ * Thread-safe. Close it to free its port and end the replies that are still held.
  *
  * <pre>{@code
  * try (ScriptedModel model = ScriptedModel.start()) {
@@ -44,7 +44,8 @@ public final class ScriptedModel implements AutoCloseable {
   public enum Api {
     ANTHROPIC_MESSAGES("/messages"),
     OPENAI_RESPONSES("/responses"),
-    CHAT_COMPLETIONS("/chat/completions");
+    CHAT_COMPLETIONS("/chat/completions"),
+    GEMINI(":streamGenerateContent");
 
     private final String path;
 
@@ -57,6 +58,7 @@ public final class ScriptedModel implements AutoCloseable {
    * What a CLI asked of the model.
    *
    * @param headers by lower-case name
+   * @param body with Gemini's model, which is in the path, added as {@code model}
    */
   public record Request(Api api, Map<String, String> headers, Json body) {
     public Request {
@@ -166,7 +168,11 @@ public final class ScriptedModel implements AutoCloseable {
         exchange
             .getRequestHeaders()
             .forEach((k, v) -> headers.put(k.toLowerCase(Locale.ROOT), String.join(", ", v)));
-        Request request = new Request(api, headers, Json.parse(body));
+        Json json = Json.parse(body);
+        if (api == Api.GEMINI) {
+          json = json.with("model", exchange.getRequestURI().getPath().replaceAll(".*/|:.*", ""));
+        }
+        Request request = new Request(api, headers, json);
         try {
           answer(exchange, request, asksForTitle(request) ? Reply.text("Title") : take(request));
         } catch (InterruptedException e) {
@@ -222,6 +228,7 @@ public final class ScriptedModel implements AutoCloseable {
             case ANTHROPIC_MESSAGES -> new MessagesWire(reply, request.model(), out);
             case OPENAI_RESPONSES -> new ResponsesWire(reply, request.model(), out);
             case CHAT_COMPLETIONS -> new ChatWire(reply, request.model(), out);
+            case GEMINI -> new GeminiWire(reply, request.model(), out);
           };
       wire.stream();
     }
@@ -240,9 +247,16 @@ public final class ScriptedModel implements AutoCloseable {
     send(
         exchange,
         error.status(),
-        api == Api.ANTHROPIC_MESSAGES
-            ? object("type", "error", "error", detail)
-            : object("error", detail.with("code", error.type())));
+        switch (api) {
+          case ANTHROPIC_MESSAGES -> object("type", "error", "error", detail);
+          case OPENAI_RESPONSES, CHAT_COMPLETIONS ->
+              object("error", detail.with("code", error.type()));
+          case GEMINI ->
+              object(
+                  "error",
+                  object(
+                      "code", error.status(), "status", error.type(), "message", error.message()));
+        });
   }
 
   private static void send(HttpExchange exchange, int status, Json body) throws IOException {
