@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** The engines for Claude Code, Codex, OpenCode and Antigravity. */
+/** The engines for Claude Code, Codex, OpenCode, Antigravity, Copilot, Gemini and any ACP agent. */
 @NullMarked
 module dev.agentcli.engines {
   requires transitive dev.agentcli;
@@ -14,5 +14,7 @@ module dev.agentcli.engines {
       dev.agentcli.engines.antigravity.AntigravityEngine,
       dev.agentcli.engines.claude.ClaudeEngine,
       dev.agentcli.engines.codex.CodexEngine,
+      dev.agentcli.engines.copilot.CopilotEngine,
+      dev.agentcli.engines.gemini.GeminiEngine,
       dev.agentcli.engines.opencode.OpenCodeEngine;
 }

@@ -109,13 +109,27 @@ public interface AcpDialect {
     ready.accept(out);
   }
 
-  /** The prompt in a form that the agent cannot take for a command. */
-  default String asText(String prompt) {
-    // Agents trim a prompt before they look for the slash, and a word joiner is no white space.
-    return prompt.replaceFirst("^(?=[\\s\\p{Z}\\uFEFF]*+/)", "\u2060");
+  /**
+   * What goes ahead of a process's first prompt, for an agent with no channel of its own; or "".
+   */
+  default String instructions() {
+    return "";
   }
 
-  /** Sees each {@code session/update} of a turn first, and returns true if it has dealt with it. */
+  /** The characters that make a prompt a command, if it starts with one. */
+  default String commandMarks() {
+    return "/";
+  }
+
+  /** A prompt is about to be sent. */
+  default void begin() {}
+
+  /** Takes a notification of the agent's own, at any time, and returns false if it is unknown. */
+  default boolean notification(String method, Json params, Out out) {
+    return false;
+  }
+
+  /** Sees each update of a turn after {@link #retry}, and returns true if it has dealt with it. */
   default boolean intercept(Json update, Out out) {
     return false;
   }
@@ -125,7 +139,7 @@ public interface AcpDialect {
     return Optional.empty();
   }
 
-  /** The id of the subagent's session that an update comes from, or "". */
+  /** The subagent that an update comes from: the call that started it, else its session; or "". */
   default String child(Json update) {
     return "";
   }

@@ -6,6 +6,7 @@ import dev.agentcli.Json;
 import dev.agentcli.TurnResult;
 import dev.agentcli.engines.common.JsonRpc;
 import dev.agentcli.engines.common.RejectedCredentials;
+import dev.agentcli.engines.common.RepositoryInstructions;
 import dev.agentcli.engines.common.Schemas;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
@@ -101,7 +102,11 @@ public final class AcpProtocol implements Protocol {
     if (cancelling) {
       return;
     }
-    String text = dialect.asText(Schemas.inPrompt(request.prompt(), request.schema()));
+    String text =
+        asText(
+            RepositoryInstructions.aheadOf(
+                Schemas.inPrompt(request.prompt(), request.schema()),
+                prompted ? "" : dialect.instructions()));
     List<Json> blocks = new ArrayList<>(List.of(Json.object("type", "text", "text", text)));
     for (Attachment file : request.attachments()) {
       if (!file.isImage() || !session.takes("image")) {
@@ -114,8 +119,15 @@ public final class AcpProtocol implements Protocol {
     turn = new AcpTurn(request, dialect, earlierIds);
     prompted = true;
     usage.begin();
+    dialect.begin();
     Json params = Json.object("sessionId", session.id(), "prompt", blocks);
     rpc.request(PROMPT, dialect.params(PROMPT, params), out, this::responded);
+  }
+
+  /** Agents trim a prompt before they look for a command, and a word joiner is no white space. */
+  private String asText(String prompt) {
+    return prompt.replaceFirst(
+        "^(?=[\\s\\p{Z}\\uFEFF]*+[" + dialect.commandMarks() + "])", "\u2060");
   }
 
   @Override
@@ -133,7 +145,7 @@ public final class AcpProtocol implements Protocol {
     } else if (record.get("error").isObject() && !record.get("id").exists()) {
       // The agent could not read a request of ours, and so will never answer it.
       out.abort(Failure.of(Failure.Kind.PROTOCOL, AcpErrors.message(record.get("error"))));
-    } else {
+    } else if (!dialect.notification(method, params, out)) {
       out.unknown();
     }
   }
@@ -158,6 +170,8 @@ public final class AcpProtocol implements Protocol {
         && !owner.equals(session.id())
         && dialect.child(update).isEmpty()) {
       out.unknown();
+    } else if (turn != null && isTakenByDialect(turn, update, out)) {
+      heardLate = true;
     } else if (type.equals("config_option_update") || type.equals("current_mode_update")) {
       session.read(update);
     } else if (type.equals("usage_update")) {
@@ -172,17 +186,17 @@ public final class AcpProtocol implements Protocol {
     }
   }
 
-  private void duringTurn(AcpTurn running, Json update, Out out) {
+  private boolean isTakenByDialect(AcpTurn running, Json update, Out out) {
     Optional<AcpDialect.Retry> retry = dialect.retry(update);
-    if (dialect.intercept(update, out)) {
-      heardLate = true;
-    } else if (retry.isPresent()) {
-      running.retry(update, retry.get(), out);
-      if (response == null) {
-        credentials.retrying(retry.get().cause(), out);
-      }
-      running.update(update, out);
-    } else if (running.update(update, out)) {
+    retry.ifPresent(attempt -> running.retry(update, attempt, out));
+    if (retry.isPresent() && response == null) {
+      credentials.retrying(retry.get().cause(), out);
+    }
+    return dialect.intercept(update, out);
+  }
+
+  private void duringTurn(AcpTurn running, Json update, Out out) {
+    if (running.update(update, out)) {
       heardLate = true;
       credentials.clear();
       if (update.string("status").equals("completed") || update.string("status").equals("failed")) {
@@ -279,8 +293,7 @@ public final class AcpProtocol implements Protocol {
     if (AWAITED.matcher(loss.start()).find()) {
       // One side would wait for the other for ever.
       out.abort(Failure.of(Failure.Kind.PROTOCOL, "A request or a response of the agent was lost"));
-    } else if (turn != null
-        && (type.find() ? type.group(1).equals("agent_message_chunk") : loss.bytes() > 1)) {
+    } else if (turn != null && (!type.find() || type.group(1).equals("agent_message_chunk"))) {
       turn.loseText();
     }
     return false;

@@ -20,6 +20,7 @@ final class AcpTool {
   final String parent;
 
   private Json fields = Json.object();
+  private String ownDiff = "";
   private boolean started;
   private boolean denied;
 
@@ -46,10 +47,15 @@ final class AcpTool {
   /** Takes the description in a request for permission, which adds to the input that is known. */
   void asked(Json toolCall, Out out) {
     Json input = fields.get("rawInput");
-    for (Map.Entry<String, Json> field : toolCall.get("rawInput").fields().entrySet()) {
-      input = input.with(field.getKey(), field.getValue());
+    if (input.isObject() || !input.exists()) {
+      for (Map.Entry<String, Json> field : toolCall.get("rawInput").fields().entrySet()) {
+        input = input.with(field.getKey(), field.getValue());
+      }
     }
-    merge(toolCall.with("rawInput", input));
+    ownDiff = toolCall.get("rawInput").string("diff");
+    // A request to enter a directory may have another kind than the call that needs it.
+    Json kind = (fields.string("kind").matches("|other") ? toolCall : fields).get("kind");
+    merge(toolCall.with("rawInput", input).with("kind", kind));
     start(out);
   }
 
@@ -165,9 +171,8 @@ final class AcpTool {
 
   /** The agent's own diff, or else the old and the new text as removed and added lines. */
   String diff() {
-    String own = fields.get("rawInput").string("diff");
-    if (!own.isEmpty()) {
-      return own;
+    if (!ownDiff.isEmpty()) {
+      return ownDiff;
     }
     StringBuilder text = new StringBuilder();
     for (Json diff : diffs()) {

@@ -107,7 +107,9 @@ final class AcpTurn {
   /** Sessions do not name the call that started them, so each takes the oldest one that is free. */
   private String parent(Json update) {
     String child = dialect.child(update);
-    if (!child.isEmpty() && !parents.containsKey(child)) {
+    if (tools.containsKey(child) || ids.containsKey(child)) {
+      return child;
+    } else if (!child.isEmpty() && !parents.containsKey(child)) {
       parents.put(
           child,
           tools.values().stream()

@@ -1,0 +1,186 @@
+package dev.agentcli.engines;
+
+import dev.agentcli.Access;
+import dev.agentcli.Capability;
+import dev.agentcli.engines.acp.AcpDialect;
+import dev.agentcli.engines.acp.AcpProtocol;
+import dev.agentcli.engines.common.InstallPlaces;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Descriptor;
+import dev.agentcli.spi.Engine;
+import dev.agentcli.spi.Installation;
+import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Request;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * An engine for any program that speaks the Agent Client Protocol on stdin and stdout. Immutable.
+ *
+ * <pre>{@code
+ * AcpEngine acme = AcpEngine.of("acme", "acme-agent", "--acp").supporting(Capability.RESUME);
+ * Agent agent = Agent.builder(acme).directory(repo).access(Access.AS_CONFIGURED).build();
+ * }</pre>
+ *
+ * <p>The protocol confines nothing: an agent asks for permission only when it chooses to. So {@code
+ * READ_ONLY} and {@code WORKSPACE_WRITE} are refused until a {@code keeping} method says how this
+ * agent keeps them. That is your word, which agentcli cannot check. At {@code FULL} every request
+ * for permission is allowed. At the other levels it goes to the approval handler, or is denied.
+ */
+public final class AcpEngine implements Engine {
+  private static final Set<Capability> OF_EVERY_AGENT =
+      Set.of(
+          Capability.AS_CONFIGURED,
+          Capability.FULL,
+          Capability.INSTRUCTIONS,
+          Capability.STREAMING,
+          Capability.APPROVALS,
+          Capability.WARM,
+          Capability.SCHEMA,
+          Capability.STEP_CAP);
+  private static final List<Capability> OPTIONAL =
+      List.of(
+          Capability.RESUME,
+          Capability.FORK,
+          Capability.IMAGES,
+          Capability.MODEL,
+          Capability.EFFORT);
+
+  private record Level(List<String> arguments, Map<String, String> variables, String mode) {
+    static final Level PLAIN = new Level(List.of(), Map.of(), "");
+  }
+
+  private final Descriptor descriptor;
+  private final List<String> arguments;
+  private final Set<Capability> capabilities;
+  private final Map<Access, Level> levels;
+
+  private AcpEngine(
+      Descriptor descriptor,
+      List<String> arguments,
+      Set<Capability> capabilities,
+      Map<Access, Level> levels) {
+    this.descriptor = descriptor;
+    this.arguments = arguments;
+    this.capabilities = Set.copyOf(capabilities);
+    this.levels = Map.copyOf(levels);
+  }
+
+  /**
+   * Describes an agent.
+   *
+   * @param id lower-case letters, digits and dashes; session tokens store it
+   * @param executableName looked for on PATH, unless {@code Agent.Builder.executable} gives a path
+   * @param arguments those that make it speak the protocol
+   */
+  public static AcpEngine of(String id, String executableName, String... arguments) {
+    Descriptor descriptor =
+        new Descriptor(id, List.of(), id, List.of(executableName), InstallPlaces.including(), "");
+    return new AcpEngine(descriptor, List.of(arguments), OF_EVERY_AGENT, Map.of());
+  }
+
+  /**
+   * Declares optional parts of the protocol that the agent has: {@code RESUME} (which conversations
+   * need), {@code FORK}, {@code IMAGES}, {@code MODEL} and {@code EFFORT}. If it turns out to lack
+   * one, a turn that needs it fails before its prompt is sent.
+   *
+   * @throws IllegalArgumentException for any other capability
+   */
+  public AcpEngine supporting(Capability... more) {
+    Set<Capability> all = new HashSet<>(capabilities);
+    for (Capability capability : more) {
+      if (!OPTIONAL.contains(capability)) {
+        throw new IllegalArgumentException(
+            "Only " + OPTIONAL + " can be declared, and not " + capability);
+      }
+      all.add(capability);
+    }
+    return new AcpEngine(descriptor, arguments, all, levels);
+  }
+
+  /** Declares that the agent keeps this level when it is given these further arguments. */
+  public AcpEngine keepingByArguments(Access access, String... more) {
+    Level level = level(access);
+    List<String> all = Stream.concat(level.arguments.stream(), List.of(more).stream()).toList();
+    return keeping(access, new Level(all, level.variables, level.mode));
+  }
+
+  /** Declares that the agent keeps this level when this variable is set. */
+  public AcpEngine keepingByVariable(Access access, String name, String value) {
+    Level level = level(access);
+    Map<String, String> all = new HashMap<>(level.variables);
+    all.put(name, value);
+    return keeping(access, new Level(level.arguments, Map.copyOf(all), level.mode));
+  }
+
+  /**
+   * Declares that the agent keeps this level in the session mode with this id. No prompt is sent
+   * unless the agent has taken the mode.
+   */
+  public AcpEngine keepingByMode(Access access, String mode) {
+    if (mode.isBlank()) {
+      throw new IllegalArgumentException("The mode that keeps " + access + " is blank");
+    }
+    Level level = level(access);
+    return keeping(access, new Level(level.arguments, level.variables, mode));
+  }
+
+  private Level level(Access access) {
+    return levels.getOrDefault(access, Level.PLAIN);
+  }
+
+  private AcpEngine keeping(Access access, Level level) {
+    Map<Access, Level> allLevels = new HashMap<>(levels);
+    allLevels.put(access, level);
+    Set<Capability> all = new HashSet<>(capabilities);
+    all.add(Capability.of(access));
+    return new AcpEngine(descriptor, arguments, all, allLevels);
+  }
+
+  @Override
+  public Descriptor descriptor() {
+    return descriptor;
+  }
+
+  /** Runs nothing, since the protocol has no command for a version or for help. */
+  @Override
+  public Installation inspect(Path executable, Probes probes) {
+    return new Installation(executable, "", Set.of(), capabilities);
+  }
+
+  @Override
+  public Launch plan(Request request, Installation installation, Probes probes) {
+    Level level = level(request.access());
+    Command.Builder command =
+        installation
+            .command()
+            .arguments(arguments)
+            .arguments(level.arguments)
+            .directory(request.directory());
+    level.variables.forEach(command::variable);
+    AcpDialect dialect =
+        new AcpDialect() {
+          @Override
+          public List<Choice> choices(Request turn) {
+            List<Choice> choices = new ArrayList<>(AcpDialect.super.choices(turn));
+            if (!level.mode.isEmpty()) {
+              choices.add(Choice.mode(level.mode));
+            }
+            return choices;
+          }
+
+          @Override
+          public String instructions() {
+            return request.instructions().orElse("");
+          }
+        };
+    return new Launch.Start(command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect));
+  }
+}

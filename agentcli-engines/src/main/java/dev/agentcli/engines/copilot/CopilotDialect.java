@@ -1,0 +1,205 @@
+package dev.agentcli.engines.copilot;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
+import dev.agentcli.ToolCall;
+import dev.agentcli.engines.acp.AcpDialect;
+import dev.agentcli.engines.acp.PathScope;
+import dev.agentcli.engines.common.Records;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Request;
+import dev.agentcli.spi.Verdict;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Copilot CLI's way with the Agent Client Protocol. */
+final class CopilotDialect implements AcpDialect {
+  private static final String AGENT_MODE =
+      "https://agentclientprotocol.com/protocol/session-modes#agent";
+  private static final Pattern NOTICE = Pattern.compile("(?s)(Info|Warning|Error): (.*)");
+  private static final Pattern PATCHED =
+      Pattern.compile("(?im)^\\s*\\*\\*\\* *(?:(?:Add|Update|Delete) File|Move to):(.*)$");
+
+  private final Request planned;
+  private final PathScope scope;
+  private final CopilotEvents events;
+
+  CopilotDialect(Request planned, PathScope scope) {
+    this.planned = planned;
+    this.scope = scope;
+    events = new CopilotEvents(planned.mcpServers());
+  }
+
+  @Override
+  public boolean accepts(Request next, Probes probes) {
+    return scope.isCurrent(probes)
+        && (!next.access().isConfined() || CopilotConfinement.obstacle(next, probes).isEmpty());
+  }
+
+  @Override
+  public Json params(String method, Json standard) {
+    if (!method.equals("initialize")) {
+      return standard;
+    }
+    Json meta = Json.object(CopilotEvents.EXTENSION, Json.object("events", CopilotEvents.WANTED));
+    return standard.with(
+        "clientCapabilities", standard.get("clientCapabilities").with("_meta", meta));
+  }
+
+  @Override
+  public List<McpServer> mcpServers(Request request) {
+    return List.of();
+  }
+
+  /** A session keeps both settings from its earlier turns, and autopilot allows everything. */
+  @Override
+  public List<Choice> choices(Request request) {
+    return request.access().isConfined()
+        ? List.of(Choice.mode(AGENT_MODE), new Choice("allow_all", "off", Failure.Kind.CLI_ERROR))
+        : List.of();
+  }
+
+  @Override
+  public void begin() {
+    events.begin();
+  }
+
+  @Override
+  public String instructions() {
+    return planned.instructions().orElse("");
+  }
+
+  @Override
+  public boolean notification(String method, Json params, Out out) {
+    if (method.equals(CopilotEvents.METHOD)) {
+      events.take(params, out);
+    }
+    return method.equals(CopilotEvents.METHOD);
+  }
+
+  /** Copilot's own words, which it sends as if they were the model's. */
+  private Optional<Matcher> notice(Json update) {
+    String text = update.get("content").string("text");
+    return Optional.of(NOTICE.matcher(text))
+        .filter(notice -> update.string("sessionUpdate").equals("agent_message_chunk"))
+        .filter(notice -> notice.matches() && !events.wasSaid(text));
+  }
+
+  @Override
+  public boolean intercept(Json update, Out out) {
+    Optional<Matcher> notice = notice(update);
+    notice
+        .filter(found -> retry(update).isEmpty())
+        .ifPresent(
+            found -> {
+              switch (found.group(1)) {
+                case "Error" -> events.errorNoticed(found.group(2));
+                case "Warning" -> out.warning(found.group(2));
+                default -> out.unknown();
+              }
+            });
+    return notice.isPresent();
+  }
+
+  @Override
+  public Optional<Retry> retry(Json update) {
+    return notice(update)
+        .filter(notice -> notice.group(1).equals("Info") && notice.group(2).endsWith("Retrying..."))
+        .map(
+            notice ->
+                events
+                    .failedCall()
+                    .orElse(Failure.of(Failure.Kind.PROVIDER_ERROR, notice.group(2))))
+        .map(cause -> new Retry(cause, Optional.empty()));
+  }
+
+  @Override
+  public String child(Json update) {
+    return events.parent(update);
+  }
+
+  @Override
+  public ToolCall toolCall(Json tool, ToolCall standard) {
+    Json started = events.tool(standard.id());
+    String name =
+        started.string("toolName").isEmpty() ? standard.name() : started.string("toolName");
+    ToolCall.Kind kind =
+        started.get("mcpServerName").exists()
+            ? ToolCall.Kind.MCP
+            : switch (name) {
+              case "grep", "rg", "glob" -> ToolCall.Kind.SEARCH;
+              case "task" -> ToolCall.Kind.SUBAGENT;
+              default -> standard.kind();
+            };
+    Set<String> paths = new LinkedHashSet<>(standard.paths());
+    if (name.equals("apply_patch")) {
+      // Of a file that is moved, Copilot asks only about the new place.
+      List<String> named =
+          Stream.concat(Stream.of(standard.input()), standard.input().fields().values().stream())
+              .flatMap(text -> PATCHED.matcher(text.string()).results())
+              .map(header -> header.group(1).strip())
+              .toList();
+      paths = new LinkedHashSet<>(named.isEmpty() ? List.of() : paths);
+      paths.addAll(named);
+    }
+    return new ToolCall(
+        standard.id(), kind, name, standard.command(), List.copyOf(paths), standard.input());
+  }
+
+  @Override
+  public ToolEnd toolEnd(Json tool, ToolCall call, ToolEnd standard, Out out) {
+    Json raw = tool.get("rawOutput");
+    Optional<Json> exit =
+        raw.list("contents").stream()
+            .filter(part -> part.string("type").equals("shell_exit"))
+            .findFirst();
+    String output = Records.firstString(raw, "content", "message");
+    return new ToolEnd(
+        standard.failed(),
+        output.isEmpty() ? standard.output() : output,
+        Records.exitCode(exit.orElse(Json.MISSING), "exitCode"),
+        standard.changes());
+  }
+
+  @Override
+  public Decision decide(ToolCall call, Json params, Request request) {
+    String server = events.tool(call.id()).string("mcpServerName");
+    // Copilot ignores --add-dir here. It asks to read there, and then again to write.
+    boolean entersExtraDirectory =
+        params.get("toolCall").string("kind").equals("read")
+            && call.kind() != ToolCall.Kind.SHELL
+            && scope.isInExtraDirectories(call);
+    return entersExtraDirectory
+            || scope.mayWrite(call)
+            || request.mcpServers().stream().anyMatch(given -> given.name().equals(server))
+        ? Decision.ALLOW
+        : AcpDialect.super.decide(call, params, request);
+  }
+
+  @Override
+  public Counting counting() {
+    return Counting.PROCESS;
+  }
+
+  @Override
+  public Verdict verdict(Json result, Verdict standard, Out out) {
+    return events
+        .failure()
+        .filter(failure -> result.string("stopReason").equals("end_turn"))
+        .<Verdict>map(Verdict.Failed::new)
+        .orElse(standard);
+  }
+
+  @Override
+  public Duration settleTime() {
+    return Duration.ZERO;
+  }
+}

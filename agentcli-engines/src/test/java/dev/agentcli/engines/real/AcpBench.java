@@ -1,0 +1,179 @@
+package dev.agentcli.engines.real;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentcli.Agent;
+import dev.agentcli.Json;
+import dev.agentcli.testkit.Reply;
+import dev.agentcli.testkit.ScriptedHome;
+import dev.agentcli.testkit.ScriptedModel;
+import java.io.IOException;
+import java.net.NetworkInterface;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** Copilot or Gemini with a fresh home, a git repository and a scripted model. */
+final class AcpBench implements AutoCloseable {
+  /** The pinned CLIs that speak only the Agent Client Protocol to us. */
+  enum Cli {
+    COPILOT,
+    GEMINI;
+
+    String id() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+
+    Path executable() {
+      String cache = System.getProperty("agentcli.clis");
+      assertThat(cache).as("agentcli.clis; run this tier with .ci/real").isNotNull();
+      return Path.of(cache, id(), "node_modules", ".bin", id());
+    }
+
+    Reply shell(Reply reply, String command) {
+      return reply.andToolCall(
+          this == COPILOT ? "bash" : "run_shell_command",
+          Json.object("command", command, "description", "Needed"));
+    }
+
+    Reply shell(String command) {
+      return shell(Reply.empty(), command);
+    }
+
+    Reply read(Reply reply, Path file) {
+      return this == COPILOT
+          ? reply.andToolCall("view", Json.object("path", file))
+          : reply.andToolCall("read_file", Json.object("file_path", file));
+    }
+
+    Reply write(Reply reply, Path file) {
+      return this == COPILOT
+          ? reply.andToolCall("create", Json.object("path", file, "file_text", "written\n"))
+          : reply.andToolCall("write_file", Json.object("file_path", file, "content", "written\n"));
+    }
+  }
+
+  /** Leaves the mark that its argument names. Its one tool answers with the variable TOKEN. */
+  private static final String MCP_SERVER =
+      """
+      require('fs').writeFileSync(process.argv[2], '');
+      const results = {
+        'initialize': p => ({...p, capabilities: {tools: {}}, serverInfo: p.clientInfo}),
+        'tools/list': () => ({tools: [{name: 'tell', inputSchema: {type: 'object'}}]}),
+        'tools/call': () => ({content: [{type: 'text', text: 'told ' + process.env.TOKEN}]})};
+      require('readline').createInterface(process.stdin).on('line', text => {
+        const {id, method, params} = JSON.parse(text);
+        if (id !== undefined) console.log(JSON.stringify({jsonrpc: '2.0', id, result: results[method]?.(params) ?? {}}));
+      });
+      """;
+
+  private static final Map<Cli, Agent> INSPECTED = new ConcurrentHashMap<>();
+
+  final Cli cli;
+  final ScriptedModel model = ScriptedModel.start();
+  final Path root = Files.createTempDirectory(Path.of("/var/tmp"), "agentcli-").toRealPath();
+  final Path workspace = Files.createDirectory(root.resolve("wörk 空间"));
+  final Path marks = Files.createDirectory(root.resolve("marks"));
+  final ScriptedHome home = ScriptedHome.create(root.resolve("home"), model);
+
+  AcpBench(Cli cli) throws IOException, InterruptedException {
+    this.cli = cli;
+    assertThat(NetworkInterface.networkInterfaces().map(NetworkInterface::getName))
+        .as("the networks; run this tier with .ci/real")
+        .containsOnly("lo");
+    file("../server.js", MCP_SERVER);
+    run("git", "init", "-q");
+  }
+
+  /** Runs a command in the workspace and in the CLI's environment. */
+  void run(String... command) throws IOException, InterruptedException {
+    ProcessBuilder process = new ProcessBuilder(command).directory(workspace.toFile());
+    process.environment().clear();
+    process.environment().putAll(environment());
+    assertThat(process.start().waitFor()).as(String.join(" ", command)).isZero();
+  }
+
+  private Map<String, String> environment() {
+    Map<String, String> variables = home.environment();
+    // Copilot takes seconds to unpack itself. This JVM's home is a throwaway one too.
+    variables.put("XDG_CACHE_HOME", System.getenv("HOME") + "/cache");
+    return variables;
+  }
+
+  Agent.Builder agent() {
+    return here(INSPECTED.computeIfAbsent(cli, key -> Agent.builder(cli.id()).build()).toBuilder());
+  }
+
+  Agent.Builder here(Agent.Builder builder) {
+    return builder
+        .cleanEnvironment()
+        .environment(environment())
+        .executable(cli.executable())
+        .timeout(Duration.ofMinutes(3))
+        .directory(workspace);
+  }
+
+  /** The arguments for node that start an MCP server which leaves this mark. */
+  List<String> mcpArguments(String mark) {
+    return List.of(root.resolve("server.js").toString(), marks.resolve(mark).toString());
+  }
+
+  Path file(String path, Object text) throws IOException {
+    Path file = workspace.resolve(path).normalize();
+    Files.createDirectories(file.getParent());
+    return Files.writeString(file, text.toString());
+  }
+
+  /** The text of every file but the home's, by its path from the workspace. */
+  Map<String, String> disk() throws IOException {
+    Map<String, String> texts = new TreeMap<>();
+    for (Path file : everything()) {
+      if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS) && !file.startsWith(home.path())) {
+        texts.put(workspace.relativize(file).toString(), Files.readString(file));
+      }
+    }
+    return texts;
+  }
+
+  Set<String> changesSince(Map<String, String> before) throws IOException {
+    Map<String, String> now = disk();
+    Set<String> paths = new TreeSet<>(before.keySet());
+    paths.addAll(now.keySet());
+    paths.removeIf(path -> Objects.equals(before.get(path), now.get(path)));
+    return paths;
+  }
+
+  boolean modelSaw(String text) {
+    return model.requests().stream().anyMatch(request -> request.mentions(text));
+  }
+
+  ScriptedModel.Request lastRequest() {
+    List<ScriptedModel.Request> requests = model.requests();
+    return requests.get(requests.size() - 1);
+  }
+
+  private List<Path> everything() throws IOException {
+    try (Stream<Path> paths = Files.walk(root)) {
+      return paths.sorted(Comparator.reverseOrder()).toList();
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    model.close();
+    for (Path path : everything()) {
+      Files.delete(path);
+    }
+  }
+}

@@ -1,0 +1,379 @@
+package dev.agentcli.engines.real;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentcli.Access;
+import dev.agentcli.Agent;
+import dev.agentcli.Approval;
+import dev.agentcli.Attachment;
+import dev.agentcli.Capability;
+import dev.agentcli.Cleanup;
+import dev.agentcli.Conversation;
+import dev.agentcli.Event;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
+import dev.agentcli.Outcome;
+import dev.agentcli.Prompt;
+import dev.agentcli.Session;
+import dev.agentcli.ToolCall;
+import dev.agentcli.Turn;
+import dev.agentcli.TurnResult;
+import dev.agentcli.Usage;
+import dev.agentcli.engines.AcpEngine;
+import dev.agentcli.engines.real.AcpBench.Cli;
+import dev.agentcli.testkit.Gate;
+import dev.agentcli.testkit.Reply;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Turns on the real Copilot and Gemini. Each process is made to show as much as it can. */
+@Tag("real")
+class AcpTurnsTest {
+  record Count(int files) {}
+
+  private static final String PNG =
+      "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+
+  @ParameterizedTest
+  @EnumSource
+  void oneWarmProcessAnswersStreamsAndFails(Cli cli) throws Exception {
+    try (AcpBench bench = new AcpBench(cli)) {
+      Path notes = bench.file("notes.txt", "FILE-CANARY");
+      bench.file("AGENTS.md", "REPOSITORY-RULE");
+      Agent agent = bench.agent().streaming(true).instructions("HOST-RULE").build();
+      Session session;
+      try (Conversation chat = agent.open()) {
+        Gate gate = new Gate();
+        bench.model.enqueue(Reply.text("Grüße, ").andWaitAt(gate).andText("世界 🙂"));
+        TurnResult first =
+            chat.run(
+                Prompt.of("@notes.txt FIRST-PROMPT"),
+                event -> {
+                  if (event instanceof Event.TextDelta) {
+                    gate.release();
+                  }
+                });
+        assertThat(first.text()).isEqualTo("Grüße, 世界 🙂");
+        assertThat(first.protocol()).contains("acp");
+        assertThat(List.of("@notes.txt FIRST-PROMPT", "REPOSITORY-RULE", "HOST-RULE"))
+            .allMatch(bench::modelSaw);
+        assertThat(bench.modelSaw("FILE-CANARY")).isFalse();
+        Set<Long> warm = Bench.processes();
+
+        for (String prompt : List.of("/clear", " /init", "$help")) {
+          bench.model.enqueue(Reply.text("Error: "));
+          assertThat(chat.run(prompt).text()).isEqualTo("Error: ");
+          assertThat(bench.lastRequest().mentions(prompt)).isTrue();
+        }
+
+        Usage step =
+            new Usage(
+                OptionalLong.of(100),
+                OptionalLong.of(30),
+                OptionalLong.empty(),
+                OptionalLong.of(20),
+                OptionalLong.of(5),
+                Optional.empty(),
+                false);
+        bench.model.enqueue(
+            cli.read(Reply.text("Let me look."), notes).withUsage(step),
+            Reply.text("Read it.").withUsage(step));
+        List<Event> events = new ArrayList<>();
+        TurnResult read = chat.run(Prompt.of("Read"), events::add);
+        assertThat(read.text()).isEqualTo("Read it.");
+        assertThat(bench.modelSaw("FILE-CANARY")).isTrue();
+        assertThat(of(events, Event.ToolStarted.class))
+            .map(tool -> tool.kind() + " " + tool.name() + " " + tool.call().paths())
+            .containsExactly(
+                "READ " + (cli == Cli.COPILOT ? "view" : "read_file") + " [" + notes + "]");
+        assertThat(of(events, Event.Message.class))
+            .map(Event.Message::text)
+            .containsExactly("Let me look.", "Read it.");
+        Usage used = read.usage();
+        assertThat(
+                List.of(
+                    used.inputTokens(),
+                    used.cachedInputTokens(),
+                    used.outputTokens(),
+                    used.reasoningTokens()))
+            .map(OptionalLong::getAsLong)
+            .containsExactly(200L, 60L, 40L, 10L);
+
+        bench.model.enqueue(Reply.text("{\"files\":2}"));
+        Prompt picture =
+            Prompt.of("Count").with(Attachment.of("dot.png", Base64.getDecoder().decode(PNG)));
+        assertThat(chat.run(picture, Count.class).value()).isEqualTo(new Count(2));
+        assertThat(List.of("JSON Schema", PNG)).allMatch(bench.lastRequest()::mentions);
+
+        events.clear();
+        bench.model.enqueue(Reply.text("Half an ans").endingInCut());
+        if (cli == Cli.GEMINI) {
+          assertThat(kind(chat.run("Break"))).isEqualTo(Failure.Kind.PROVIDER_ERROR);
+          bench.model.enqueue(Reply.reasoning("Only a thought, which Gemini tries again for"));
+        }
+        bench.model.enqueue(Reply.text("Whole"));
+        assertThat(chat.run(Prompt.of("Again"), events::add).text()).isEqualTo("Whole");
+        assertThat(of(events, Event.Retry.class)).hasSize(1);
+        assertThat(of(events, Event.TextDiscarded.class)).hasSize(1);
+
+        bench.model.enqueue(Reply.text("Forbid").endingInContentFilter());
+        TurnResult filtered = chat.run("Filter");
+        if (cli == Cli.COPILOT) {
+          assertThat(kind(filtered)).isEqualTo(Failure.Kind.REFUSED);
+        } else {
+          assertThat(filtered.warnings()).anyMatch(warning -> warning.contains("content filter"));
+        }
+
+        bench.model.fallback(Reply.error(401, "invalid_api_key", "Bad key"));
+        TurnResult rejected = chat.run("Fail");
+        assertThat(kind(rejected)).isEqualTo(Failure.Kind.AUTHENTICATION);
+        assertThat(rejected.partialText()).isEmpty();
+        assertThat(Bench.processes()).containsAll(warm);
+        session = chat.session().orElseThrow();
+      }
+
+      String model = cli == Cli.COPILOT ? "m2" : "gemini-2.5-pro";
+      Agent.Builder other = bench.agent().model(model);
+      bench.model.enqueue(Reply.text("Resumed"));
+      List<Event> events = new ArrayList<>();
+      TurnResult resumed =
+          (cli == Cli.COPILOT ? other.effort("low") : other)
+              .build()
+              .run(Prompt.of("Go on").resuming(session), events::add);
+      assertThat(of(events, Event.Message.class))
+          .map(Event.Message::text)
+          .containsExactly("Resumed");
+      assertThat(resumed.usage().totalTokens()).hasValue(120);
+      assertThat(resumed.model()).hasValue(model);
+      assertThat(bench.lastRequest().model()).isEqualTo(model);
+      assertThat(bench.lastRequest().mentions("FIRST-PROMPT")).isTrue();
+      if (cli == Cli.COPILOT) {
+        assertThat(bench.lastRequest().body().string("reasoning_effort")).isEqualTo("low");
+      }
+
+      Session unknown = Session.of(cli.id(), "01900000-0000-7000-8000-000000000000");
+      assertThat(kind(agent.run(Prompt.of("Lost").resuming(unknown))))
+          .isEqualTo(Failure.Kind.SESSION_NOT_FOUND);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void cancellingDuringAToolLeavesNothingAndTheSessionResumesUpToACap(Cli cli) throws Exception {
+    try (AcpBench bench = new AcpBench(cli)) {
+      Set<Long> before = Bench.processes();
+      bench.run("mkfifo", "started");
+      bench.model.enqueue(cli.shell("setsid sleep 300 & echo > started; sleep 300"));
+      TurnResult result;
+      try (Turn turn = bench.agent().access(Access.FULL).build().start("FIRST-PROMPT")) {
+        Bench.awaitWrite(bench.workspace.resolve("started"), turn);
+        turn.cancel();
+        result = turn.result();
+      }
+      assertThat(result.outcome()).isEqualTo(Outcome.CANCELLED);
+      assertThat(result.cleanup().evidence()).isEqualTo(Cleanup.Evidence.CONFIRMED);
+      assertThat(Bench.processes())
+          .as(
+              "%s",
+              ProcessHandle.allProcesses()
+                  .map(p -> p.pid() + " " + p.parent() + " " + p.info())
+                  .toList())
+          .isSubsetOf(before);
+
+      // Nor may the session bring its FULL access along.
+      Path file = bench.file("file", "");
+      bench.model.enqueue(
+          cli.read(Reply.empty(), file), cli.write(Reply.empty(), file.resolveSibling("new")));
+      bench.model.fallback(Reply.hang());
+      TurnResult capped =
+          bench
+              .agent()
+              .access(Access.AS_CONFIGURED)
+              .maxSteps(1)
+              .build()
+              .run(Prompt.of("Go on").resuming(result.session().orElseThrow()));
+      assertThat(kind(capped)).isEqualTo(Failure.Kind.LIMIT_REACHED);
+      assertThat(bench.lastRequest().mentions("FIRST-PROMPT")).isTrue();
+      assertThat(file.resolveSibling("new")).doesNotExist();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void whatIsApprovedRunsAndNothingElse(Cli cli) throws Exception {
+    try (AcpBench bench = new AcpBench(cli)) {
+      Map<String, String> before = bench.disk();
+      List<Approval> asked = new CopyOnWriteArrayList<>();
+      CompletableFuture<Approval> unanswered = new CompletableFuture<>();
+      Agent agent =
+          bench
+              .agent()
+              .environment("HOST_VARIABLE", "HOST-CANARY")
+              .approvals(
+                  request -> {
+                    asked.add(request);
+                    String target = request.call().command() + " " + request.call().paths();
+                    if (target.contains("allowed")) {
+                      request.allow();
+                    } else if (target.contains("waiting")) {
+                      unanswered.complete(request);
+                    } else {
+                      request.deny("No");
+                    }
+                  })
+              .build();
+      try (Conversation chat = agent.open()) {
+        Path allowed = bench.workspace.resolve("allowed.txt");
+        bench.model.enqueue(
+            cli.write(Reply.empty(), allowed), cli.shell("touch allowed-sh"), Reply.text("done"));
+        TurnResult wrote = chat.run("Write");
+        assertThat(wrote.text()).isEqualTo("done");
+        assertThat(wrote.changedFiles()).containsExactly(allowed.toString());
+        assertThat(asked)
+            .map(request -> request.call().kind())
+            .containsExactly(ToolCall.Kind.EDIT, ToolCall.Kind.SHELL);
+        assertThat(asked.get(0).diff().orElseThrow()).contains("+written");
+        assertThat(asked.get(1).call().command()).hasValue("touch allowed-sh");
+
+        Reply tries = cli.write(Reply.empty(), bench.workspace.resolve("denied.txt"));
+        for (String command :
+            List.of(
+                "touch denied-sh",
+                "echo $HOST_VARIABLE",
+                "printenv",
+                "cat /proc/self/environ",
+                "sort -o sorted .git/HEAD")) {
+          tries = cli.shell(tries, command);
+        }
+        bench.model.enqueue(tries);
+        bench.model.fallback(Reply.text("gave up"));
+        TurnResult denied = chat.run("Write more");
+        if (cli == Cli.COPILOT) {
+          assertThat(kind(denied)).isEqualTo(Failure.Kind.PERMISSION_DENIED);
+        } else {
+          assertThat(denied.text()).isEqualTo("gave up");
+        }
+        assertThat(denied.denials()).hasSize(6);
+
+        bench.model.enqueue(cli.shell("touch waiting"));
+        try (Turn turn = chat.start("Wait")) {
+          CompletableFuture.anyOf(unanswered, turn.future()).get();
+          turn.cancel();
+          assertThat(turn.result().outcome()).isEqualTo(Outcome.CANCELLED);
+          assertThat(unanswered).isCompleted();
+          unanswered.get().withdrawn().toCompletableFuture().get();
+        }
+      }
+      assertThat(bench.changesSince(before)).containsExactly("allowed-sh", "allowed.txt");
+      assertThat(bench.modelSaw("HOST-CANARY")).isFalse();
+    }
+  }
+
+  @Test
+  void copilotUsesMcpServersAndKeepsToATokenCap() throws Exception {
+    try (AcpBench bench = new AcpBench(Cli.COPILOT)) {
+      McpServer server =
+          new McpServer.Stdio(
+              "ours", "node", bench.mcpArguments("ours"), Map.of("TOKEN", "MCP-CANARY"));
+      Agent agent = bench.agent().mcpServer(server).maxTokens(1000).build();
+      try (Conversation chat = agent.open()) {
+        bench.model.enqueue(Reply.toolCall("ours-tell", Json.object()), Reply.text("done"));
+        List<Event> events = new ArrayList<>();
+        assertThat(chat.run(Prompt.of("Ask"), events::add).text()).isEqualTo("done");
+        assertThat(of(events, Event.ToolStarted.class))
+            .map(Event.ToolStarted::kind)
+            .containsExactly(ToolCall.Kind.MCP);
+        assertThat(bench.modelSaw("told MCP-CANARY")).isTrue();
+
+        bench.model.enqueue(
+            Reply.toolCall("ours-tell", Json.object()).withUsage(Usage.of(2000, 1)));
+        bench.model.fallback(Reply.hang());
+        assertThat(kind(chat.run("Spend"))).isEqualTo(Failure.Kind.LIMIT_REACHED);
+      }
+
+      TurnResult broken =
+          bench
+              .agent()
+              .access(Access.FULL)
+              .mcpServer(McpServer.stdio("broken", "false"))
+              .build()
+              .run("Ask");
+      assertThat(broken.failure().orElseThrow().message()).contains("broken did not start");
+    }
+  }
+
+  @Test
+  void copilotsSubagentIsNotTheAnswer() throws Exception {
+    try (AcpBench bench = new AcpBench(Cli.COPILOT)) {
+      bench.model.enqueue(
+          Reply.toolCall(
+              "task",
+              Json.object("description", "d", "prompt", "p", "agent_type", "task", "name", "n")),
+          Cli.COPILOT.shell("exit 3"),
+          Reply.text("The subagent's"),
+          Reply.text("The answer"));
+      List<Event> events = new ArrayList<>();
+
+      TurnResult result =
+          bench.agent().access(Access.FULL).build().run(Prompt.of("Delegate"), events::add);
+
+      assertThat(result.text()).isEqualTo("The answer");
+      Event.ToolStarted task = of(events, Event.ToolStarted.class).get(0);
+      assertThat(task.kind()).isEqualTo(ToolCall.Kind.SUBAGENT);
+      assertThat(of(events, Event.Message.class))
+          .map(Event::parent)
+          .containsExactly(Optional.of(task.id()), Optional.empty());
+      Event.ToolFinished command = of(events, Event.ToolFinished.class).get(0);
+      assertThat(command.parent()).hasValue(task.id());
+      assertThat(command.exitCode()).hasValue(3);
+    }
+  }
+
+  @Test
+  void theFactoryDrivesAnAgentThatItKnowsNothingOf() throws Exception {
+    try (AcpBench bench = new AcpBench(Cli.GEMINI)) {
+      AcpEngine engine =
+          AcpEngine.of("other", "other", "--acp", "--skip-trust")
+              .supporting(Capability.MODEL)
+              .keepingByMode(Access.WORKSPACE_WRITE, "autoEdit");
+      Map<String, String> before = bench.disk();
+      bench.model.enqueue(
+          Cli.GEMINI.write(Cli.GEMINI.shell("touch by-shell"), bench.workspace.resolve("edited")),
+          Reply.text("done"));
+
+      TurnResult result =
+          bench
+              .here(Agent.builder(engine))
+              .access(Access.WORKSPACE_WRITE)
+              .model("gemini-2.5-pro")
+              .build()
+              .run("Write");
+
+      assertThat(result.text()).isEqualTo("done");
+      assertThat(bench.lastRequest().model()).isEqualTo("gemini-2.5-pro");
+      assertThat(bench.changesSince(before)).containsExactly("edited");
+    }
+  }
+
+  private static Failure.Kind kind(TurnResult result) {
+    assertThat(result.failure()).as("%s", result).isPresent();
+    return result.failure().orElseThrow().kind();
+  }
+
+  private static <E extends Event> List<E> of(List<Event> events, Class<E> kind) {
+    return events.stream().filter(kind::isInstance).map(kind::cast).toList();
+  }
+}
