@@ -17,8 +17,17 @@ enum Major {
    * Starts a command. Version 2 would otherwise leave a service behind, and ignore our settings.
    */
   static Command.Builder command(Installation installation, String... arguments) {
-    Command.Builder command =
-        installation.command(arguments).variable("OPENCODE_DISABLE_AUTOUPDATE", "1");
+    Command.Builder command = bare(installation).arguments(arguments);
     return of(installation) == V2 ? command.arguments("--standalone") : command;
+  }
+
+  /** Starts the ACP server, which never uses the shared service. */
+  static Command.Builder server(Installation installation) {
+    return bare(installation).arguments("acp");
+  }
+
+  private static Command.Builder bare(Installation installation) {
+    // It would believe PWD over its real directory.
+    return installation.command().variable("OPENCODE_DISABLE_AUTOUPDATE", "1").unsetVariable("PWD");
   }
 }

@@ -2,88 +2,114 @@ package dev.agentcli.engines.opencode;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
+import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.OpenCodeOptions;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /**
  * Keeps the first two access levels with an agent of our own. Its name is random, so that no file
- * can merge rules into it, and it may not start subagents, which would use their own.
+ * can merge rules into it.
  */
 final class OpenCodeConfinement {
-  private OpenCodeConfinement() {}
+  static final String AGENT_PREFIX = "agentcli-";
 
-  /** Confines the command, and returns the model that it must name, if any. */
-  static Optional<String> apply(
+  final String agent = AGENT_PREFIX + UUID.randomUUID();
+  final AgentProfile profile;
+  final Permissions permissions;
+  final List<String> warnings = new ArrayList<>();
+
+  /** Whether the model has a shell, each use of which OpenCode must ask about. */
+  final boolean hasShell;
+
+  private final Major major;
+
+  /** Confines the command. */
+  OpenCodeConfinement(
       Request request,
       Major major,
       OpenCodeQueries queries,
       RunConfig config,
       Command.Builder command,
       Probes probes) {
+    this.major = major;
     if (major == Major.V1) {
-      FirstMajorGaps.refuseRepositoryPlugins(request.directory(), probes);
+      RepositoryPlugins.refuse(request.directory(), probes);
     }
     UserConfig user = UserConfig.read(probes);
-    AgentProfile profile =
-        request.option(OpenCodeOptions.AGENT).map(queries::userAgent).orElseGet(user::defaultAgent);
-    Optional<String> model = request.model();
-
-    Map<String, Object> permission = new LinkedHashMap<>();
-    permission.put("*", "deny");
-    // OpenCode asks before it reads these, and here nobody can answer.
-    PathRules read =
-        new PathRules().allow("*").deny("*.env").deny("*.env.*").allow("*.env.example");
-    permission.put("read", read.denyAll(profile.denied("read")).toJson());
-    for (String tool : List.of("glob", "grep")) {
-      permission.put(tool, new PathRules().allow("*").denyAll(profile.denied(tool)).toJson());
-    }
-    if (request.access() == Access.WORKSPACE_WRITE) {
-      permission.put(
-          "edit", EditRules.of(request, major, probes).denyAll(profile.denied("edit")).toJson());
-      if (major == Major.V1) {
-        model =
-            Optional.of(
-                FirstMajorGaps.modelThatEditsSafely(
-                    model.or(profile::model).or(user::model), user));
-      }
-    }
-    if (!request.extraDirectories().isEmpty()) {
-      permission.put("external_directory", PathRules.allowing(request.extraDirectories()));
+    Optional<String> named = request.option(OpenCodeOptions.AGENT);
+    profile = named.map(queries::userAgent).orElseGet(user::defaultAgent);
+    hasShell = offerShell(request, config, command, probes);
+    permissions = new Permissions(request, major, profile, hasShell, probes);
+    warnings.addAll(permissions.warnings());
+    if (major == Major.V2 && !permissions.asking().isEmpty()) {
+      refuseSavedGrants(queries.savedGrants(request.directory()));
     }
 
-    Json agent = Json.object("mode", "primary", "permission", permission);
+    Json definition = Json.object("mode", "primary", "permission", permissions.toJson());
     if (profile.model().isPresent()) {
-      agent = agent.with("model", profile.model());
+      definition = definition.with("model", profile.model());
     }
     // Only the CLI's account of a prompt has the files that it refers to filled in.
-    if (profile.prompt().isPresent() && request.option(OpenCodeOptions.AGENT).isPresent()) {
-      agent =
-          agent.with("prompt", "{file:" + config.file("prompt.md", profile.prompt().get()) + "}");
+    if (profile.prompt().isPresent() && named.isPresent()) {
+      definition = definition.with("prompt", config.text(profile.prompt().get()));
     }
-    String name = "agentcli-" + UUID.randomUUID();
-    // If the configuration were dropped, version 1 would fall back to the default agent, and 2
-    // fail.
+    // Version 1 falls back to the default agent.
     config.merge(
-        Json.object(
-            "agent",
-            Json.object(name, agent),
-            "default_agent",
-            name,
-            "formatter",
-            false,
-            "lsp",
-            false));
-    command.arguments("--agent=" + name);
+        Json.object("agent", Json.object(agent, definition), "default_agent", agent)
+            .with("formatter", false)
+            .with("lsp", false));
     switchOffServers(major, user, config, command);
-    return model;
+  }
+
+  private boolean offerShell(
+      Request request, RunConfig config, Command.Builder command, Probes probes) {
+    boolean named = !request.allowedCommands().isEmpty();
+    if (!named && !request.hasApprovalHandler()) {
+      return false;
+    } else if (ShellGuard.apply(config, command, probes)) {
+      return true;
+    }
+    String cause =
+        "At this access level OpenCode can run commands only on Linux or macOS, with bash on PATH";
+    if (named) {
+      throw new RequestRefusedException(cause + ". Leave out the named commands");
+    }
+    warnings.add(cause + ", so the model has no shell");
+    return false;
+  }
+
+  /** Version 2 saves each "always" of its user for the project, and never asks about it again. */
+  private void refuseSavedGrants(List<Json> grants) {
+    Set<String> asking = permissions.asking();
+    for (Json grant : grants) {
+      String action = grant.string("action");
+      if (asking.contains(action.equals("shell") ? "bash" : action)
+          && !action.matches("read|external_directory")) {
+        throw new RequestRefusedException(
+            ("OpenCode 2 always allows %s '%s' in this project, and would not ask."
+                    + " Remove that with: opencode api DELETE /api/permission/saved/%s")
+                .formatted(action, grant.string("resource"), grant.string("id")));
+      }
+    }
+  }
+
+  /** Whether a warm process's rules are still right, although links and files come and go. */
+  boolean stillHolds(Request next, Probes probes) {
+    if (next.access() == Access.READ_ONLY && !next.isUntrusted()) {
+      return true;
+    }
+    // As text, since the order of the rules counts.
+    return new Permissions(next, major, profile, hasShell, probes)
+        .toJson()
+        .toString()
+        .equals(permissions.toJson().toString());
   }
 
   /** Keeps out the repository's configuration, and the user's plugins and MCP servers. */
@@ -97,11 +123,7 @@ final class OpenCodeConfinement {
             ? Json.object("enabled", false)
             : Json.object("type", "local", "command", List.of("disabled"), "enabled", false);
     user.mcpServers().forEach(server -> config.merge(Json.object("mcp", Json.object(server, off))));
-    config.merge(
-        Json.object(
-            "policies",
-            Stream.of("plugin.use", "mcp.use")
-                .map(action -> Json.object("action", action, "resource", "*", "effect", "deny"))
-                .toList()));
+    config.policy("plugin.use", "*", "deny");
+    config.policy("mcp.use", "*", "deny");
   }
 }

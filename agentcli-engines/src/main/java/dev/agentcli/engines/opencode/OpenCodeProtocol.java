@@ -5,6 +5,7 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.Pieces;
+import dev.agentcli.engines.common.Schemas;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
@@ -24,6 +25,7 @@ final class OpenCodeProtocol implements Protocol {
   private static final Pattern REJECTION =
       Pattern.compile("permission requested: (\\S+) \\((.*)\\); auto-rejecting");
 
+  private final HostServers servers;
   private final Pieces answer = new Pieces();
   private Usage usage = Usage.UNKNOWN;
   private @Nullable Failure error;
@@ -32,6 +34,7 @@ final class OpenCodeProtocol implements Protocol {
   private boolean reachedModel;
   private boolean continuing;
   private boolean recordLost;
+  private boolean costUnchecked;
   private long now;
   private long errorAt;
 
@@ -43,9 +46,14 @@ final class OpenCodeProtocol implements Protocol {
   private boolean stepEndsInText;
   private boolean stepWasRejected;
 
+  OpenCodeProtocol(HostServers servers) {
+    this.servers = servers;
+  }
+
   @Override
   public void begin(Request request, Out out) {
-    out.send(request.prompt());
+    costUnchecked = request.maxCost().isPresent();
+    out.send(Schemas.inPrompt(request.prompt(), request.schema()));
     out.closeStdin();
   }
 
@@ -116,6 +124,11 @@ final class OpenCodeProtocol implements Protocol {
   private void tool(Json part, Out out) {
     stepHasTool = true;
     stepWasRejected |= OpenCodeTools.report(part, out);
+    if (part.string("tool").matches("task|subagent")
+        && part.get("state").string("status").equals("completed")) {
+      // A subagent's steps are not printed.
+      usage = usage.asPartial();
+    }
   }
 
   private void stepFinished(Json part, Out out) {
@@ -132,6 +145,10 @@ final class OpenCodeProtocol implements Protocol {
                 part.decimal("cost"),
                 false));
     out.usage(usage);
+    if (costUnchecked && usage.costUsd().filter(cost -> cost.signum() > 0).isEmpty()) {
+      out.warning("OpenCode knows no price for this model, so the cost cap cannot end the turn");
+    }
+    costUnchecked = false;
     // Some providers say "stop" after a tool call, and OpenCode then goes on.
     out.expectExit(reason.equals("stop") && !stepHasTool);
     if (reason.equals("stop")) {
@@ -150,6 +167,7 @@ final class OpenCodeProtocol implements Protocol {
 
   @Override
   public void stderr(String line, Out out) {
+    servers.watch(line, out);
     Matcher rejection = REJECTION.matcher(line);
     if (rejection.find()) {
       out.denied(new Denial(rejection.group(1), rejection.group(2)));

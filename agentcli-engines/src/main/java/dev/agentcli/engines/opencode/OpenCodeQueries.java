@@ -5,6 +5,7 @@ import dev.agentcli.Model;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.engines.common.Outputs;
+import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Probes;
@@ -15,9 +16,16 @@ import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What OpenCode is asked outside a turn: its models, its agents and where a session ran. */
 final class OpenCodeQueries {
+  /** A model, and whether it is known to take no images. */
+  record Listed(Model model, boolean isBlind) {}
+
+  /** Where a session began, and the agent that it last had, or "". */
+  record Stored(Path directory, String agent) {}
+
   private static final Pattern SESSION_ID = Pattern.compile("ses[\\w-]*");
   private static final Pattern VERBOSE_MODEL =
       Pattern.compile("^(\\S+/.+)\\R(\\{$[\\s\\S]*?^\\})", Pattern.MULTILINE);
@@ -33,20 +41,24 @@ final class OpenCodeQueries {
     major = Major.of(installation);
   }
 
-  List<Model> models() {
+  List<Listed> models() {
     if (major == Major.V2) {
       return Outputs.json(ask(quiet("api", "GET", "/api/model")), "list OpenCode's models")
           .list("data")
           .stream()
           .filter(model -> !model.isFalse("enabled"))
           .map(
-              model ->
-                  new Model(
-                      model.string("providerID") + "/" + model.string("id"),
-                      model.string("name"),
-                      model.list("variants").stream()
-                          .map(variant -> variant.string("id"))
-                          .toList()))
+              model -> {
+                List<String> input = Records.strings(model.get("capabilities").list("input"));
+                return new Listed(
+                    new Model(
+                        model.string("providerID") + "/" + model.string("id"),
+                        model.string("name"),
+                        model.list("variants").stream()
+                            .map(variant -> variant.string("id"))
+                            .toList()),
+                    !input.isEmpty() && !input.contains("image"));
+              })
           .toList();
     }
     Probes.Output output = ask(quiet("models", "--verbose"));
@@ -59,10 +71,12 @@ final class OpenCodeQueries {
         .map(
             entry -> {
               Json model = Json.parse(entry.group(2));
-              return new Model(
-                  entry.group(1),
-                  model.string("name"),
-                  List.copyOf(model.get("variants").fields().keySet()));
+              return new Listed(
+                  new Model(
+                      entry.group(1),
+                      model.string("name"),
+                      List.copyOf(model.get("variants").fields().keySet())),
+                  model.get("capabilities").get("input").isFalse("image"));
             })
         .toList();
   }
@@ -90,11 +104,7 @@ final class OpenCodeQueries {
               : Outputs.json(output, "look up the OpenCode agent '" + name + "'");
     } else {
       agent =
-          Outputs.json(
-                  ask(where.apply(Major.command(installation, "debug", "agents"))),
-                  "list OpenCode's agents")
-              .list()
-              .stream()
+          agents(where)
               .filter(listed -> listed.string("id").equals(name))
               .findFirst()
               .orElse(Json.MISSING);
@@ -108,48 +118,58 @@ final class OpenCodeQueries {
     return AgentProfile.of(agent);
   }
 
-  /**
-   * Whether the session exists. Version 2 would create one that does not.
-   *
-   * @throws RequestRefusedException if it belongs to another directory, where its tools would run
-   */
-  boolean canResume(Session session, Path directory) {
-    if (!SESSION_ID.matcher(session.id()).matches()) {
-      return false;
-    }
-    // Version 1 reports an unknown session by itself, so a token's word saves it a slow start.
-    Optional<Path> home =
-        major == Major.V1 && session.directory().isPresent()
-            ? session.directory()
-            : lookUp(session.id());
-    if (home.filter(path -> !probes.realPath(path).orElse(path).equals(directory)).isPresent()) {
-      throw new RequestRefusedException(
-          "An OpenCode session goes on only in the directory where it began, which is "
-              + home.get());
-    }
-    return home.isPresent();
+  private Stream<Json> agents(UnaryOperator<Command.Builder> where) {
+    Probes.Output output = ask(where.apply(Major.command(installation, "debug", "agents")));
+    return Outputs.json(output, "list OpenCode's agents").list().stream();
   }
 
-  private Optional<Path> lookUp(String id) {
+  /** The agent with which version 2 would begin a session here. It lists that one first. */
+  Optional<String> defaultAgent(Path directory) {
+    return agents(probe -> probe.directory(directory))
+        .filter(agent -> !agent.string("mode").equals("subagent") && !agent.isTrue("hidden"))
+        .map(agent -> agent.string("id"))
+        .findFirst();
+  }
+
+  /** What the user has told version 2 always to allow in this directory's project. */
+  List<Json> savedGrants(Path directory) {
+    Probes.Output output = ask(quiet("api", "GET", "/api/permission/saved").directory(directory));
+    return Outputs.json(output, "list OpenCode's saved permissions").list("data");
+  }
+
+  /**
+   * The session, unless it is known not to exist.
+   *
+   * @param mustAsk whether to spend a start of the CLI although the token names the directory
+   */
+  Optional<Stored> session(Session session, boolean mustAsk) {
+    String id = session.id();
     String purpose = "look up the OpenCode session";
-    if (major == Major.V1) {
+    if (!SESSION_ID.matcher(id).matches()) {
+      return Optional.empty();
+    } else if (!mustAsk && session.directory().isPresent()) {
+      return Optional.of(new Stored(session.directory().get(), ""));
+    } else if (major == Major.V1) {
       Probes.Output rows =
           ask(
               quiet(
                   "db", "select directory from session where id = '" + id + "'", "--format=json"));
       return Outputs.json(rows, purpose).list().stream()
-          .map(row -> Path.of(row.string("directory")))
+          .map(row -> new Stored(Path.of(row.string("directory")), ""))
           .findFirst();
     }
     Probes.Output output = ask(quiet("api", "GET", "/api/session/" + id));
     if (Outputs.json(output).string("_tag").equals("SessionNotFoundError")) {
       return Optional.empty();
     }
+    Json data = Outputs.json(output, purpose).get("data");
     return Optional.of(
-        Path.of(Outputs.json(output, purpose).get("data").get("location").string("directory")));
+        new Stored(Path.of(data.get("location").string("directory")), data.string("agent")));
   }
 
-  /** A question that starts none of the user's servers. It is asked in an empty folder. */
+  /**
+   * A question that starts none of the user's servers. By default it is asked in an empty folder.
+   */
   private Command.Builder quiet(String... arguments) {
     return silence(Major.command(installation, arguments));
   }

@@ -7,17 +7,21 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.ToolCall.Kind;
 import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Out;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
 
-/** OpenCode's tool calls as events. It prints a call only once it has ended. */
+/** OpenCode's tool calls as events. */
 final class OpenCodeTools {
   private static final Pattern RULE_DENIAL =
       Pattern.compile("Permission denied: |specified a rule which prevents");
 
+  private static final Pattern CALLS_SERVER = Pattern.compile("\\btools[.\\[](?!\\W?opencode\\b)");
+
   private OpenCodeTools() {}
 
-  /** Reports the call, and returns whether it asked for a permission and was rejected. */
+  /** Reports a call that {@code run} printed at its end, and returns whether it was rejected. */
   static boolean report(Json part, Out out) {
     Json state = part.get("state");
     Json input = state.get("input");
@@ -31,7 +35,7 @@ final class OpenCodeTools {
             : state.get("metadata");
     ToolCall call =
         Records.toolCall(
-            Records.firstString(part, "callID", "id"), kind(name, metadata), name, input);
+            Records.firstString(part, "callID", "id"), kind(name, input, metadata), name, input);
     OptionalInt exitCode = Records.exitCode(metadata, "exit");
     boolean failed = invalid || state.string("status").equals("error") || metadata.isTrue("error");
     String error = state.string("error");
@@ -42,17 +46,23 @@ final class OpenCodeTools {
         Records.status(failed, exitCode),
         Records.firstString(state, "output", "error"),
         exitCode);
-    if (RULE_DENIAL.matcher(error).find()) {
-      out.denied(new Denial(name, Records.target(call)));
-    } else if (!failed && call.kind() == Kind.EDIT) {
-      changes(call, metadata, state.string("output"), out);
-    } else if (!failed && name.equals("todowrite")) {
-      out.plan(Records.todos(input));
+    if (!failed) {
+      changes(call, metadata, state.string("output")).forEach(out::fileChanged);
     }
+    reportEffects(call, failed, error, out);
     return error.contains("rejected permission");
   }
 
-  private static Kind kind(String name, Json metadata) {
+  /** Reports the denial or the plan that a call has ended in. */
+  static void reportEffects(ToolCall call, boolean failed, String error, Out out) {
+    if (RULE_DENIAL.matcher(error).find()) {
+      out.denied(new Denial(call.name(), Records.target(call)));
+    } else if (!failed && call.name().equals("todowrite")) {
+      out.plan(Records.todos(call.input()));
+    }
+  }
+
+  static Kind kind(String name, Json input, Json metadata) {
     return switch (name) {
       case "read" -> Kind.READ;
       case "glob", "grep", "list" -> Kind.SEARCH;
@@ -60,7 +70,10 @@ final class OpenCodeTools {
       case "bash", "shell" -> Kind.SHELL;
       case "webfetch", "websearch", "codesearch" -> Kind.WEB;
       case "task", "subagent" -> Kind.SUBAGENT;
-      case "execute" -> metadata.list("toolCalls").isEmpty() ? Kind.OTHER : Kind.MCP;
+      case "execute" ->
+          !metadata.list("toolCalls").isEmpty() || CALLS_SERVER.matcher(input.string("code")).find()
+              ? Kind.MCP
+              : Kind.OTHER;
       // An MCP tool is named SERVER_TOOL.
       default ->
           name.contains("_") && !name.startsWith("opencode_") && !name.startsWith("plan_")
@@ -69,14 +82,19 @@ final class OpenCodeTools {
     };
   }
 
-  private static void changes(ToolCall call, Json metadata, String output, Out out) {
+  /** The changes that a call which succeeded has made. */
+  static Map<String, Change> changes(ToolCall call, Json metadata, String output) {
+    Map<String, Change> changes = new LinkedHashMap<>();
+    if (call.kind() != Kind.EDIT) {
+      return changes;
+    }
     for (Json file : metadata.list("files")) {
       String path = Records.firstString(file, "filePath", "file");
       if (!file.string("movePath").isEmpty()) {
-        out.fileChanged(path, Change.DELETED);
-        out.fileChanged(file.string("movePath"), Change.ADDED);
+        changes.put(path, Change.DELETED);
+        changes.put(file.string("movePath"), Change.ADDED);
       } else {
-        out.fileChanged(
+        changes.put(
             path,
             switch (Records.firstString(file, "type", "status")) {
               case "add", "added" -> Change.ADDED;
@@ -87,7 +105,8 @@ final class OpenCodeTools {
     }
     if (metadata.list("files").isEmpty()) {
       boolean added = metadata.isFalse("exists") || output.startsWith("Created");
-      call.paths().forEach(path -> out.fileChanged(path, added ? Change.ADDED : Change.MODIFIED));
+      call.paths().forEach(path -> changes.put(path, added ? Change.ADDED : Change.MODIFIED));
     }
+    return changes;
   }
 }

@@ -34,11 +34,35 @@ final class RunConfig {
     }
   }
 
+  void policy(String action, String resource, String effect) {
+    Json policy = Json.object("action", action, "resource", resource, "effect", effect);
+    merge(Json.object("policies", List.of(policy)));
+  }
+
   /**
-   * Adds a private file, and returns what stands for its path in the configuration. Text goes this
-   * way because OpenCode would expand {@code {env:...}} and {@code {file:...}} in a value.
+   * What stands for this text in a value. It goes in a private file, since OpenCode would expand
+   * {@code {env:...}} and {@code {file:...}} in it, and its children inherit the variable.
    */
-  String file(String name, String text) {
+  String text(String text) {
+    // OpenCode trims a file, so the white space at its ends stays in the value.
+    int start = 0;
+    int end = text.length();
+    while (start < end && isSpace(text.charAt(start))) {
+      start++;
+    }
+    while (end > start && isSpace(text.charAt(end - 1))) {
+      end--;
+    }
+    String file = file(files.size() + ".txt", text.substring(start, end));
+    return text.substring(0, start) + "{file:" + file + "}" + text.substring(end);
+  }
+
+  private static boolean isSpace(char c) {
+    return Character.isWhitespace(c) || Character.isSpaceChar(c) || c == '\uFEFF';
+  }
+
+  /** Adds a private file, and returns what stands for its path. */
+  private String file(String name, String text) {
     files.put(name, text);
     return PATH_MARK + name;
   }

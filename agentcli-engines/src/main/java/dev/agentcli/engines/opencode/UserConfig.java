@@ -9,6 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -94,12 +95,29 @@ record UserConfig(List<Json> layers) {
     return defaultAgent().model();
   }
 
-  /** The id that the provider knows a model by, which the configuration may have renamed. */
-  String providerId(String model) {
-    String[] parts = model.split("/", 2);
-    String name = parts[parts.length - 1];
-    return last(layer -> layer.get("provider").get(parts[0]).get("models").get(name).string("id"))
-        .orElse(name);
+  /** Whether a policy of the user's, which outranks ours, keeps this MCP server from starting. */
+  boolean deniesServer(String name) {
+    PathRules rules = new PathRules().allow("*");
+    for (int layer = layers.size() - 1; layer >= 0; layer--) {
+      for (Json policy : layers.get(layer).list("policies")) {
+        if (policy.string("action").equals("mcp.use") && policy.string("effect").equals("deny")) {
+          rules.deny(policy.string("resource"));
+        } else if (policy.string("action").equals("mcp.use")) {
+          rules.allow(policy.string("resource"));
+        }
+      }
+    }
+    return !rules.allows(Path.of(name));
+  }
+
+  /** The lowest output limit of the models that the user has defined. */
+  OptionalLong lowestOutputLimit() {
+    return layers.stream()
+        .flatMap(layer -> layer.get("provider").fields().values().stream())
+        .flatMap(provider -> provider.get("models").fields().values().stream())
+        .flatMapToLong(model -> model.get("limit").integer("output").stream())
+        .filter(limit -> limit > 0)
+        .min();
   }
 
   private Optional<String> last(Function<Json, String> setting) {

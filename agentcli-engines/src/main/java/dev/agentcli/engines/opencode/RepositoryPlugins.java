@@ -9,18 +9,17 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The two ways past an access level that OpenCode 1 has no switch for. Both refuse the turn. */
-final class FirstMajorGaps {
+/** OpenCode 1 imports a repository's plugins whatever it is told, from the directory upwards. */
+final class RepositoryPlugins {
   private static final List<String> CONFIG_FILES =
       List.of(
           "opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc");
   private static final List<String> PLUGIN_FOLDERS =
       List.of(".opencode/plugin", ".opencode/plugins");
 
-  private FirstMajorGaps() {}
+  private RepositoryPlugins() {}
 
-  /** It imports a repository's plugins whatever it is told, from the directory upwards. */
-  static void refuseRepositoryPlugins(Path directory, Probes probes) {
+  static void refuse(Path directory, Probes probes) {
     Optional<Path> root = Locations.gitRoot(directory, probes);
     Optional<Path> home = probes.realPath(Locations.home(probes));
     for (Path folder : Locations.upwards(directory)) {
@@ -60,26 +59,5 @@ final class FirstMajorGaps {
             field ->
                 (field.getKey().startsWith("plugin") || field.getKey().contains("{"))
                     && !field.getValue().equals(Json.of(List.of())));
-  }
-
-  /**
-   * GPT models from 5 on get a patch tool in place of the others, and it does not check where a
-   * file is moved to: into .git, or out through a link. So the model has to be known, and be
-   * another.
-   */
-  static String modelThatEditsSafely(Optional<String> model, UserConfig user) {
-    String id =
-        model.orElseThrow(
-            () ->
-                new RequestRefusedException(
-                    "OpenCode 1 can keep WORKSPACE_WRITE only with a known model. Set one on the agent or in OpenCode's configuration"));
-    String name = user.providerId(id);
-    if (name.contains("gpt-") && !name.contains("oss") && !name.contains("gpt-4")) {
-      throw new RequestRefusedException(
-          "OpenCode 1 cannot keep WORKSPACE_WRITE with "
-              + id
-              + ", whose patch tool can move files into .git and through links. Use OpenCode 2 or another model");
-    }
-    return id;
   }
 }
