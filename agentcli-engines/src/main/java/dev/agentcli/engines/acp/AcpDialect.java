@@ -116,6 +116,13 @@ public interface AcpDialect {
     return "";
   }
 
+  /**
+   * How long after {@link #prepare} the first prompt must wait, for what the agent does not signal.
+   */
+  default Duration startPause(Request request) {
+    return Duration.ZERO;
+  }
+
   /** The characters that make a prompt a command, if it starts with one. */
   default String commandMarks() {
     return "/";

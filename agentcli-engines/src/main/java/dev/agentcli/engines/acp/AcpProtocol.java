@@ -42,6 +42,7 @@ public final class AcpProtocol implements Protocol {
   private final AcpUsage usage;
   private final RejectedCredentials credentials = new RejectedCredentials();
   private boolean recognised;
+  private boolean pausing;
   private boolean ready;
   private boolean prompted;
   private boolean cancelling;
@@ -73,8 +74,14 @@ public final class AcpProtocol implements Protocol {
         request,
         out,
         later -> {
-          ready = true;
-          proceed(later);
+          Duration pause = dialect.startPause(request);
+          ready = pause.isZero();
+          pausing = !ready;
+          if (ready) {
+            proceed(later);
+          } else {
+            later.wakeAfter(pause);
+          }
         });
   }
 
@@ -235,7 +242,11 @@ public final class AcpProtocol implements Protocol {
 
   @Override
   public void wake(Out out) {
-    if (response == null) {
+    if (pausing) {
+      pausing = false;
+      ready = true;
+      proceed(out);
+    } else if (response == null) {
       credentials.wake(out);
     } else if (heardLate && ++settleRounds < MAX_SETTLE_ROUNDS) {
       heardLate = false;

@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +28,6 @@ final class FirstMajorDialect extends OpenCodeDialect {
   /** Hardly any model stops short of this many tokens. */
   private static final long USUAL_OUTPUT_LIMIT = 1000;
 
-  private static final Pattern STREAM_ERROR =
-      Pattern.compile(
-          "^timestamp=\\S+ level=ERROR \\S+ message=\"stream error\" .*? session\\.id=(\\S+) small=false");
   private static final Pattern BAD_KEY =
       Pattern.compile("(?i)(incorrect|invalid|missing|no) (x-)?api.?key|unauthori[sz]ed|forbidden");
 
@@ -43,11 +39,7 @@ final class FirstMajorDialect extends OpenCodeDialect {
 
   private @Nullable AcpSession session;
 
-  // The running turn.
-  private String openMessage = "";
-  private int failedRequests;
-  private boolean brokeOff;
-  private boolean repeated;
+  private HiddenRetries retries = new HiddenRetries();
 
   FirstMajorDialect(Setup setup, Request planned, OptionalLong lowestOutputLimit) {
     super(setup);
@@ -92,41 +84,25 @@ final class FirstMajorDialect extends OpenCodeDialect {
     String id = update.string("toolCallId");
     if (type.equals("tool_call")) {
       described.remove(id);
-      openMessage = "";
-      failedRequests = 0;
       if (session != null && planned.maxCost().isPresent()) {
         askForCost(session, out, later -> {});
       }
     } else if (type.equals("tool_call_update")) {
       described.put(id, true);
-      openMessage = "";
     }
     return false;
   }
 
-  /** It asks the model again without a word, in a new message or in the one that broke off. */
   @Override
   public Optional<Retry> retry(Json update) {
-    if (!update.string("sessionUpdate").equals("agent_message_chunk")) {
-      return Optional.empty();
-    }
-    String id = update.string("messageId");
-    boolean again = !openMessage.isEmpty() && (brokeOff || !openMessage.equals(id));
-    repeated |= again && openMessage.equals(id);
-    openMessage = id;
-    brokeOff = false;
-    failedRequests = 0;
-    Failure cause = Failure.of(Failure.Kind.PROVIDER_ERROR, "The model's response broke off");
-    return again ? Optional.of(new Retry(cause, Optional.empty())) : Optional.empty();
+    return retries.shownBy(update);
   }
 
   @Override
   public void stderr(String line, Out out) {
     super.stderr(line, out);
-    Matcher error = STREAM_ERROR.matcher(line);
-    if (error.find() && session != null && error.group(1).equals(session.id())) {
-      failedRequests++;
-      brokeOff = !openMessage.isEmpty();
+    if (session != null) {
+      retries.logged(line, session.id(), out);
     }
   }
 
@@ -143,16 +119,15 @@ final class FirstMajorDialect extends OpenCodeDialect {
     Json asked = params.get("toolCall");
     if (level.isPresent() && call.kind() == ToolCall.Kind.EDIT) {
       // The question about a folder outside is followed by one about the change itself.
+      List<String> paths = asked.list("locations").stream().map(at -> at.string("path")).toList();
       boolean allowed =
-          !asked.string("kind").equals("edit")
-              || level
-                  .get()
-                  .allowsEdit(
-                      asked.list("locations").stream().map(at -> at.string("path")).toList());
+          asked.string("kind").equals("edit")
+              ? level.get().allowsEdit(paths)
+              : asked.get("rawInput").get("parentDir").exists();
       return allowed ? Decision.ALLOW : Decision.ASK;
     } else if (level.isPresent()
         && request.isUntrusted()
-        && (call.kind() == ToolCall.Kind.READ || call.kind() == ToolCall.Kind.SEARCH)) {
+        && asked.string("kind").matches("read|search")) {
       List<String> paths =
           Stream.of("filePath", "path")
               .map(call.input()::string)
@@ -171,15 +146,15 @@ final class FirstMajorDialect extends OpenCodeDialect {
   @Override
   public Failure failure(String method, Json error, Failure standard) {
     Json data = error.get("data");
-    boolean retried = failedRequests > 1;
-    endTurn();
+
     if (method.matches("session/(resume|fork)") && data.string("service").equals("session")) {
       return Failure.of(Failure.Kind.SESSION_NOT_FOUND, "OpenCode has no such session");
     } else if (!data.string("errorName").equals("APIError")) {
       return super.failure(method, error, standard);
     }
     // There is no status, but it retries only what may pass.
-    Failure.Kind otherwise = retried ? Failure.Kind.PROVIDER_ERROR : Failure.Kind.INVALID_REQUEST;
+    Failure.Kind otherwise =
+        retries.inLastStep() ? Failure.Kind.PROVIDER_ERROR : Failure.Kind.INVALID_REQUEST;
     return ProviderErrors.classify(
         BAD_KEY.matcher(standard.message()).find() ? 401 : 0, standard.message(), "", otherwise);
   }
@@ -193,18 +168,17 @@ final class FirstMajorDialect extends OpenCodeDialect {
       out.warning(
           "The answer may have been cut at the model's output limit, which OpenCode 1 does not report over ACP");
     }
-    if (repeated) {
-      out.warning("OpenCode 1 began a response again, and does not mark exactly where");
+    if (standard instanceof Verdict.Completed && retries.inLastStep()) {
+      out.warning(
+          "OpenCode 1 asked the model for the answer more than once, and does not mark exactly where the last attempt begins");
     }
-    endTurn();
     return standard;
   }
 
-  private void endTurn() {
+  @Override
+  public void begin() {
+    super.begin();
     described.clear();
-    openMessage = "";
-    failedRequests = 0;
-    brokeOff = false;
-    repeated = false;
+    retries = new HiddenRetries();
   }
 }

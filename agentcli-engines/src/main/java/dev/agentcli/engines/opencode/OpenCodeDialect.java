@@ -82,6 +82,18 @@ class OpenCodeDialect implements AcpDialect {
     return setup.choices;
   }
 
+  /** Version 2 offers a server's tools 100 ms after it has connected. */
+  @Override
+  public Duration startPause(Request request) {
+    return Duration.ofMillis(request.mcpServers().isEmpty() ? 0 : 500);
+  }
+
+  @Override
+  public void begin() {
+    delegated = false;
+    asked.clear();
+  }
+
   @Override
   public Optional<Retry> retry(Json update) {
     return Optional.of(update.get("_meta").get("opencode/retry").get("error"))
@@ -141,18 +153,15 @@ class OpenCodeDialect implements AcpDialect {
     // A call outside the directory is asked about twice, and a denial would have ended it.
     Json subject = call.command().map(Json::of).orElse(call.input());
     boolean approved = subject.equals(asked.put(call.id(), subject));
-    return approved || setup.servers.offer(call.name())
-        ? Decision.ALLOW
-        : AcpDialect.super.decide(call, params, request);
+    boolean ofHost =
+        params.get("toolCall").string("kind").equals("other") && setup.servers.offer(call.name());
+    return approved || ofHost ? Decision.ALLOW : AcpDialect.super.decide(call, params, request);
   }
 
   @Override
   public Usage tokens(Json result, Usage standard) {
     // A subagent's tokens belong to its own session.
-    Usage usage = delegated ? standard.asPartial() : standard;
-    delegated = false;
-    asked.clear();
-    return usage;
+    return delegated ? standard.asPartial() : standard;
   }
 
   @Override
@@ -160,6 +169,8 @@ class OpenCodeDialect implements AcpDialect {
     String name = error.get("data").string("errorName");
     if (name.equals("CatalogNotReady")) {
       return Failure.of(Failure.Kind.MODEL_UNAVAILABLE, standard.message());
+    } else if (standard.message().startsWith("Invalid params: session not found")) {
+      return Failure.of(Failure.Kind.SESSION_NOT_FOUND, "OpenCode has no such session");
     }
     return name.isEmpty()
         ? standard

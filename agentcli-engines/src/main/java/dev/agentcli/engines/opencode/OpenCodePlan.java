@@ -76,9 +76,9 @@ final class OpenCodePlan {
       command.variable("OPENCODE_DB", ":memory:");
       config.merge(Json.object("snapshot", false));
     }
-    // Only the log has the cause of version 1's "unknown" errors, and the servers that failed.
+    // Only the log has the servers that failed, and version 1's retries and causes of errors.
     if (major == Major.V1 && installation.flags().contains("--print-logs")) {
-      command.arguments("--print-logs", "--log-level=WARN");
+      command.arguments("--print-logs", "--log-level=" + (acp ? "INFO" : "WARN"));
     } else if (!request.mcpServers().isEmpty()) {
       command.variable("OPENCODE_PRINT_LOGS", "1").variable("OPENCODE_LOG_LEVEL", "WARN");
     }
