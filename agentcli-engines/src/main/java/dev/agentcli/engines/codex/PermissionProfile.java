@@ -6,6 +6,7 @@ import dev.agentcli.engines.common.Locations;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -28,16 +29,15 @@ final class PermissionProfile {
 
   static List<String> arguments(Request request, Installation installation, Probes probes) {
     boolean writes = request.access() == Access.WORKSPACE_WRITE;
+    // At the root, since under a folder that the sandbox protects it would stop every command.
+    Path absent = request.directory().resolve(File.separator + "agentcli-denied");
     String paths =
         request.isUntrusted()
             ? "filesystem=" + onlyInside(request, writes, installation, probes)
             : "extends=%s,filesystem=%s"
                 .formatted(
                     Toml.string(writes ? ":workspace" : ":read-only"),
-                    Toml.table(
-                        List.of(
-                            CodexFiles.home(probes).resolve("agentcli-denied").toAbsolutePath()),
-                        "\"deny\""));
+                    Toml.table(List.of(absent), "\"deny\""));
     List<String> arguments =
         new ArrayList<>(
             Toml.overrides(

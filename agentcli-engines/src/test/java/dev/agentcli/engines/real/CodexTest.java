@@ -206,6 +206,21 @@ class CodexTest {
   }
 
   @Test
+  void commandsRunInTheHomeDirectoryAndLeaveCodexsOwnFolder() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      Path home = bench.home.path();
+      bench.model.enqueue(CLI.shell("touch inside .codex/by-shell"), Reply.text("done"));
+      Agent agent =
+          bench.agent().directory(home).access(Access.WORKSPACE_WRITE).streaming(true).build();
+
+      assertThat(agent.run("Write").text()).isEqualTo("done");
+
+      assertThat(home.resolve("inside")).exists();
+      assertThat(home.resolve(".codex/by-shell")).doesNotExist();
+    }
+  }
+
+  @Test
   void theNetworkOpensAtReadOnlyAndRefusedCallsCountAsSteps() throws Exception {
     try (Bench bench = new Bench(CLI)) {
       Path file = bench.workspace.resolve("new.txt");
