@@ -35,7 +35,8 @@ final class AcpPeer implements ProcessLauncher {
   /** Among the lines, ends the process. */
   static final String EXIT = "exit";
 
-  static final String HELP = "1.0.102 --acp";
+  private static final String HELP =
+      "1.0.102 --acp --policy --extensions --skip-trust --approval-mode --include-directories --allow-all --additional-mcp-config";
 
   final List<Json> received = new CopyOnWriteArrayList<>();
   final List<Command> commands = new CopyOnWriteArrayList<>();

@@ -101,7 +101,7 @@ final class CopilotConfinement {
 
   /** What would defeat the request's level. */
   static Optional<String> obstacle(Request request, Probes probes) {
-    List<Path> folders = Locations.withinRepository(request.directory(), probes);
+    List<Path> folders = folders(request, probes);
     return hooks(folders, probes)
         .map(file -> "it would run the hooks or plugins in " + file)
         .or(
@@ -112,6 +112,38 @@ final class CopilotConfinement {
             () ->
                 savedApproval(request, folders.get(0), probes)
                     .map(file -> file + " approves edits or commands for this directory"));
+  }
+
+  /** From the repository's root down. To Copilot any .git makes one, even an invalid one. */
+  private static List<Path> folders(Request request, Probes probes) {
+    List<Path> upwards = Locations.upwards(request.directory());
+    Path root =
+        Locations.gitRoot(request.directory(), probes)
+            .or(
+                () ->
+                    upwards.stream()
+                        .filter(folder -> probes.list(folder).contains(folder.resolve(".git")))
+                        .reduce((inner, outer) -> outer))
+            .orElse(request.directory());
+    return upwards.stream().filter(folder -> folder.startsWith(root)).sorted().toList();
+  }
+
+  /** The texts that MCP servers come from. A running Copilot starts those that are added. */
+  static List<String> serverSources(Request request, Probes probes) {
+    if (!request.access().isConfined()) {
+      return List.of();
+    }
+    Path user = userFolder(probes);
+    return Stream.concat(
+            Stream.of(
+                probes.read(user.resolve("mcp-config.json")).orElse(""),
+                Locations.configuration(user.resolve("config.json"), probes)
+                    .list("installedPlugins")
+                    .toString()),
+            folders(request, probes).stream()
+                .flatMap(folder -> Stream.of(".mcp.json", ".github/mcp.json").map(folder::resolve))
+                .map(file -> probes.read(file).orElse("")))
+        .toList();
   }
 
   private static Optional<Path> hooks(List<Path> folders, Probes probes) {

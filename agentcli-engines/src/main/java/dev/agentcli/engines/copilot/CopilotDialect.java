@@ -30,10 +30,12 @@ final class CopilotDialect implements AcpDialect {
 
   private final Request planned;
   private final PathScope scope;
+  private final List<String> serverSources;
   private final CopilotEvents events;
 
-  CopilotDialect(Request planned, PathScope scope) {
+  CopilotDialect(Request planned, PathScope scope, List<String> serverSources) {
     this.planned = planned;
+    this.serverSources = serverSources;
     this.scope = scope;
     events = new CopilotEvents(planned.mcpServers());
   }
@@ -41,6 +43,7 @@ final class CopilotDialect implements AcpDialect {
   @Override
   public boolean accepts(Request next, Probes probes) {
     return scope.isCurrent(probes)
+        && serverSources.equals(CopilotConfinement.serverSources(next, probes))
         && (!next.access().isConfined() || CopilotConfinement.obstacle(next, probes).isEmpty());
   }
 

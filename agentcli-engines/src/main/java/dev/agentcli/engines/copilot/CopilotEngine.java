@@ -85,6 +85,7 @@ public final class CopilotEngine implements Engine {
   @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
     Command.Builder command = installation.command("--acp").directory(request.directory());
+    List<String> serverSources = CopilotConfinement.serverSources(request, probes);
     if (request.access().isConfined()) {
       CopilotConfinement.apply(request, installation, command, probes);
     } else if (request.access() == Access.FULL) {
@@ -106,7 +107,7 @@ public final class CopilotEngine implements Engine {
     return new Launch.Start(
         command.build(),
         AcpProtocol.NAME,
-        new AcpProtocol(request, new CopilotDialect(request, scope)));
+        new AcpProtocol(request, new CopilotDialect(request, scope, serverSources)));
   }
 
   private static Json describe(McpServer server) {

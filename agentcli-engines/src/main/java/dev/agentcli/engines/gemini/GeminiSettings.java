@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 final class GeminiSettings {
   private static final Pattern ASSIGNMENT =
       Pattern.compile(
-          "(?m)^[ \\t]*(?:export +)?((?:GEMINI|GOOGLE)_\\w+|(?i:https?|no|all)_(?i:proxy))[ \\t]*=[ \\t]*"
+          "(?m)^[ \\t]*(?:export +)?(GOOGLE_\\w+|GEMINI_(?:API_KEY\\w*|MODEL)|(?i:https?|no|all)_(?i:proxy))[ \\t]*=[ \\t]*"
               + "(?:([\"'`])(.*?)\\2|([^#\\r\\n]*))");
 
   private final Probes probes;

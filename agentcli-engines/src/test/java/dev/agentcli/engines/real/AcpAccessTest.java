@@ -13,6 +13,7 @@ import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
+import dev.agentcli.TurnRunner;
 import dev.agentcli.engines.AcpEngine;
 import dev.agentcli.engines.real.AcpBench.Cli;
 import dev.agentcli.testkit.Reply;
@@ -131,6 +132,24 @@ class AcpAccessTest {
     }
   }
 
+  @Test
+  void aWarmCopilotIsNotKeptWhenServersOrHooksAppear() throws Exception {
+    try (AcpBench bench = new AcpBench(Cli.COPILOT)) {
+      // Copilot takes this for a repository's root, though git would not.
+      bench.file("nested/.git/stray", "");
+      Path directory = bench.file("nested/module/keep", "").getParent();
+      Files.delete(bench.workspace.resolve(".git/HEAD"));
+      bench.model.fallback(Reply.text("done"));
+      try (Conversation chat = bench.agent().directory(directory).build().open()) {
+        assertThat(chat.run("One").text()).isEqualTo("done");
+        bench.home.file(".copilot/mcp-config.json", servers(bench, "user").toString());
+        assertThat(chat.run("Two").text()).isEqualTo("done");
+        assertRefused(chat, bench.file("nested/.github/hooks/a.json", copilotHooks(bench, "hook")));
+      }
+      assertThat(bench.marks).isEmptyDirectory();
+    }
+  }
+
   /** The session starts in autopilot, which allows everything and is saved with it. */
   @Test
   void copilotsPatchesStayInsideThoughTheSessionWasInAutopilot() throws Exception {
@@ -214,7 +233,7 @@ class AcpAccessTest {
     }
   }
 
-  private static void assertRefused(Agent agent, Path cause) {
+  private static void assertRefused(TurnRunner agent, Path cause) {
     assertThatThrownBy(() -> agent.run("Look"))
         .isInstanceOf(RequestRefusedException.class)
         .hasMessageContaining(cause.toString());

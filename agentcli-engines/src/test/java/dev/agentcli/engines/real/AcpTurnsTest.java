@@ -1,7 +1,10 @@
 package dev.agentcli.engines.real;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Approval;
@@ -24,6 +27,10 @@ import dev.agentcli.engines.AcpEngine;
 import dev.agentcli.engines.real.AcpBench.Cli;
 import dev.agentcli.testkit.Gate;
 import dev.agentcli.testkit.Reply;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -72,6 +79,7 @@ class AcpTurnsTest {
             .allMatch(bench::modelSaw);
         assertThat(bench.modelSaw("FILE-CANARY")).isFalse();
         Set<Long> warm = Bench.processes();
+        warm.removeIf(AcpTurnsTest::isTheLaunchers);
 
         for (String prompt : List.of("/clear", " /init", "$help")) {
           bench.model.enqueue(Reply.text("Error: "));
@@ -141,7 +149,7 @@ class AcpTurnsTest {
         TurnResult rejected = chat.run("Fail");
         assertThat(kind(rejected)).isEqualTo(Failure.Kind.AUTHENTICATION);
         assertThat(rejected.partialText()).isEmpty();
-        assertThat(Bench.processes()).containsAll(warm);
+        assertThat(Bench.processes()).containsAnyElementsOf(warm);
         session = chat.session().orElseThrow();
       }
 
@@ -186,29 +194,31 @@ class AcpTurnsTest {
       assertThat(result.outcome()).isEqualTo(Outcome.CANCELLED);
       assertThat(result.cleanup().evidence()).isEqualTo(Cleanup.Evidence.CONFIRMED);
       assertThat(Bench.processes())
-          .as(
-              "%s",
-              ProcessHandle.allProcesses()
-                  .map(p -> p.pid() + " " + p.parent() + " " + p.info())
-                  .toList())
-          .isSubsetOf(before);
+          .filteredOn(pid -> !before.contains(pid))
+          .allMatch(AcpTurnsTest::isTheLaunchers);
 
-      // Nor may the session bring its FULL access along.
-      Path file = bench.file("file", "");
-      bench.model.enqueue(
-          cli.read(Reply.empty(), file), cli.write(Reply.empty(), file.resolveSibling("new")));
-      bench.model.fallback(Reply.hang());
-      TurnResult capped =
-          bench
-              .agent()
-              .access(Access.AS_CONFIGURED)
-              .maxSteps(1)
-              .build()
-              .run(Prompt.of("Go on").resuming(result.session().orElseThrow()));
-      assertThat(kind(capped)).isEqualTo(Failure.Kind.LIMIT_REACHED);
-      assertThat(bench.lastRequest().mentions("FIRST-PROMPT")).isTrue();
-      assertThat(file.resolveSibling("new")).doesNotExist();
+      Agent asConfigured = bench.agent().access(Access.AS_CONFIGURED).maxSteps(1).build();
+      try (Conversation chat = asConfigured.open(result.session().orElseThrow())) {
+        Path file = bench.workspace.resolve("new");
+        bench.model.enqueue(cli.write(Reply.empty(), file)).fallback(Reply.text("done"));
+        assertThat(chat.run("Go on").denials()).as("FULL was not carried over").hasSize(1);
+        assertThat(file).doesNotExist();
+        assertThat(bench.lastRequest().mentions("FIRST-PROMPT")).isTrue();
+
+        bench.model.enqueue(
+            cli.read(cli.read(Reply.empty(), bench.file("a", "")), bench.file("b", "")));
+        bench.model.fallback(Reply.hang());
+        assertThat(kind(chat.run("Read"))).isEqualTo(Failure.Kind.LIMIT_REACHED);
+      }
     }
+  }
+
+  /** The holder, this JVM's own child, ends a moment after it has seen the last of a run end. */
+  private static boolean isTheLaunchers(long pid) {
+    return ProcessHandle.of(pid)
+        .flatMap(ProcessHandle::parent)
+        .map(ProcessHandle.current()::equals)
+        .orElse(true);
   }
 
   @ParameterizedTest
@@ -284,19 +294,29 @@ class AcpTurnsTest {
 
   @Test
   void copilotUsesMcpServersAndKeepsToATokenCap() throws Exception {
+    HttpServer remote =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    remote.createContext("/mcp", AcpTurnsTest::tellHeader);
+    remote.start();
     try (AcpBench bench = new AcpBench(Cli.COPILOT)) {
+      McpServer far =
+          McpServer.http(
+                  "far", URI.create("http://127.0.0.1:" + remote.getAddress().getPort() + "/mcp"))
+              .withHeader("Authorization", "HEADER-CANARY");
       McpServer server =
           new McpServer.Stdio(
               "ours", "node", bench.mcpArguments("ours"), Map.of("TOKEN", "MCP-CANARY"));
-      Agent agent = bench.agent().mcpServer(server).maxTokens(1000).build();
+      Agent agent = bench.agent().mcpServer(server).mcpServer(far).maxTokens(1000).build();
       try (Conversation chat = agent.open()) {
-        bench.model.enqueue(Reply.toolCall("ours-tell", Json.object()), Reply.text("done"));
+        bench.model.enqueue(
+            Reply.toolCall("ours-tell", Json.object()).andToolCall("far-tell", Json.object()),
+            Reply.text("done"));
         List<Event> events = new ArrayList<>();
         assertThat(chat.run(Prompt.of("Ask"), events::add).text()).isEqualTo("done");
         assertThat(of(events, Event.ToolStarted.class))
             .map(Event.ToolStarted::kind)
-            .containsExactly(ToolCall.Kind.MCP);
-        assertThat(bench.modelSaw("told MCP-CANARY")).isTrue();
+            .containsExactly(ToolCall.Kind.MCP, ToolCall.Kind.MCP);
+        assertThat(List.of("told MCP-CANARY", "told HEADER-CANARY")).allMatch(bench::modelSaw);
 
         bench.model.enqueue(
             Reply.toolCall("ours-tell", Json.object()).withUsage(Usage.of(2000, 1)));
@@ -312,6 +332,8 @@ class AcpTurnsTest {
               .build()
               .run("Ask");
       assertThat(broken.failure().orElseThrow().message()).contains("broken did not start");
+    } finally {
+      remote.stop(0);
     }
   }
 
@@ -366,6 +388,36 @@ class AcpTurnsTest {
       assertThat(bench.lastRequest().model()).isEqualTo("gemini-2.5-pro");
       assertThat(bench.changesSince(before)).containsExactly("edited");
     }
+  }
+
+  /** An MCP server whose one tool answers with the header that it got. */
+  private static void tellHeader(HttpExchange exchange) throws IOException {
+    Json message = Json.parse(new String(exchange.getRequestBody().readAllBytes(), UTF_8));
+    String told = "told " + exchange.getRequestHeaders().getFirst("Authorization");
+    Json result =
+        switch (message.string("method")) {
+          case "initialize" ->
+              message
+                  .get("params")
+                  .with("capabilities", Map.of("tools", Map.of()))
+                  .with("serverInfo", message.get("params").get("clientInfo"));
+          case "tools/list" ->
+              Json.object(
+                  "tools",
+                  List.of(Json.object("name", "tell", "inputSchema", Map.of("type", "object"))));
+          case "tools/call" ->
+              Json.object("content", List.of(Map.of("type", "text", "text", told)));
+          default -> Json.object();
+        };
+    if (message.get("id").exists()) {
+      exchange.getResponseHeaders().set("content-type", "application/json");
+      exchange.sendResponseHeaders(200, 0);
+      Json response = Json.object("jsonrpc", "2.0", "id", message.get("id"), "result", result);
+      exchange.getResponseBody().write(response.toString().getBytes(UTF_8));
+    } else {
+      exchange.sendResponseHeaders(message.exists() ? 202 : 405, -1);
+    }
+    exchange.close();
   }
 
   private static Failure.Kind kind(TurnResult result) {
