@@ -45,6 +45,7 @@ final class AcpPeer implements ProcessLauncher {
   AcpPeer() {
     on("initialize", "=> {'protocolVersion':1,'agentCapabilities':{'loadSession':true}}");
     on("session/new", "=> {'sessionId':'s1'}");
+    on("session/cancel", "=> {'stopReason':'cancelled'}");
   }
 
   /**

@@ -186,7 +186,7 @@ class AcpTest {
 
   @Test
   void cancellingAnswersAnOpenRequestAsCancelled() throws Exception {
-    peer.on(PROMPT, TOOL, ASK).on("session/cancel", "=> {'stopReason':'cancelled'}");
+    peer.on(PROMPT, TOOL, ASK);
     CompletableFuture<Approval> asked = new CompletableFuture<>();
 
     try (Turn turn = agent().approvals(asked::complete).build().start("Go")) {
