@@ -44,8 +44,13 @@ final class AntigravityConfinement {
     // The key replaces the user's own, so their deny rules are repeated.
     Json user =
         Locations.configuration(home.resolve(".gemini/antigravity-cli/settings.json"), probes);
-    Set<String> denied =
-        new LinkedHashSet<>(List.of("command(*)", "mcp(*)", "read_url(*)", "execute_url(*)"));
+    Set<String> denied = new LinkedHashSet<>(List.of("command(*)", "mcp(*)", "execute_url(*)"));
+    Json permissions = Json.object();
+    if (request.allowsNetwork()) {
+      permissions = permissions.with("allow", List.of("read_url(*)"));
+    } else {
+      denied.add("read_url(*)");
+    }
     denied.addAll(Records.strings(user.get("permissions").list("deny")));
     if (request.access() == Access.READ_ONLY) {
       denied.add("write_file(*)");
@@ -67,7 +72,7 @@ final class AntigravityConfinement {
             "agentMode",
             "",
             "permissions",
-            Json.object("deny", denied));
+            permissions.with("deny", denied));
     command
         .privateFile("settings.json", settings.toString())
         .arguments("--settings", Command.pathOf("settings.json"));

@@ -34,15 +34,19 @@ public final class AntigravityEngine implements Engine {
           InstallPlaces.including("$LOCALAPPDATA/agy/bin", "~/.gemini/bin"),
           "Google is reported to bar programs from driving agy on a consumer Google sign-in, and may suspend the account. Use an API key or a Google Cloud sign-in, and check their terms.");
   private static final Map<Capability, List<String>> FLAGS =
-      Map.of(
-          Capability.AS_CONFIGURED, List.of(),
-          Capability.FULL, List.of("--dangerously-skip-permissions"),
-          Capability.MODEL, List.of("--model"),
-          Capability.EFFORT, List.of("--effort"),
-          Capability.INSTRUCTIONS, List.of(),
-          Capability.EXTRA_DIRECTORIES, List.of("--add-dir"),
-          Capability.RESUME, List.of("--conversation"),
-          Capability.MODEL_LIST, List.of());
+      Map.ofEntries(
+          Map.entry(Capability.AS_CONFIGURED, List.of()),
+          Map.entry(Capability.FULL, List.of("--dangerously-skip-permissions")),
+          Map.entry(Capability.MODEL, List.of("--model")),
+          Map.entry(Capability.EFFORT, List.of("--effort")),
+          Map.entry(Capability.INSTRUCTIONS, List.of()),
+          Map.entry(Capability.EXTRA_DIRECTORIES, List.of("--add-dir")),
+          Map.entry(Capability.RESUME, List.of("--conversation")),
+          Map.entry(Capability.MODEL_LIST, List.of()),
+          Map.entry(Capability.STREAMING, List.of()),
+          Map.entry(Capability.SCHEMA, List.of("--json-schema")),
+          Map.entry(Capability.TOKEN_CAP, List.of()),
+          Map.entry(Capability.STEP_CAP, List.of()));
 
   /** agy cuts its input at about 192,000 bytes and does not say so. */
   private static final int MAX_PROMPT_BYTES = 180_000;
@@ -67,6 +71,7 @@ public final class AntigravityEngine implements Engine {
     // The help of some versions that have --settings leaves it out.
     if (help.flags().contains("--settings") || Help.isAtLeast(help.version(), 1, 4, 11)) {
       capabilities.add(Capability.READ_ONLY);
+      capabilities.add(Capability.NETWORK);
       if (help.flags().contains("--mode")) {
         capabilities.add(Capability.WORKSPACE_WRITE);
       }
@@ -108,6 +113,13 @@ public final class AntigravityEngine implements Engine {
     request.model().ifPresent(model -> command.arguments("--model", model));
     request.effort().ifPresent(effort -> command.arguments("--effort", effort));
     request.session().ifPresent(session -> command.arguments("--conversation", session.id()));
+    request
+        .schema()
+        .ifPresent(
+            schema ->
+                command
+                    .privateFile("schema.json", schema.toString())
+                    .arguments("--json-schema", Command.pathOf("schema.json")));
     return new Launch.Start(
         command.build(), "stream-json", new AntigravityProtocol(request, input));
   }

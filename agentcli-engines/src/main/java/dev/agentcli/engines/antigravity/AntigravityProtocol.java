@@ -17,7 +17,7 @@ final class AntigravityProtocol implements Protocol {
 
   private final boolean resuming;
   private final AntigravitySteps steps;
-  private final AntigravityVerdict verdict = new AntigravityVerdict();
+  private final AntigravityVerdict verdict;
   private @Nullable String unsent;
   private String requestedId = "";
   private boolean ranCommand;
@@ -26,6 +26,7 @@ final class AntigravityProtocol implements Protocol {
 
   AntigravityProtocol(Request request, String input) {
     resuming = request.session().isPresent();
+    verdict = new AntigravityVerdict(request.schema().isPresent());
     steps = new AntigravitySteps(request.access().isConfined());
     unsent = Json.object("event", "user", "message", Json.object("content", input)) + "\n";
   }

@@ -66,6 +66,7 @@ final class AntigravitySteps {
         answer.lose();
       }
       answer.add(delta);
+      out.textDelta(delta);
       answerStep = index;
       answerOpen = true;
     }

@@ -23,9 +23,14 @@ final class AntigravityVerdict {
   private static final Set<Kind> DECISIVE =
       Set.of(Kind.AUTHENTICATION, Kind.QUOTA_EXHAUSTED, Kind.MODEL_UNAVAILABLE);
 
+  private final boolean typed;
   private Json reported = Json.MISSING;
   private boolean timedOut;
   private boolean denied;
+
+  AntigravityVerdict(boolean typed) {
+    this.typed = typed;
+  }
 
   void stderr(String line) {
     if (line.startsWith(ERROR_LINE)) {
@@ -70,6 +75,15 @@ final class AntigravityVerdict {
                   : error));
     } else if (!success || (reported.exists() && !exit.status().isSuccess() && !exit.stopped())) {
       return Optional.of(new Verdict.Failed(failure));
+    } else if (typed) {
+      // The response mixes prose with JSON, and the field is left out if the answer did not
+      // conform.
+      return Optional.of(
+          result.get("structured_output").exists()
+              ? Verdict.completed(result.get("structured_output").toString())
+              : Verdict.failed(
+                  Kind.INVALID_OUTPUT,
+                  "Antigravity reported success and gave no answer of the requested form"));
     } else if (answer.isWhole() && answer.text().isBlank() && !ranCommand) {
       return Optional.of(
           Verdict.failed(Kind.INCOMPLETE, "Antigravity reported success and gave no answer"));

@@ -10,6 +10,7 @@ import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.io.File;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,6 +19,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Keeps the first two access levels. {@code --restricted} drops every settings file and CLAUDE.md,
@@ -46,37 +49,77 @@ final class ClaudeConfinement {
   private static final Pattern ANCHORED_RULE =
       Pattern.compile("(Read|Edit|Write|Glob|Grep)\\(/(?!/)(.*)\\)");
 
+  private static final List<String> EDITING = List.of("Edit", "Write", "NotebookEdit");
+  private static final List<String> WEB = List.of("WebFetch", "WebSearch");
+
   private ClaudeConfinement() {}
 
   static void apply(Request request, Command.Builder command, Probes probes) {
     boolean writes = request.access() == Access.WORKSPACE_WRITE;
+    List<String> free = new ArrayList<>(List.of("Read", "Glob", "Grep"));
+    List<String> asking = new ArrayList<>();
+    offer(EDITING, writes, request, free, asking);
+    offer(WEB, request.allowsNetwork(), request, free, asking);
+    if (ClaudeProtocol.asks(request)) {
+      // With no such rule, commands that Claude thinks harmless would run unasked.
+      asking.add("Bash");
+    }
+    Json permissions =
+        Json.object(
+            "deny",
+            denyRules(request, probes),
+            "ask",
+            asking,
+            "allow",
+            request.allowsNetwork() ? WEB : List.of());
+    String mode = writes ? "acceptEdits" : asking.isEmpty() ? "dontAsk" : "default";
     command
-        .arguments("--restricted", "--strict-mcp-config")
+        .arguments("--restricted", "--strict-mcp-config", "--permission-mode=" + mode)
         .arguments(
-            writes ? "--tools=Read,Glob,Grep,Edit,Write,NotebookEdit" : "--tools=Read,Glob,Grep")
-        .arguments(writes ? "--permission-mode=acceptEdits" : "--permission-mode=dontAsk")
+            "--tools="
+                + Stream.concat(free.stream(), asking.stream()).collect(Collectors.joining(",")))
         .arguments("--settings=" + Command.pathOf("settings.json"))
-        .privateFile("settings.json", settings(request.directory(), probes).toString());
+        .privateFile(
+            "settings.json", keptSettings(probes).with("permissions", permissions).toString());
   }
 
-  private static Json settings(Path directory, Probes probes) {
-    Path folder = userFolder(probes);
-    Json user = Locations.configuration(folder.resolve("settings.json"), probes);
-    Map<String, Json> kept = new LinkedHashMap<>(user.fields());
-    kept.keySet().retainAll(KEPT_SETTINGS);
+  private static void offer(
+      List<String> tools,
+      boolean allowed,
+      Request request,
+      List<String> free,
+      List<String> asking) {
+    if (allowed) {
+      free.addAll(tools);
+    } else if (request.hasApprovalHandler()) {
+      asking.addAll(tools);
+    }
+  }
 
-    Set<String> denied = new LinkedHashSet<>(denyRules(user, folder));
-    for (Path project : Locations.withinRepository(directory, probes)) {
+  private static Json userSettings(Probes probes) {
+    return Locations.configuration(userFolder(probes).resolve("settings.json"), probes);
+  }
+
+  private static Json keptSettings(Probes probes) {
+    Map<String, Json> kept = new LinkedHashMap<>(userSettings(probes).fields());
+    kept.keySet().retainAll(KEPT_SETTINGS);
+    return Json.of(kept).with("disableAllHooks", true).with("autoMemoryEnabled", false);
+  }
+
+  private static Set<String> denyRules(Request request, Probes probes) {
+    Set<String> denied = new LinkedHashSet<>(denyRules(userSettings(probes), userFolder(probes)));
+    if (request.isUntrusted()) {
+      // A stranger's rules could hide files from a review.
+      return denied;
+    }
+    for (Path project : Locations.withinRepository(request.directory(), probes)) {
       for (String name : List.of(".claude/settings.json", ".claude/settings.local.json")) {
         // Claude itself skips a broken one, and a repository must not be able to stop every turn.
         denied.addAll(
             denyRules(Json.parseRelaxed(probes.read(project.resolve(name)).orElse("")), project));
       }
     }
-    return Json.of(kept)
-        .with("permissions", Json.object("deny", denied))
-        .with("disableAllHooks", true)
-        .with("autoMemoryEnabled", false);
+    return denied;
   }
 
   private static List<String> denyRules(Json settings, Path anchor) {
@@ -103,7 +146,9 @@ final class ClaudeConfinement {
     return RepositoryInstructions.combined(
         request,
         probes.read(own).map(text -> RepositoryInstructions.titled(own, text)).orElse(""),
-        RepositoryInstructions.read(request.directory(), names, probes, warnings));
+        request.isUntrusted()
+            ? ""
+            : RepositoryInstructions.read(request.directory(), names, probes, warnings));
   }
 
   private static Path userFolder(Probes probes) {

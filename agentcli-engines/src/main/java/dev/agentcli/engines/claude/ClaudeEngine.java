@@ -59,7 +59,21 @@ public final class ClaudeEngine implements Engine {
           Map.entry(Capability.EXTRA_DIRECTORIES, List.of("--add-dir")),
           Map.entry(Capability.RESUME, List.of("--resume")),
           Map.entry(Capability.FORK, List.of("--resume", "--fork-session")),
-          Map.entry(Capability.MODEL_LIST, List.of("--strict-mcp-config", "--settings")));
+          Map.entry(Capability.MODEL_LIST, List.of("--strict-mcp-config", "--settings")),
+          Map.entry(Capability.STREAMING, List.of("--include-partial-messages")),
+          Map.entry(Capability.APPROVALS, List.of("--disallowedTools")),
+          Map.entry(Capability.WARM, List.of()),
+          Map.entry(Capability.NAMED_COMMANDS, CONFINING),
+          Map.entry(Capability.NETWORK, CONFINING),
+          Map.entry(Capability.SCHEMA, List.of("--json-schema")),
+          Map.entry(Capability.IMAGES, List.of()),
+          Map.entry(Capability.PDFS, List.of()),
+          Map.entry(Capability.MCP_SERVERS, List.of("--mcp-config", "--allowedTools")),
+          Map.entry(Capability.COST_CAP, List.of("--max-budget-usd")),
+          Map.entry(Capability.TOKEN_CAP, List.of("--include-partial-messages")),
+          Map.entry(Capability.STEP_CAP, List.of()),
+          Map.entry(Capability.UNTRUSTED, CONFINING),
+          Map.entry(Capability.EPHEMERAL, List.of("--no-session-persistence")));
   private static final int MAX_PROMPT_BYTES = 10_000_000;
 
   /** For {@link java.util.ServiceLoader}. */
@@ -124,14 +138,33 @@ public final class ClaudeEngine implements Engine {
     if (request.isFork()) {
       command.arguments("--fork-session");
     }
+    addFunctions(request, command);
     // A server left in the background would keep a finished turn open until its deadline.
     String background = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS";
     command.variable(background, probes.environment().getOrDefault(background, "1"));
     return new Launch.Start(
         command.directory(request.directory()).build(),
         "stream-json",
-        new ClaudeProtocol(request),
+        new ClaudeProtocol(request, prompt -> checkPrompt(prompt, installation)),
         warnings);
+  }
+
+  private static void addFunctions(Request request, Command.Builder command) {
+    if (ClaudeProtocol.asks(request)) {
+      command.arguments("--permission-prompt-tool=stdio");
+      if (!request.access().isConfined()) {
+        // It wants answers to questions, which an approval cannot give.
+        command.arguments("--disallowedTools=AskUserQuestion");
+      }
+    }
+    ClaudeMcp.configure(request.mcpServers(), command);
+    request.schema().ifPresent(schema -> command.arguments("--json-schema=" + schema));
+    request
+        .maxCost()
+        .ifPresent(usd -> command.arguments("--max-budget-usd=" + usd.toPlainString()));
+    if (request.isEphemeral()) {
+      command.arguments("--no-session-persistence");
+    }
   }
 
   private static void checkPrompt(String prompt, Installation installation) {
@@ -191,15 +224,7 @@ public final class ClaudeEngine implements Engine {
             .arguments("--strict-mcp-config", "--settings=" + Command.pathOf("settings.json"))
             .privateFile("settings.json", Json.object("disableAllHooks", true).toString())
             .build();
-    Json initialize =
-        Json.object(
-            "type",
-            "control_request",
-            "request_id",
-            "models",
-            "request",
-            Json.object("subtype", "initialize"));
-    Probes.Output output = probes.run(command, initialize + "\n");
+    Probes.Output output = probes.run(command, ClaudeProtocol.controlRequest("initialize"));
     return output
         .stdout()
         .lines()

@@ -1,43 +1,86 @@
 package dev.agentcli.engines.claude;
 
-import dev.agentcli.Failure;
+import dev.agentcli.Attachment;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.Records;
-import dev.agentcli.engines.common.RejectedCredentials;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Claude Code's stream-json: one message in, and records until a result with no task open. */
+/** One Claude Code process: its prompts, its control requests, and which turn a record is for. */
 final class ClaudeProtocol implements Protocol {
-  private static final Pattern LOST_TYPE = Pattern.compile("\\{\\s*\"type\"\\s*:\\s*\"(\\w+)\"");
+  private static final String MCP_STATUS = "mcp_status";
+  private static final Duration MCP_POLL = Duration.ofMillis(100);
 
+  private final Request launched;
+  private final Consumer<String> checkPrompt;
   private final ClaudeTools tools = new ClaudeTools();
-  private final ClaudeAnswer answer = new ClaudeAnswer();
   private final ClaudeUsage usage;
-  private final RejectedCredentials credentials = new RejectedCredentials();
+  private ClaudeTurn turn;
+  private boolean staysWarm;
 
-  /** The type of each open background task. It will cause another result. */
-  private final Map<String, String> tasks = Records.boundedMap();
+  /** The request whose prompt waits for the MCP servers. */
+  private @Nullable Request waiting;
 
-  private Json error = Json.MISSING;
-  private Json result = Json.MISSING;
-  private boolean resultMayBeLost;
-  private boolean recognised;
-
-  ClaudeProtocol(Request request) {
+  ClaudeProtocol(Request request, Consumer<String> checkPrompt) {
+    launched = request;
+    this.checkPrompt = checkPrompt;
     usage = new ClaudeUsage(request.session());
+    turn = new ClaudeTurn(tools, usage);
+    staysWarm = canStayWarm(request);
+  }
+
+  static boolean asks(Request request) {
+    return request.hasApprovalHandler() || !request.allowedCommands().isEmpty();
+  }
+
+  /** Claude's cap on cost counts for a process, and ours for a turn. */
+  private static boolean canStayWarm(Request request) {
+    return request.isConversation() && request.maxCost().isEmpty();
+  }
+
+  /** A request with no parameters, whose id is its subtype. */
+  static String controlRequest(String subtype) {
+    return Json.object(
+            "type",
+            "control_request",
+            "request_id",
+            subtype,
+            "request",
+            Json.object("subtype", subtype))
+        + "\n";
+  }
+
+  @Override
+  public boolean accepts(Request next, Probes probes) {
+    checkPrompt.accept(next.prompt());
+    return canStayWarm(next) && next.schema().equals(launched.schema());
   }
 
   @Override
   public void begin(Request request, Out out) {
-    Json message = Json.object("role", "user", "content", request.prompt());
+    if (turn.failedToStart()) {
+      return;
+    }
+    turn = new ClaudeTurn(tools, usage);
+    if (request.mcpServers().isEmpty()) {
+      sendPrompt(request, out);
+    } else {
+      // Claude would go ahead without a server that failed, or that is slow to start.
+      waiting = request;
+      out.send(controlRequest(MCP_STATUS));
+    }
+  }
+
+  private void sendPrompt(Request request, Out out) {
+    waiting = null;
+    Json message = Json.object("role", "user", "content", content(request));
     // client_composed keeps "/command" and "@file" as text.
     out.send(
         Json.object(
@@ -50,202 +93,123 @@ final class ClaudeProtocol implements Protocol {
                 "client_composed",
                 true)
             + "\n");
-    out.closeStdin();
+    if (!staysWarm && !asks(request)) {
+      out.closeStdin();
+    }
+  }
+
+  private static Json content(Request request) {
+    if (request.attachments().isEmpty()) {
+      return Json.of(request.prompt());
+    }
+    List<Json> blocks = new ArrayList<>();
+    for (Attachment file : request.attachments()) {
+      Json source =
+          Json.object("type", "base64", "media_type", file.mediaType(), "data", file.base64());
+      blocks.add(Json.object("type", file.isImage() ? "image" : "document", "source", source));
+    }
+    blocks.add(Json.object("type", "text", "text", request.prompt()));
+    return Json.of(blocks);
   }
 
   @Override
   public void record(Json record, Out out) {
     switch (record.string("type")) {
-      case "stream_event" -> streamEvent(record.get("event"), out);
-      case "assistant" -> assistant(record, out);
-      case "user" -> user(record, out);
-      case "system" -> system(record, out);
-      case "result" -> result(record, out);
-      default -> {
-        out.unknown();
-        return;
+      case "control_request" -> request(record.string("request_id"), record.get("request"), out);
+      case "control_cancel_request" -> out.withdraw(record.string("request_id"));
+      case "control_response" -> response(record.get("response"), out);
+      case "result" -> {
+        turn.record(record, out);
+        ended(out);
       }
-    }
-    recognised = true;
-  }
-
-  /** The whole blocks follow, so only what they lack is taken from here. */
-  private void streamEvent(Json event, Out out) {
-    switch (event.string("type")) {
-      case "message_start" -> {
-        working(out);
-        credentials.clear();
-        usage.messageStarted(event.get("message").get("usage"));
-      }
-      case "message_delta" -> {
-        usage.messageEnded(event.get("usage"), out);
-        if (event.get("delta").string("stop_reason").equals("max_tokens")) {
-          answer.willContinue();
-        }
-      }
-      default -> {}
+      default -> turn.record(record, out);
     }
   }
 
-  private void assistant(Json record, Out top) {
-    Json message = record.get("message");
-    if (message.string("model").equals("<synthetic>") || record.get("error").exists()) {
-      // The CLI's own words, never the model's.
-      error = record;
-      top.warning(Records.text(message.get("content")));
+  private void ended(Out out) {
+    if (!turn.isOver()) {
       return;
     }
-    String parent = record.string("parent_tool_use_id");
-    Out out = top.within(parent);
-    boolean main = parent.isEmpty();
-    credentials.clear();
-    if (main) {
-      working(out);
-      error = Json.MISSING;
-      out.model(message.string("model"));
-    }
-    for (Json block : message.list("content")) {
-      switch (block.string("type")) {
-        case "text" -> {
-          out.message(block.string("text"));
-          if (main) {
-            answer.text(message.string("id"), block.string("text"));
-          }
-        }
-        case "thinking" -> out.reasoning(block.string("thinking"));
-        case "tool_use" -> {
-          tools.started(block, out);
-          if (main) {
-            answer.toolCalled();
-          }
-        }
-        default -> out.unknown();
-      }
+    // A background task can start a turn of its own, which must not run into the next one.
+    if (staysWarm && !turn.usedBackground() && !turn.failedToStart()) {
+      out.finish(turn.verdict(out));
+    } else {
+      letExit(out);
+      out.expectExit(true);
     }
   }
 
-  private void user(Json record, Out out) {
-    String parent = record.string("parent_tool_use_id");
-    Json content = record.get("message").get("content");
-    List<Json> results =
-        content.list().stream()
-            .filter(block -> block.string("type").equals("tool_result"))
-            .toList();
-    results.forEach(
-        block -> tools.finished(block, record.get("tool_use_result"), out.within(parent)));
-    if (results.isEmpty()) {
-      if (parent.isEmpty()
-          && record.isTrue("isSynthetic")
-          && Records.text(content).contains("Resume directly")) {
-        answer.willContinue();
-      }
+  private void letExit(Out out) {
+    staysWarm = false;
+    out.closeStdin();
+  }
+
+  private static void request(String id, Json request, Out out) {
+    if (request.string("subtype").equals("can_use_tool")) {
+      ClaudeTools.ask(id, request, out);
+    } else {
       out.unknown();
+      respond(
+          Json.object("subtype", "error", "request_id", id, "error", "Not supported by this host"),
+          out);
     }
   }
 
-  private void system(Json record, Out out) {
-    switch (record.string("subtype")) {
-      case "init" -> {
-        working(out);
-        out.session(record.string("session_id"));
-        out.model(record.string("model"));
-      }
-      case "api_retry" -> {
-        Failure failure = ClaudeFailures.ofRetry(record);
-        out.retry(
-            failure.message(),
-            record.integer("retry_delay_ms").stream().mapToObj(Duration::ofMillis).findFirst());
-        credentials.retrying(failure, out);
-      }
-      case "model_fallback", "informational" -> out.warning(record.string("content"));
-      case "permission_denied" -> tools.denied(record, out);
-      case "task_started" -> {
-        tasks.put(record.string("task_id"), record.string("task_type"));
-        out.expectExit(false);
-        out.unknown();
-      }
-      case "task_notification" -> {
-        tasks.remove(record.string("task_id"));
-        out.unknown();
-      }
-      case "status" -> {
-        // This one only announces the stream events of a request.
-        if (!record.string("status").equals("requesting")) {
-          out.unknown();
-        }
-      }
-      default -> out.unknown();
+  @Override
+  public void answer(String id, boolean allowed, String reason, Out out) {
+    Json decision =
+        allowed
+            ? Json.object("behavior", "allow")
+            : Json.object("behavior", "deny", "message", reason);
+    respond(Json.object("subtype", "success", "request_id", id, "response", decision), out);
+  }
+
+  private static void respond(Json response, Out out) {
+    out.send(Json.object("type", "control_response", "response", response) + "\n");
+  }
+
+  private void response(Json response, Out out) {
+    Request request = waiting;
+    if (request == null || !response.string("request_id").equals(MCP_STATUS)) {
+      return;
+    }
+    if (ClaudeMcp.areConnected(request.mcpServers(), response, out)) {
+      sendPrompt(request, out);
+    } else {
+      out.wakeAfter(MCP_POLL);
     }
   }
 
-  /** The main agent goes on, so an earlier result was not the last. */
-  private void working(Out out) {
-    result = Json.MISSING;
-    out.expectExit(false);
+  @Override
+  public void wake(Out out) {
+    if (waiting != null) {
+      out.send(controlRequest(MCP_STATUS));
+    } else {
+      turn.wake(out);
+    }
   }
 
-  private void result(Json record, Out out) {
-    result = record;
-    resultMayBeLost = false;
-    credentials.clear();
-    if (!record.get("startup_failure_reason").exists()) {
-      out.session(record.string("session_id"));
+  @Override
+  public boolean interrupt(Out out) {
+    if (waiting != null) {
+      waiting = null;
+      return false;
     }
-    record.list("permission_denials").forEach(denial -> tools.denied(denial, out));
-    usage.result(record, out);
-    out.expectExit(tasks.isEmpty());
+    out.send(controlRequest("interrupt"));
+    return true;
   }
 
   @Override
   public boolean lost(Loss loss, Out out) {
-    Matcher type = LOST_TYPE.matcher(loss.start());
-    String kind = type.lookingAt() ? type.group(1) : "result";
-    if (kind.equals("assistant")) {
-      answer.blockLost();
+    if (turn.lost(loss)) {
+      letExit(out);
     }
-    resultMayBeLost |= kind.equals("result");
     // A later result settles the doubt, and not a later message as the loop would have it.
     return false;
   }
 
   @Override
-  public void wake(Out out) {
-    credentials.wake(out);
-  }
-
-  @Override
   public Verdict exited(Exit exit, Out out) {
-    if (resultMayBeLost) {
-      return Verdict.failed(Failure.Kind.PROTOCOL, "The result record was too long or broken");
-    }
-    if (!recognised) {
-      return exit.unrecognised();
-    }
-    if (!result.exists()) {
-      return error.exists()
-          ? new Verdict.Failed(ClaudeFailures.of(Json.MISSING, error))
-          : exit.withoutEvidence();
-    }
-    boolean success =
-        result.isFalse("is_error")
-            || (!result.get("is_error").exists()
-                && !error.exists()
-                && result.string("subtype").equals("success"));
-    if (!success || result.string("subtype").startsWith("error")) {
-      return new Verdict.Failed(ClaudeFailures.of(result, error));
-    }
-    if (result.get("local_command").exists() || error.get("local_command_source").exists()) {
-      return Verdict.failed(
-          Failure.Kind.INVALID_REQUEST,
-          "Claude Code ran the prompt as a command of its own, and the model never saw it");
-    }
-    if (tasks.containsValue("local_agent")) {
-      return Verdict.failed(
-          Failure.Kind.INCOMPLETE, "Claude Code ended while a subagent was still working");
-    }
-    if (!tasks.isEmpty()) {
-      out.warning("A background command was still running when Claude Code ended");
-    }
-    return answer.verdict(result.string("result"), out);
+    return turn.exited(exit, out);
   }
 }

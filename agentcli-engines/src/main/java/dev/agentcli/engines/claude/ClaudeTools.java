@@ -5,15 +5,20 @@ import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolCall.Kind;
+import dev.agentcli.engines.common.Diffs;
 import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Out;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
 
 /** Claude Code's tool calls as events: the calls, the files they change, the plan and denials. */
 final class ClaudeTools {
+  /** A typed answer is a call of this tool here, and a message on every engine. */
+  private static final String ANSWER_TOOL = "StructuredOutput";
+
   private static final Pattern EXIT_CODE = Pattern.compile("Exit code (-?\\d{1,9})");
 
   /** What a call's result does not repeat. The input itself may be large, and is not kept. */
@@ -42,7 +47,25 @@ final class ClaudeTools {
             input.isTrue("run_in_background"),
             Records.todos(input),
             task));
-    out.toolStarted(call);
+    if (name.equals(ANSWER_TOOL)) {
+      out.message(input.toString());
+    } else {
+      out.toolStarted(call);
+    }
+  }
+
+  /** Passes on a {@code can_use_tool} request. */
+  static void ask(String requestId, Json request, Out out) {
+    String name = request.string("tool_name");
+    Json input = request.get("input");
+    ToolCall call = Records.toolCall(request.string("tool_use_id"), kind(name), name, input);
+    String diff =
+        call.kind() != Kind.EDIT
+            ? ""
+            : Diffs.of(
+                input.string("old_string"),
+                Records.firstString(input, "new_string", "content", "new_source"));
+    out.ask(requestId, call, diff, Records.firstString(request, "decision_reason", "description"));
   }
 
   private static Kind kind(String name) {
@@ -62,6 +85,12 @@ final class ClaudeTools {
     Call call = calls.remove(id);
     boolean failed = block.isTrue("is_error");
     String output = Records.text(block.get("content"));
+    if (call != null && call.name.equals(ANSWER_TOOL)) {
+      if (failed) {
+        out.retry(output, Optional.empty());
+      }
+      return;
+    }
     OptionalInt exitCode = OptionalInt.empty();
     if (call != null && call.kind == Kind.SHELL && failed) {
       exitCode = Records.exitCode(EXIT_CODE, output);

@@ -6,6 +6,7 @@ import dev.agentcli.Usage;
 import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Out;
 import java.math.BigDecimal;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -17,6 +18,7 @@ final class ClaudeUsage {
   private Usage ofResults = Usage.UNKNOWN;
   private Usage sinceLastResult = Usage.UNKNOWN;
   private Json started = Json.MISSING;
+  private final Map<String, Boolean> subagentMessages = Records.boundedMap();
 
   ClaudeUsage(Optional<Session> session) {
     earlierCost =
@@ -25,16 +27,32 @@ final class ClaudeUsage {
             : session.map(Session::usage).filter(usage -> !usage.partial()).flatMap(Usage::costUsd);
   }
 
+  void turnBegins() {
+    ofResults = Usage.UNKNOWN;
+    sinceLastResult = Usage.UNKNOWN;
+  }
+
+  /**
+   * A subagent has no stream events, and each of its blocks repeats its message's first figures.
+   */
+  void subagentSpoke(Json message, Out out) {
+    if (subagentMessages.put(message.string("id"), true) == null) {
+      add(message.get("usage"), out);
+    }
+  }
+
   void messageStarted(Json usage) {
     started = usage;
   }
 
-  /** Gives a running figure, which lacks the cost and the subagents until the result comes. */
   void messageEnded(Json usage, Out out) {
-    sinceLastResult =
-        sinceLastResult.plus(
-            ofApi(started.with("output_tokens", usage.integer("output_tokens")), Optional.empty()));
+    add(started.with("output_tokens", usage.integer("output_tokens")), out);
     started = Json.MISSING;
+  }
+
+  /** Gives a running figure, which lacks the cost until the result comes. */
+  private void add(Json usage, Out out) {
+    sinceLastResult = sinceLastResult.plus(ofApi(usage, Optional.empty()));
     out.usage(ofResults.plus(sinceLastResult).asPartial());
   }
 

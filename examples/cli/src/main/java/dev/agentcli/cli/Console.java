@@ -13,4 +13,9 @@ record Console(InputStream in, PrintStream out, PrintStream err, boolean interac
   static String printable(String text) {
     return text.replaceAll("[\\p{Cc}&&[^\\n\\t]]", "");
   }
+
+  @SuppressWarnings("SystemConsoleNull") // Only JDK 22 to 24 give a console with no terminal.
+  static boolean isTerminal() {
+    return System.console() != null;
+  }
 }

@@ -34,7 +34,7 @@ public final class Main {
             System.in,
             new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8),
             new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8),
-            System.console() != null);
+            Console.isTerminal());
     System.exit(Signals.cancelling(() -> run(console, arguments)));
   }
 

@@ -1,0 +1,263 @@
+package dev.agentcli.engines.claude;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.RejectedCredentials;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Protocol;
+import dev.agentcli.spi.Verdict;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** One turn of Claude Code's stream-json: records until a result with no task open. */
+final class ClaudeTurn {
+  private static final Pattern LOST_TYPE = Pattern.compile("\\{\\s*\"type\"\\s*:\\s*\"(\\w+)\"");
+
+  private final ClaudeTools tools;
+  private final ClaudeAnswer answer = new ClaudeAnswer();
+  private final ClaudeUsage usage;
+  private final RejectedCredentials credentials = new RejectedCredentials();
+
+  /** The type of each open background task. It will cause another result. */
+  private final Map<String, String> tasks = Records.boundedMap();
+
+  private Json error = Json.MISSING;
+  private Json result = Json.MISSING;
+  private boolean resultMayBeLost;
+  private boolean recognised;
+  private boolean usedBackground;
+
+  ClaudeTurn(ClaudeTools tools, ClaudeUsage usage) {
+    this.tools = tools;
+    this.usage = usage;
+    usage.turnBegins();
+  }
+
+  /** Whether a result has come, and no open task will cause another. */
+  boolean isOver() {
+    return result.exists() && tasks.isEmpty();
+  }
+
+  /** Whether the process reported that it cannot run any turn. */
+  boolean failedToStart() {
+    return result.get("startup_failure_reason").exists();
+  }
+
+  /** Whether a task went to the background, whose end may wake the agent at any later time. */
+  boolean usedBackground() {
+    return usedBackground;
+  }
+
+  void record(Json record, Out out) {
+    switch (record.string("type")) {
+      case "stream_event" -> streamEvent(record.get("event"), out);
+      case "assistant" -> assistant(record, out);
+      case "user" -> user(record, out);
+      case "system" -> system(record, out);
+      case "result" -> result(record, out);
+      default -> {
+        out.unknown();
+        return;
+      }
+    }
+    recognised = true;
+  }
+
+  private void streamEvent(Json event, Out out) {
+    switch (event.string("type")) {
+      case "content_block_delta" -> {
+        Json delta = event.get("delta");
+        out.textDelta(delta.string("text"));
+        out.reasoningDelta(delta.string("thinking"));
+      }
+      case "message_start" -> {
+        // After a dropped connection the message starts again.
+        out.discardDeltas();
+        working(out);
+        credentials.clear();
+        usage.messageStarted(event.get("message").get("usage"));
+      }
+      case "message_delta" -> {
+        usage.messageEnded(event.get("usage"), out);
+        if (event.get("delta").string("stop_reason").equals("max_tokens")) {
+          answer.willContinue();
+        }
+      }
+      default -> {}
+    }
+  }
+
+  private void assistant(Json record, Out top) {
+    Json message = record.get("message");
+    if (message.string("model").equals("<synthetic>") || record.get("error").exists()) {
+      // The CLI's own words, never the model's.
+      error = record;
+      top.warning(Records.text(message.get("content")));
+      return;
+    }
+    String parent = record.string("parent_tool_use_id");
+    Out out = top.within(parent);
+    boolean main = parent.isEmpty();
+    credentials.clear();
+    if (main) {
+      working(out);
+      error = Json.MISSING;
+      out.model(message.string("model"));
+    } else {
+      usage.subagentSpoke(message, top);
+    }
+    for (Json block : message.list("content")) {
+      switch (block.string("type")) {
+        case "text" -> {
+          out.message(block.string("text"));
+          if (main) {
+            answer.text(message.string("id"), block.string("text"));
+          }
+        }
+        case "thinking" -> out.reasoning(block.string("thinking"));
+        case "tool_use" -> {
+          tools.started(block, out);
+          if (main) {
+            answer.toolCalled();
+          }
+        }
+        default -> out.unknown();
+      }
+    }
+  }
+
+  private void user(Json record, Out out) {
+    String parent = record.string("parent_tool_use_id");
+    Json content = record.get("message").get("content");
+    List<Json> results =
+        content.list().stream()
+            .filter(block -> block.string("type").equals("tool_result"))
+            .toList();
+    results.forEach(
+        block -> tools.finished(block, record.get("tool_use_result"), out.within(parent)));
+    if (results.isEmpty()) {
+      if (parent.isEmpty()
+          && record.isTrue("isSynthetic")
+          && Records.text(content).contains("Resume directly")) {
+        answer.willContinue();
+      }
+      out.unknown();
+    }
+  }
+
+  private void system(Json record, Out out) {
+    switch (record.string("subtype")) {
+      case "init" -> {
+        working(out);
+        out.session(record.string("session_id"));
+        out.model(record.string("model"));
+      }
+      case "api_retry" -> {
+        Failure failure = ClaudeFailures.ofRetry(record);
+        out.retry(
+            failure.message(),
+            record.integer("retry_delay_ms").stream().mapToObj(Duration::ofMillis).findFirst());
+        credentials.retrying(failure, out);
+      }
+      case "model_fallback", "informational" -> out.warning(record.string("content"));
+      case "permission_denied" -> tools.denied(record, out);
+      case "task_started" -> {
+        tasks.put(record.string("task_id"), record.string("task_type"));
+        usedBackground |= record.isTrue("is_backgrounded");
+        out.expectExit(false);
+        out.unknown();
+      }
+      case "task_notification" -> {
+        tasks.remove(record.string("task_id"));
+        out.unknown();
+      }
+      case "status" -> {
+        // This one only announces the stream events of a request.
+        if (!record.string("status").equals("requesting")) {
+          out.unknown();
+        }
+      }
+      default -> out.unknown();
+    }
+  }
+
+  /** The main agent goes on, so an earlier result was not the last. */
+  private void working(Out out) {
+    result = Json.MISSING;
+    out.expectExit(false);
+  }
+
+  private void result(Json record, Out out) {
+    result = record;
+    resultMayBeLost = false;
+    credentials.clear();
+    if (!record.get("startup_failure_reason").exists()) {
+      out.session(record.string("session_id"));
+    }
+    record.list("permission_denials").forEach(denial -> tools.denied(denial, out));
+    usage.result(record, out);
+    usedBackground |= !tasks.isEmpty();
+  }
+
+  /** Returns whether the CLI could now be waiting for us, after a result or with a request. */
+  boolean lost(Protocol.Loss loss) {
+    Matcher type = LOST_TYPE.matcher(loss.start());
+    String kind = type.lookingAt() ? type.group(1) : "result";
+    if (kind.equals("assistant")) {
+      answer.blockLost();
+    }
+    resultMayBeLost |= kind.equals("result");
+    return kind.equals("result") || kind.equals("control_request");
+  }
+
+  void wake(Out out) {
+    credentials.wake(out);
+  }
+
+  Verdict exited(Protocol.Exit exit, Out out) {
+    if (resultMayBeLost) {
+      return Verdict.failed(Failure.Kind.PROTOCOL, "The result record was too long or broken");
+    }
+    if (!recognised) {
+      return exit.unrecognised();
+    }
+    if (!result.exists()) {
+      return error.exists()
+          ? new Verdict.Failed(ClaudeFailures.of(Json.MISSING, error))
+          : exit.withoutEvidence();
+    }
+    return verdict(out);
+  }
+
+  /** What the last result means. */
+  Verdict verdict(Out out) {
+    boolean success =
+        result.isFalse("is_error")
+            || (!result.get("is_error").exists()
+                && !error.exists()
+                && result.string("subtype").equals("success"));
+    if (!success || result.string("subtype").startsWith("error")) {
+      return new Verdict.Failed(ClaudeFailures.of(result, error));
+    }
+    if (result.get("local_command").exists() || error.get("local_command_source").exists()) {
+      return Verdict.failed(
+          Failure.Kind.INVALID_REQUEST,
+          "Claude Code ran the prompt as a command of its own, and the model never saw it");
+    }
+    if (tasks.containsValue("local_agent")) {
+      return Verdict.failed(
+          Failure.Kind.INCOMPLETE, "Claude Code ended while a subagent was still working");
+    }
+    if (!tasks.isEmpty()) {
+      out.warning("A background command was still running when Claude Code ended");
+    }
+    Json value = result.get("structured_output");
+    return value.exists()
+        ? Verdict.completed(value.toString())
+        : answer.verdict(result.string("result"), out);
+  }
+}
