@@ -48,7 +48,7 @@ public final class Agent implements TurnRunner {
 
   /**
    * Starts an agent on the engine with this id or alias: "claude", "codex", "opencode",
-   * "antigravity" or a plugin's.
+   * "antigravity", "copilot", "gemini" or a plugin's.
    *
    * @throws RequestRefusedException if there is no such engine
    */

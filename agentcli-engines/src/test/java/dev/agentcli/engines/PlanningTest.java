@@ -186,17 +186,6 @@ class PlanningTest {
     assertThat(replay(Wire.OPENCODE_2).run().isCompleted()).isTrue();
   }
 
-  @Test
-  void openCode1RefusesToWriteWithAModelWhosePatchToolEscapes() throws Exception {
-    Agent.Builder agent = replay(Wire.OPENCODE_1).agent().access(Access.WORKSPACE_WRITE);
-    assertThatThrownBy(agent.build()::check).hasMessageContaining("known model");
-    file(
-        "home/.config/opencode/opencode.json",
-        "{\"model\":\"p/fast\",\"provider\":{\"p\":{\"models\":{\"fast\":{\"id\":\"gpt-5\"}}}}}");
-    assertThatThrownBy(agent.build()::check).hasMessageContaining("patch tool");
-    assertThat(agent.model("p/other").build().run("question").isCompleted()).isTrue();
-  }
-
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -87,13 +87,13 @@ final class Bench implements AutoCloseable {
     assertThat(written).as("the command started before the turn ended").isCompleted();
   }
 
-  /** All that runs in this PID namespace, less the launcher's watchdog, which is a shell. */
+  /** All that runs in this PID namespace, less the launcher's own watchdog and holders. */
   static Set<Long> processes() {
     return ProcessHandle.allProcesses()
         .filter(
             process ->
-                !(process.parent().equals(Optional.of(ProcessHandle.current()))
-                    && process.info().command().orElse("").endsWith("sh")))
+                process.info().command().isPresent()
+                    && !process.parent().equals(Optional.of(ProcessHandle.current())))
         .map(ProcessHandle::pid)
         .collect(Collectors.toSet());
   }

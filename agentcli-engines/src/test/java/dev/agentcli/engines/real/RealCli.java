@@ -117,11 +117,7 @@ public enum RealCli {
     return switch (this) {
       case CLAUDE, CODEX ->
           Reply.empty().andNamespacedToolCall("mcp__" + server, tool, Json.object());
-      case OPENCODE_1 -> Reply.toolCall(server + "_" + tool, Json.object());
-      case OPENCODE_2 ->
-          Reply.toolCall(
-              "execute",
-              Json.object("code", "return await tools.%s.%s({})".formatted(server, tool)));
+      case OPENCODE_1, OPENCODE_2 -> Reply.toolCall(server + "_" + tool, Json.object());
     };
   }
 

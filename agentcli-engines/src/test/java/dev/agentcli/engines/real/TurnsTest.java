@@ -64,7 +64,11 @@ class TurnsTest {
       assertThat(result.usage().outputTokens()).hasValue(40);
       assertThat(
               events.stream()
-                  .filter(e -> !(e instanceof Event.UsageUpdated || e instanceof Event.StderrLine))
+                  .filter(
+                      e ->
+                          !(e instanceof Event.UsageUpdated
+                              || e instanceof Event.StderrLine
+                              || e instanceof Event.Unknown))
                   .map(e -> e.getClass().getSimpleName()))
           .containsExactly("SessionStarted", "ToolStarted", "ToolFinished", "Message");
       assertThat(events)

@@ -26,7 +26,7 @@ final class AgentOptions {
       names = "--engine",
       paramLabel = "ID",
       required = true,
-      description = "claude, codex, opencode, antigravity or a plugin's id.")
+      description = "claude, codex, opencode, antigravity, copilot, gemini or a plugin's id.")
   String engine = "";
 
   @Option(
