@@ -87,14 +87,21 @@ final class FileRules {
    * cancelled out, and then opens it as it is, so that a ".." after any link leads elsewhere.
    */
   boolean allows(PathRules rules, String written) {
+    Path whole;
     try {
-      Path path = directory.resolve(written);
-      return !List.of(written.split("[/\\\\]")).contains("..")
-          && spellings(List.of(path.normalize())).stream()
-              .limit(1)
-              .anyMatch(spelt -> roots.contains(path.normalize()) || rules.allows(spelt));
+      whole = directory.resolve(written);
     } catch (InvalidPathException e) {
       return false;
     }
+    Path path = requireNonNull(whole.getRoot());
+    for (Path name : whole) {
+      Path before = path;
+      // The directories are real paths, so neither they nor those above them are links.
+      if (name.endsWith("..") && roots.stream().noneMatch(root -> root.startsWith(before))) {
+        return false;
+      }
+      path = path.resolve(name).normalize();
+    }
+    return roots.contains(path) || rules.allows(spellings(List.of(path)).get(0));
   }
 }
