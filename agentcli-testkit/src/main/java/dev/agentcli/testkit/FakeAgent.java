@@ -36,7 +36,7 @@ public class FakeAgent implements AutoCloseable {
   }
 
   /**
-   * A fake of a built-in engine's CLI.
+   * A fake of a built-in engine's CLI. For Copilot and Gemini, use {@link #replaying}.
    *
    * @param cli "claude", "codex", "antigravity", "opencode1" or "opencode2"; "opencode" is 2
    */

@@ -17,7 +17,7 @@ import java.util.List;
  * format.
  */
 public final class Fixture {
-  /** The names of the fixtures that are bundled for every built-in engine. */
+  /** The names of the fixtures that are bundled for every CLI that has a fake. */
   public static final List<String> BUNDLED =
       List.of("answer", "demo", "edit", "rate-limited", "unauthenticated");
 
@@ -30,12 +30,13 @@ public final class Fixture {
   /**
    * A fixture from the testkit's jar.
    *
-   * @param cli as for {@link FakeAgent#of}
+   * @param cli as for {@link FakeAgent#of}; or "copilot" or "gemini", which have only "demo" and
+   *     "unauthenticated", for {@link FakeAgent#replaying}
    * @param name one of {@link #BUNDLED}
    * @throws IllegalArgumentException if there is none such
    */
   public static Fixture bundled(String cli, String name) {
-    return load(Dialect.named(cli).id(), name);
+    return load(cli.matches("copilot|gemini") ? cli : Dialect.named(cli).id(), name);
   }
 
   /**
@@ -58,7 +59,7 @@ public final class Fixture {
     try (InputStream in = Fixture.class.getResourceAsStream(resource)) {
       if (in == null) {
         throw new IllegalArgumentException(
-            "No bundled fixture '" + name + "'; there are " + BUNDLED);
+            "No bundled fixture '" + name + "' for " + folder + "; most CLIs have " + BUNDLED);
       }
       return new Fixture(Recording.parse(resource, new String(in.readAllBytes(), UTF_8)));
     } catch (IOException e) {

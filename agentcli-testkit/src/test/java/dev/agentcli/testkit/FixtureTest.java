@@ -94,6 +94,26 @@ class FixtureTest {
   }
 
   @Test
+  void sourceOfTheCliAndNameOfTheMachineAreLeftOut() {
+    Transcript noisy =
+        new Transcript(
+            List.of(),
+            List.of(
+                new Transcript.Entry(0, Transcript.Channel.ERR, "3 | var p={}\n"),
+                new Transcript.Entry(0, Transcript.Channel.ERR, "RequestError\n"),
+                new Transcript.Entry(
+                    0,
+                    Transcript.Channel.OUT,
+                    Json.object("serverName", "laptop", "installationId", "1") + "\n")),
+            0);
+
+    Transcript clean = new Scrubber().turn(noisy);
+
+    assertThat(clean.text(Transcript.Channel.ERR)).isEqualTo("RequestError\n");
+    assertThat(clean.text(Transcript.Channel.OUT)).contains("REDACTED").doesNotContain("laptop");
+  }
+
+  @Test
   void helpKeepsOnlyItsFlagsAndSubcommands() {
     String help =
         """

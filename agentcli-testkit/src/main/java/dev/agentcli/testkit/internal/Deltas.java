@@ -2,6 +2,7 @@ package dev.agentcli.testkit.internal;
 
 import dev.agentcli.Json;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -11,10 +12,14 @@ import java.util.stream.Stream;
 
 /** Scrubs streamed text, in which a path or a secret can be split over several records. */
 final class Deltas {
-  private static final Set<String> PIECE = Set.of("delta", "text_delta");
+  private static final Set<String> PIECE = Set.of("delta", "text_delta", "deltaContent");
   private static final Set<String> PIECE_IN_DELTA = Set.of("text", "thinking", "partial_json");
   private static final Pattern BLOCK =
       Pattern.compile("\"(index|step_index|item_id|itemId|messageId)\":[^,}]+");
+
+  /** Ends a text whose pieces have no id of their own. */
+  private static final Pattern BREAK =
+      Pattern.compile("\"(content_block_stop|session/prompt|tool_call)\"");
 
   private Deltas() {}
 
@@ -22,19 +27,22 @@ final class Deltas {
   static List<Transcript.Entry> scrub(
       List<Transcript.Entry> entries, UnaryOperator<String> change) {
     List<Transcript.Entry> result = new ArrayList<>(entries);
-    List<Integer> run = new ArrayList<>();
+    // Copilot sends each piece twice, in records of two forms.
+    Map<List<String>, List<Integer>> runs = new HashMap<>();
     for (int at = 0; at < entries.size(); at++) {
       Transcript.Entry entry = entries.get(at);
-      if (entry.isRecord() && !path(entry.json(), "").isEmpty()) {
+      List<String> form = entry.isRecord() ? path(entry.json(), "") : List.of();
+      if (!form.isEmpty()) {
+        List<Integer> run = runs.computeIfAbsent(form, key -> new ArrayList<>());
         if (!run.isEmpty() && !block(entries.get(run.get(0))).equals(block(entry))) {
           rewrite(result, run, change);
         }
         run.add(at);
-      } else if (entry.text().contains("\"content_block_stop\"")) {
-        rewrite(result, run, change);
+      } else if (BREAK.matcher(entry.text()).find()) {
+        runs.values().forEach(run -> rewrite(result, run, change));
       }
     }
-    rewrite(result, run, change);
+    runs.values().forEach(run -> rewrite(result, run, change));
     return result;
   }
 

@@ -48,6 +48,10 @@ public final class Scrubber {
   private static final Pattern FLAG = Pattern.compile("(?<![\\w-])--?[a-zA-Z][\\w-]*");
   private static final Pattern SUBCOMMAND =
       Pattern.compile(" +(?:\\S+ )?([a-z][\\w-]*)(?: {2,}.*)?");
+
+  /** With an error, Bun prints numbered lines of the CLI's own source. */
+  private static final Pattern SOURCE_LINE = Pattern.compile(" *\\d+ \\| ");
+
   private static final Pattern ESCAPE = Pattern.compile("\u001b\\[[0-9;]*m");
 
   private final Map<String, String> replacements =
@@ -152,7 +156,13 @@ public final class Scrubber {
   private Transcript scrub(Transcript process, List<Transcript.Entry> entries, boolean probe) {
     return new Transcript(
         process.arguments().stream().map(this::text).toList(),
-        entries.stream().map(entry -> entry(entry, probe)).toList(),
+        entries.stream()
+            .filter(
+                entry ->
+                    entry.channel() != Transcript.Channel.ERR
+                        || !SOURCE_LINE.matcher(entry.text()).lookingAt())
+            .map(entry -> entry(entry, probe))
+            .toList(),
         process.exit());
   }
 
@@ -185,7 +195,11 @@ public final class Scrubber {
     json.fields()
         .forEach(
             (name, value) -> {
-              if (SECRET_NAME.matcher(name).matches() && !value.string().isEmpty()) {
+              // Beside an installation's id, Codex gives the name of the machine.
+              boolean identifies =
+                  json.get("installationId").exists() && name.matches("installationId|serverName");
+              if ((identifies || SECRET_NAME.matcher(name).matches())
+                  && !value.string().isEmpty()) {
                 kept.put(name, Json.of(REDACTED));
               } else if (SECRET_MAPS.contains(name) && value.isObject()) {
                 Map<String, String> names = new LinkedHashMap<>();
