@@ -2,7 +2,9 @@ package dev.agentcli.testkit;
 
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import dev.agentcli.Agent;
 import dev.agentcli.AgentException;
+import dev.agentcli.Capability;
 import dev.agentcli.Json;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.testkit.internal.Folders;
@@ -70,6 +72,16 @@ public abstract class EngineContract {
     return false;
   }
 
+  /** Sets the options under which the engine speaks the recordings' protocol, if it has several. */
+  protected Agent.Builder configure(Agent.Builder builder) {
+    return builder;
+  }
+
+  /** Whether the engine honours this without telling the CLI, as by answering its requests. */
+  protected boolean keepsItself(Capability capability) {
+    return false;
+  }
+
   /** One test for each rule, named "Rule 1: ...". */
   @TestFactory
   public final Stream<DynamicTest> engineContract() {
@@ -96,8 +108,10 @@ public abstract class EngineContract {
   private void check(String name, Rule rule, Engine engine, Fixture fixture) throws IOException {
     Path folder = Folders.create("agentcli-contract-");
     try {
-      Bench bench = new Bench(engine, fixture.recording, folder);
-      rule.check().accept(new LaunchRules(bench), new StreamRules(bench, this::mayEndTurn));
+      Bench bench = new Bench(engine, fixture.recording, this::configure, folder);
+      rule.check()
+          .accept(
+              new LaunchRules(bench, this::keepsItself), new StreamRules(bench, this::mayEndTurn));
     } catch (AssertionError | AgentException e) {
       throw new AssertionError(name + ". " + e.getMessage() + "\nin " + fixture, e);
     } finally {

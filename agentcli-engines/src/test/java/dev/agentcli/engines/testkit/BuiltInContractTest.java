@@ -1,5 +1,7 @@
 package dev.agentcli.engines.testkit;
 
+import dev.agentcli.Agent;
+import dev.agentcli.Capability;
 import dev.agentcli.Engines;
 import dev.agentcli.Json;
 import dev.agentcli.spi.Engine;
@@ -12,19 +14,25 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 @ParameterizedClass
 @CsvSource({
-  "claude,claude",
-  "codex,codex",
-  "opencode1,opencode",
-  "opencode2,opencode",
-  "antigravity,antigravity"
+  "claude,false",
+  "codex,false",
+  "codex,true",
+  "opencode1,false",
+  "opencode2,false",
+  "opencode2,true",
+  "antigravity,false",
+  "copilot,false",
+  "gemini,false"
 })
 class BuiltInContractTest extends EngineContract {
   private final String cli;
   private final String id;
+  private final boolean twoWay;
 
-  BuiltInContractTest(String cli, String id) {
+  BuiltInContractTest(String cli, boolean twoWay) {
     this.cli = cli;
-    this.id = id;
+    this.twoWay = twoWay;
+    id = cli.replaceAll("\\d", "");
   }
 
   @Override
@@ -34,7 +42,20 @@ class BuiltInContractTest extends EngineContract {
 
   @Override
   protected List<Fixture> recordings() {
-    return Stream.of("demo", "rate-limited").map(name -> Fixture.bundled(cli, name)).toList();
+    return Stream.of("demo", cli.matches("copilot|gemini") ? "unauthenticated" : "rate-limited")
+        .map(name -> twoWay ? Fixture.bundledTwoWay(cli, name) : Fixture.bundled(cli, name))
+        .toList();
+  }
+
+  @Override
+  protected Agent.Builder configure(Agent.Builder builder) {
+    return builder.streaming(twoWay);
+  }
+
+  // Copilot asks about each access outside its directory.
+  @Override
+  protected boolean keepsItself(Capability capability) {
+    return cli.equals("copilot") && capability == Capability.EXTRA_DIRECTORIES;
   }
 
   // Some builds of OpenCode leave out the last step_finish.

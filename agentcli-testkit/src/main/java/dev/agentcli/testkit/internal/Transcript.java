@@ -117,7 +117,14 @@ public record Transcript(List<String> arguments, List<Entry> entries, int exit) 
         case EOF -> terminal.readAll();
         case IN -> {
           if (entry.json().isObject()) {
-            pairIds(entry.json(), Json.parse(terminal.readLine().orElse("")), ids);
+            Json live = Json.parse(terminal.readLine().orElse(""));
+            if (live.exists() && !live.get("method").equals(entry.json().get("method"))) {
+              // Each side would wait for the other from here on.
+              throw new UnsupportedOperationException(
+                  "The host sent the method %s where the fixture has %s"
+                      .formatted(live.get("method"), entry.json().get("method")));
+            }
+            pairIds(entry.json(), live, ids);
           }
         }
         case OUT, ERR -> {

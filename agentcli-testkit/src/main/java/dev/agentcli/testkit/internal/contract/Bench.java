@@ -73,11 +73,15 @@ public final class Bench {
   final Path directory;
   final Path extraDirectory;
 
+  private final UnaryOperator<Agent.Builder> options;
   private final Path home;
   private @Nullable Access access;
 
   /** The folder is empty, and the caller's to delete. */
-  public Bench(Engine engine, Recording recording, Path folder) throws IOException {
+  public Bench(
+      Engine engine, Recording recording, UnaryOperator<Agent.Builder> options, Path folder)
+      throws IOException {
+    this.options = options;
     this.engine = engine;
     this.recording = recording;
     directory = Files.createDirectory(folder.resolve("workspace"));
@@ -185,7 +189,8 @@ public final class Bench {
   }
 
   private Agent.Builder builder(Engine driver, Launcher launcher) {
-    return Agent.builder(driver)
+    return options
+        .apply(Agent.builder(driver))
         .launcher(launcher)
         .directory(directory)
         .cleanEnvironment()
@@ -210,7 +215,8 @@ public final class Bench {
         Transcript unrecorded = new Transcript(command.arguments(), List.of(), 1);
         return new MemoryProcess(command, probe.orElse(unrecorded), Integer.MAX_VALUE).start();
       }
-      MemoryProcess process = new MemoryProcess(command, turn, readSize);
+      MemoryProcess process =
+          new MemoryProcess(command, turn.renamedAsIn(command.variables().toString()), readSize);
       started = process;
       return process.start();
     }

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -21,7 +22,10 @@ public final class LaunchRules {
 
   private final Bench bench;
 
-  public LaunchRules(Bench bench) {
+  private final Predicate<Capability> keepsItself;
+
+  public LaunchRules(Bench bench, Predicate<Capability> keepsItself) {
+    this.keepsItself = keepsItself;
     this.bench = bench;
   }
 
@@ -98,9 +102,14 @@ public final class LaunchRules {
       Capability capability,
       String value,
       UnaryOperator<Agent.Builder> settings) {
-    if (offered.contains(capability)) {
+    if (offered.contains(capability) && !keepsItself.test(capability)) {
       Check.that(
-          bench.ask(PROMPT, settings).map(trial -> trial.given().contains(value)).orElse(true),
+          bench
+              .ask(PROMPT, settings)
+              // A handshake may go another way than the recorded one, and end before the prompt.
+              .filter(trial -> trial.given().contains(Bench.PROMPT))
+              .map(trial -> trial.given().contains(value))
+              .orElse(true),
           capability + " is offered, and then neither passed to the CLI nor refused");
     }
   }

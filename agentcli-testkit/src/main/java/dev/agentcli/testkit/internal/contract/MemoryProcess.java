@@ -49,6 +49,8 @@ final class MemoryProcess extends Terminal implements RunningProcess {
       status = ExitStatus.exited(transcript.play(this, false));
     } catch (InterruptedException e) {
       status = ExitStatus.signalled(SIGKILL);
+    } catch (UnsupportedOperationException diverged) {
+      status = ExitStatus.exited(1);
     }
     stdout.close();
     stderr.close();

@@ -17,6 +17,8 @@ import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -28,6 +30,10 @@ public final class StreamRules {
   private static final Json INVENTED =
       Json.object("type", "contract_invented", "event", "contract_invented", "n", List.of(1));
 
+  /** The names of a record's fields, and the values of those that tell its kind. */
+  private static final Pattern SHAPE =
+      Pattern.compile("\"(type|event|method|sessionUpdate)\":\"[^\"]*\"|\"\\w+\":");
+
   private final Bench bench;
   private final Transcript turn;
   private final Predicate<Json> mayEndTurn;
@@ -35,12 +41,33 @@ public final class StreamRules {
   /** Where the records are among the turn's entries. */
   private final List<Integer> records;
 
+  /** Those that are tampered with: all but the middle of a run of deltas. */
+  private final List<Integer> targets;
+
   public StreamRules(Bench bench, Predicate<Json> mayEndTurn) {
     this.bench = bench;
     this.mayEndTurn = mayEndTurn;
     turn = bench.recording.turn();
     records =
         IntStream.range(0, turn.entries().size()).filter(i -> entry(i).isRecord()).boxed().toList();
+    List<List<String>> shapes =
+        records.stream()
+            .map(at -> SHAPE.matcher(entry(at).text()).results().map(MatchResult::group).toList())
+            .toList();
+    targets =
+        IntStream.range(0, shapes.size())
+            .filter(i -> !isAmidItsLike(shapes, i))
+            .mapToObj(records::get)
+            .toList();
+  }
+
+  // Two to each side, since a CLI may send each delta in two forms.
+  private static boolean isAmidItsLike(List<List<String>> shapes, int i) {
+    return i >= 2
+        && i + 2 < shapes.size()
+        && shapes.get(i).equals(shapes.get(i - 2))
+        && shapes.get(i).equals(shapes.get(i + 2))
+        && shapes.get(i - 1).equals(shapes.get(i + 1));
   }
 
   public void givesTheRecordedVerdict() {
@@ -101,8 +128,9 @@ public final class StreamRules {
 
   public void needsEvidence() {
     String whole = bench.run().verdict();
-    Json last = Json.MISSING;
-    for (int at : records) {
+    for (int at : targets) {
+      int index = records.indexOf(at);
+      Json last = index == 0 ? Json.MISSING : entry(records.get(index - 1)).json();
       for (String rest : List.of("", half(entry(at)))) {
         List<Entry> kept = new ArrayList<>(turn.entries().subList(0, at));
         kept.add(out(rest));
@@ -116,13 +144,12 @@ public final class StreamRules {
                   .formatted(exit, rest.isEmpty() ? "before" : "inside", entry(at).text().strip()));
         }
       }
-      last = entry(at).json();
     }
   }
 
   public void noticesLostRecords() {
     String whole = bench.run().verdict();
-    for (int at : records) {
+    for (int at : targets) {
       List<Entry> entries = new ArrayList<>(turn.entries());
       entries.set(at, out(half(entry(at)) + "\n"));
       // An engine that missed its cue cannot be expected to speak, or to close stdin.
@@ -156,7 +183,7 @@ public final class StreamRules {
   }
 
   public void neverThrows() {
-    List<Json> all = records.stream().map(at -> entry(at).json()).toList();
+    List<Json> all = targets.stream().map(at -> entry(at).json()).toList();
     bench.withProtocols(
         (request, protocols) -> {
           for (int i = 0; i < all.size(); i++) {
@@ -180,6 +207,7 @@ public final class StreamRules {
                 Out.class.getClassLoader(),
                 new Class<?>[] {Out.class},
                 (proxy, method, arguments) -> method.getReturnType() == Out.class ? proxy : null);
+    protocol.open(request, deaf);
     protocol.begin(request, deaf);
     stream.forEach(record -> protocol.record(record, deaf));
     turn.text(Channel.ERR).lines().forEach(line -> protocol.stderr(line, deaf));
@@ -190,7 +218,7 @@ public final class StreamRules {
   /** Before each record, and after the last. */
   private List<Integer> gaps() {
     int end = records.isEmpty() ? 0 : records.get(records.size() - 1) + 1;
-    return Stream.concat(records.stream(), Stream.of(end)).toList();
+    return Stream.concat(targets.stream(), Stream.of(end)).toList();
   }
 
   private Transcript inserting(int at, Entry entry) {
