@@ -25,13 +25,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** Copilot or Gemini with a fresh home, a git repository and a scripted model. */
-final class AcpBench implements AutoCloseable {
+public final class AcpBench implements AutoCloseable {
   /** The pinned CLIs that speak only the Agent Client Protocol to us. */
-  enum Cli {
+  public enum Cli {
     COPILOT,
     GEMINI;
 
-    String id() {
+    public String id() {
       return name().toLowerCase(Locale.ROOT);
     }
 
@@ -51,7 +51,7 @@ final class AcpBench implements AutoCloseable {
       return shell(Reply.empty(), command);
     }
 
-    Reply read(Reply reply, Path file) {
+    public Reply read(Reply reply, Path file) {
       return this == COPILOT
           ? reply.andToolCall("view", Json.object("path", file))
           : reply.andToolCall("read_file", Json.object("file_path", file));
@@ -81,13 +81,13 @@ final class AcpBench implements AutoCloseable {
   private static final Map<Cli, Agent> INSPECTED = new ConcurrentHashMap<>();
 
   final Cli cli;
-  final ScriptedModel model = ScriptedModel.start();
+  public final ScriptedModel model = ScriptedModel.start();
   final Path root = Files.createTempDirectory(Path.of("/var/tmp"), "agentcli-").toRealPath();
   final Path workspace = Files.createDirectory(root.resolve("wörk 空间"));
   final Path marks = Files.createDirectory(root.resolve("marks"));
   final ScriptedHome home = ScriptedHome.create(root.resolve("home"), model);
 
-  AcpBench(Cli cli) throws IOException, InterruptedException {
+  public AcpBench(Cli cli) throws IOException, InterruptedException {
     this.cli = cli;
     assertThat(NetworkInterface.networkInterfaces().map(NetworkInterface::getName))
         .as("the networks; run this tier with .ci/real")
@@ -115,7 +115,7 @@ final class AcpBench implements AutoCloseable {
     return here(INSPECTED.computeIfAbsent(cli, key -> Agent.builder(cli.id()).build()).toBuilder());
   }
 
-  Agent.Builder here(Agent.Builder builder) {
+  public Agent.Builder here(Agent.Builder builder) {
     return builder
         .cleanEnvironment()
         .environment(environment())
@@ -129,7 +129,7 @@ final class AcpBench implements AutoCloseable {
     return List.of(root.resolve("server.js").toString(), marks.resolve(mark).toString());
   }
 
-  Path file(String path, Object text) throws IOException {
+  public Path file(String path, Object text) throws IOException {
     Path file = workspace.resolve(path).normalize();
     Files.createDirectories(file.getParent());
     return Files.writeString(file, text.toString());

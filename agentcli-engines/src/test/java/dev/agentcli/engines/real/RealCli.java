@@ -16,8 +16,10 @@ public enum RealCli {
   OPENCODE_1("opencode", "opencode1", "scripted/m2"),
   OPENCODE_2("opencode", "opencode2", "scripted/m2");
 
-  final String engine;
-  private final String prefix;
+  public final String engine;
+
+  /** The name of its install folder, and of its fake. */
+  public final String prefix;
 
   /** A model other than the default, which takes the effort "low". */
   final String otherModel;
@@ -29,14 +31,14 @@ public enum RealCli {
   }
 
   /** All of them, or those that the system property agentcli.only names, between commas. */
-  static Stream<RealCli> selected() {
+  public static Stream<RealCli> selected() {
     String only = System.getProperty("agentcli.only", "");
     return only.isEmpty()
         ? Stream.of(values())
         : Stream.of(only.split(",", -1)).map(name -> valueOf(name.toUpperCase(Locale.ROOT)));
   }
 
-  Path executable() {
+  public Path executable() {
     String cache = System.getProperty("agentcli.clis");
     assertThat(cache).as("agentcli.clis; run this tier with .ci/real").isNotNull();
     Path executable = Path.of(cache, prefix, "node_modules", ".bin", engine);
@@ -44,7 +46,7 @@ public enum RealCli {
     return executable;
   }
 
-  Reply shell(Reply reply, String command) {
+  public Reply shell(Reply reply, String command) {
     return switch (this) {
       case CLAUDE -> reply.andToolCall("Bash", Json.object("command", command));
       case CODEX ->
@@ -62,7 +64,7 @@ public enum RealCli {
     return read(Reply.empty(), file);
   }
 
-  Reply read(Reply reply, Path file) {
+  public Reply read(Reply reply, Path file) {
     return switch (this) {
       case CLAUDE -> reply.andToolCall("Read", Json.object("file_path", file));
       case CODEX -> shell(reply, "cat '" + file + "'");
@@ -71,7 +73,7 @@ public enum RealCli {
     };
   }
 
-  Reply search(Reply reply, String pattern, Path path) {
+  public Reply search(Reply reply, String pattern, Path path) {
     return switch (this) {
       case CLAUDE ->
           reply.andToolCall(
@@ -94,7 +96,7 @@ public enum RealCli {
         : "01900000-0000-7000-8000-000000000000";
   }
 
-  Reply write(Reply reply, Path file) {
+  public Reply write(Reply reply, Path file) {
     return switch (this) {
       case CLAUDE ->
           reply.andToolCall("Write", Json.object("file_path", file, "content", "written\n"));
@@ -124,7 +126,7 @@ public enum RealCli {
   /**
    * A command that the CLI asks about at a confined level. Codex asks only to leave its sandbox.
    */
-  Reply unconfinedShell(Reply reply, String command) {
+  public Reply unconfinedShell(Reply reply, String command) {
     return this != CODEX
         ? shell(reply, command)
         : reply.andToolCall(
@@ -141,7 +143,7 @@ public enum RealCli {
   }
 
   /** The responses in which a model gives this typed answer. */
-  Reply[] answers(Json value) {
+  public Reply[] answers(Json value) {
     return this == CLAUDE
         ? new Reply[] {Reply.toolCall("StructuredOutput", value)}
         : new Reply[] {Reply.text(value.toString())};

@@ -43,7 +43,11 @@ final class Drift {
       } else if (line.get("out").isObject()) {
         Json record = line.get("out");
         String kind =
-            (record.string("type") + record.string("event") + " " + record.string("subtype"))
+            (record.string("type")
+                    + record.string("event")
+                    + record.string("method")
+                    + " "
+                    + record.string("subtype"))
                 .strip();
         fields(process + " prints " + kind + " ", record, facts);
       } else if (!process.equals("turn")) {

@@ -101,6 +101,24 @@ class FakeProcessTest {
     assertThatThrownBy(() -> FakeAgent.of("acme")).hasMessageContaining("FakeAgent.replaying");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"copilot", "gemini"})
+  void cliWithNoFakeIsReplayed(String cli) {
+    try (FakeAgent recorded = FakeAgent.replaying(Fixture.bundled(cli, "demo"))) {
+      assertThat(recorded.agent().directory(directory).build().run("Go"))
+          .text()
+          .contains("Calculator");
+    }
+  }
+
+  @Test
+  void fixtureOfTheOtherProtocolFailsTheTest() {
+    fake.next().replays(Fixture.bundledTwoWay("codex", "answer"));
+
+    assertThat(agent().run("Go")).hasFailed(Failure.Kind.CLI_ERROR);
+    assertThatThrownBy(fake::verify).hasMessageContaining("the fixture is of the other");
+  }
+
   @Test
   void concurrentTurnsEachTakeOneScript() {
     Agent agent = agent();

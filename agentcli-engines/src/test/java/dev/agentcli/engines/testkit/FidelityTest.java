@@ -4,15 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Agent;
+import dev.agentcli.Conversation;
 import dev.agentcli.Event;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
+import dev.agentcli.TurnRunner;
+import dev.agentcli.engines.real.RealCli;
 import dev.agentcli.testkit.FakeAgent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -20,6 +22,8 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,25 +37,21 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The fake against the real CLI with a scripted model, both through the same engine. */
 @Tag("real")
 @ParameterizedClass
-@MethodSource("clis")
+@MethodSource("dev.agentcli.engines.real.RealCli#selected")
 class FidelityTest {
-  private static RealCli real;
+  private static RealSide real;
   private static Agent realAgent;
   private static FakeAgent fake;
   private static Agent fakeAgent;
 
-  @Parameter String cli;
+  @Parameter RealCli cli;
   @TempDir Path folder;
 
-  static List<String> clis() {
-    return RealCli.ALL;
-  }
-
   @BeforeParameterizedClassInvocation
-  static void start(String cli, @TempDir Path folder) throws IOException {
-    real = new RealCli(cli, folder);
+  static void start(RealCli cli, @TempDir Path folder) throws IOException {
+    real = new RealSide(cli, folder);
     realAgent = real.agent().build();
-    fake = FakeAgent.of(cli);
+    fake = FakeAgent.of(cli.prefix);
     fakeAgent = fake.agent().build();
   }
 
@@ -61,20 +61,56 @@ class FidelityTest {
     fake.close();
   }
 
+  @AfterEach
+  void forgetScripts() {
+    fake.reset();
+  }
+
   @ParameterizedTest
-  @MethodSource("dev.agentcli.engines.testkit.Scenario#all")
+  @MethodSource("dev.agentcli.engines.testkit.Scenario#forSingleTurns")
   void sameEventsVerdictAndFiles(Scenario scenario) throws IOException {
+
     Path realRepository = real.freshRepository();
     scenario.real().accept(real);
     scenario.fake().accept(fake.next());
 
-    assertThat(play(fakeAgent, RealCli.repository(folder), scenario))
-        .isEqualTo(play(realAgent, realRepository, scenario));
+    Path fakeRepository = RealSide.repository(folder);
+    assertThat(play(scenario.agent(fakeAgent, fakeRepository), fakeRepository, scenario))
+        .isEqualTo(play(scenario.agent(realAgent, realRepository), realRepository, scenario));
+  }
+
+  @Test
+  void sameConversationWithApprovals() throws IOException {
+    converse(Scenario.allowed(), List.of(Scenario.allowed(), Scenario.declined()));
+  }
+
+  @Test
+  void sameStreamedConversation() throws IOException {
+    converse(Scenario.named("answer").streamed(), Scenario.forOneConversation());
+  }
+
+  /** Plays the turns on one warm process of each side, with the options of the first scenario. */
+  private void converse(Scenario options, List<Scenario> turns) throws IOException {
+    Path realRepository = real.freshRepository();
+    Path fakeRepository = RealSide.repository(folder);
+    SoftAssertions softly = new SoftAssertions();
+    try (Conversation realChat = options.agent(realAgent, realRepository).open();
+        Conversation fakeChat = options.agent(fakeAgent, fakeRepository).open()) {
+      for (Scenario scenario : turns) {
+        scenario.real().accept(real);
+        scenario.fake().accept(fake.next());
+        softly
+            .assertThat(play(fakeChat, fakeRepository, scenario))
+            .as(scenario.name())
+            .isEqualTo(play(realChat, realRepository, scenario));
+      }
+    }
+    softly.assertAll();
   }
 
   @Test
   void sameVerdictOnASessionThatIsGone() throws IOException {
-    try (FakeAgent other = FakeAgent.of(cli)) {
+    try (FakeAgent other = FakeAgent.of(cli.prefix)) {
       Path directory = real.freshRepository();
       Prompt prompt = Prompt.of("Go on").resuming(other.newSession(directory));
 
@@ -86,13 +122,13 @@ class FidelityTest {
   @Test
   void sameVersionAndFlags() throws Exception {
     assertThat(output(fake.executable(), "--version"))
-        .isEqualTo(output(real.executable(), "--version"));
+        .isEqualTo(output(cli.executable(), "--version"));
 
     String[] help =
-        (cli.equals("claude") ? "--help" : cli.equals("codex") ? "exec --help" : "run --help")
+        (cli == RealCli.CLAUDE ? "--help" : cli == RealCli.CODEX ? "exec --help" : "run --help")
             .split(" ", -1);
     assertThat(flags(output(fake.executable(), help)))
-        .isEqualTo(flags(output(real.executable(), help)));
+        .isEqualTo(flags(output(cli.executable(), help)));
   }
 
   /** Those that start a line, as against those that a description mentions. */
@@ -113,25 +149,29 @@ class FidelityTest {
     return new String(builder.start().getInputStream().readAllBytes(), UTF_8);
   }
 
-  private List<String> play(Agent agent, Path directory, Scenario scenario) throws IOException {
-    List<String> story =
-        play(
-            agent.toBuilder().directory(directory).access(scenario.access()).build(),
-            Prompt.of(scenario.prompt()));
-    for (String name : List.of(RealCli.SOURCE, "CHANGES.md", "new.txt")) {
+  private List<String> play(TurnRunner runner, Path directory, Scenario scenario)
+      throws IOException {
+    List<String> story = play(runner, scenario.prompt());
+    for (String name : List.of(RealSide.SOURCE, "CHANGES.md", "new.txt")) {
       Path file = directory.resolve(name);
       story.add(name + ": " + (Files.exists(file) ? Files.readString(file) : "absent"));
     }
     return story;
   }
 
-  private List<String> play(Agent agent, Prompt prompt) {
+  private List<String> play(TurnRunner runner, Prompt prompt) {
     List<String> story = new ArrayList<>();
-    TurnResult result = agent.run(prompt, event -> kind(event).ifPresent(story::add));
-    if (cli.equals("opencode2")) {
-      // Its errors race with the other records of their step.
-      story.sort(Comparator.comparing("Warning"::equals));
-    }
+    TurnResult result =
+        runner.run(
+            prompt,
+            event ->
+                kind(event)
+                    // How many pieces a text comes in is the model's affair.
+                    .filter(
+                        kind ->
+                            !kind.endsWith("Delta")
+                                || !kind.equals(story.isEmpty() ? "" : story.get(story.size() - 1)))
+                    .ifPresent(story::add));
     story.add(
         result.outcome()
             + " "
@@ -139,14 +179,11 @@ class FidelityTest {
                 ? result.text()
                 : result.failure().map(f -> f.kind() + " retryable " + f.retryable()).orElse("")));
     story.add("session " + result.session().isPresent() + ", denials " + result.denials().size());
-    story.add("tokens " + result.usage().totalTokens());
+    story.add("tokens " + result.usage().totalTokens() + " over " + result.protocol());
     return story;
   }
 
-  /**
-   * Empty for what has no portable meaning, and for Claude's usage, which races with the tool that
-   * it has already started.
-   */
+  /** Empty for what has no portable meaning, and for what varies between runs of the real CLI. */
   private Optional<String> kind(Event event) {
     String kind = event.getClass().getSimpleName();
     if (event instanceof Event.ToolStarted tool) {
@@ -156,7 +193,16 @@ class FidelityTest {
     } else if (event instanceof Event.FileChanged file) {
       kind += " " + file.change();
     }
-    boolean races = event instanceof Event.UsageUpdated && cli.equals("claude");
+    boolean races =
+        switch (cli) {
+          // Its usage races with the tool that it has already started.
+          case CLAUDE -> event instanceof Event.UsageUpdated;
+          // Only its log tells of retries, and that races with the ending.
+          case OPENCODE_1 -> event instanceof Event.Retry;
+          // Its error is a warning too if another record of the step overtakes it.
+          case OPENCODE_2 -> event instanceof Event.Warning;
+          case CODEX -> false;
+        };
     return races || event instanceof Event.Unknown || event instanceof Event.StderrLine
         ? Optional.empty()
         : Optional.of(kind);

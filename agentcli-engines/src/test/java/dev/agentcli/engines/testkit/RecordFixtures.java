@@ -2,48 +2,120 @@ package dev.agentcli.engines.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentcli.Access;
 import dev.agentcli.Agent;
+import dev.agentcli.Conversation;
+import dev.agentcli.Prompt;
+import dev.agentcli.TurnResult;
+import dev.agentcli.engines.real.AcpBench;
+import dev.agentcli.engines.real.RealCli;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Fixture;
 import dev.agentcli.testkit.Recorder;
+import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedHome;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Records the bundled fixtures anew and writes what drifted. {@code .ci/record} runs it; its name
  * keeps it out of every test tier.
  */
+@Timeout(value = 30, unit = TimeUnit.MINUTES)
 class RecordFixtures {
   private static final Path FIXTURES =
       Path.of("../agentcli-testkit/src/main/resources/dev/agentcli/testkit/fixtures");
 
+  private static final List<String> drift = new ArrayList<>();
+
   @TempDir Path temp;
 
   @Test
-  void record() throws IOException {
-    List<String> drift = new ArrayList<>();
-    for (Scenario scenario : Scenario.all()) {
-      if (Fixture.BUNDLED.contains(scenario.name())) {
-        for (String cli : RealCli.ALL) {
-          drift.addAll(replace(cli, scenario, recorded(cli, scenario)));
+  void thoseWithAFake() throws IOException {
+    for (RealCli cli : RealCli.selected().toList()) {
+      String twoWay = cli == RealCli.CLAUDE ? cli.prefix : cli.prefix + "/two-way";
+      for (String name : Fixture.BUNDLED) {
+        Scenario scenario = Scenario.named(name);
+        drift.addAll(replace(cli.prefix, name, recorded(cli, scenario, true)));
+        if (cli != RealCli.CLAUDE) {
+          drift.addAll(replace(twoWay, name, recorded(cli, scenario.streamed(), false)));
         }
-        drift.addAll(replace("antigravity", scenario, authored(scenario)));
+      }
+      drift.addAll(replace(twoWay, "approvals", conversation(cli)));
+    }
+    for (String name : Fixture.BUNDLED) {
+      drift.addAll(replace("antigravity", name, authored(Scenario.named(name))));
+    }
+  }
+
+  @Test
+  void thoseWithNone() throws Exception {
+    for (AcpBench.Cli cli : AcpBench.Cli.values()) {
+      for (String name : List.of("demo", "unauthenticated")) {
+        try (AcpBench bench = new AcpBench(cli)) {
+          if (name.equals("demo")) {
+            bench.model.enqueue(
+                cli.read(
+                    Reply.text("I'll read Calculator.java."),
+                    bench.file(RealSide.SOURCE, RealSide.CODE)),
+                Reply.text(Scenario.FINDING));
+          } else {
+            bench.model.fallback(Reply.error(401, "invalid_api_key", "Incorrect API key provided"));
+          }
+          Prompt prompt = Scenario.named(name).prompt();
+          drift.addAll(
+              replace(
+                  cli.id(),
+                  name,
+                  record(bench.here(Agent.builder(cli.id())), agent -> agent.run(prompt))));
+        }
       }
     }
+  }
+
+  @AfterAll
+  static void report() throws IOException {
     Files.write(Path.of("target/drift.txt"), drift.isEmpty() ? List.of("Nothing drifted.") : drift);
   }
 
-  private String recorded(String cli, Scenario scenario) throws IOException {
-    try (RealCli real = new RealCli(cli, Files.createTempDirectory(temp, cli))) {
-      Path directory = real.freshRepository();
+  private String recorded(RealCli cli, Scenario scenario, boolean oneWay) throws IOException {
+    try (RealSide real = new RealSide(cli, Files.createTempDirectory(temp, cli.prefix))) {
+      Agent.Builder builder =
+          scenario.options().apply(real.agent().directory(real.freshRepository()));
+      if (oneWay
+          && cli == RealCli.OPENCODE_1
+          && builder.build().access() == Access.WORKSPACE_WRITE) {
+        // That level takes the two-way protocol there.
+        builder.access(Access.FULL);
+      }
       scenario.real().accept(real);
-      return record(real.agent().directory(directory), scenario);
+      return record(builder, agent -> agent.run(scenario.prompt()));
+    }
+  }
+
+  private String conversation(RealCli cli) throws IOException {
+    try (RealSide real = new RealSide(cli, Files.createTempDirectory(temp, cli.prefix))) {
+      Scenario first = Scenario.allowed();
+      Scenario second = Scenario.declined();
+      return record(
+          first.options().apply(real.agent().directory(real.freshRepository())),
+          agent -> {
+            try (Conversation chat = agent.open()) {
+              first.real().accept(real);
+              chat.run(first.prompt());
+              second.real().accept(real);
+              return chat.run(second.prompt());
+            }
+          });
     }
   }
 
@@ -51,25 +123,27 @@ class RecordFixtures {
   private String authored(Scenario scenario) throws IOException {
     try (FakeAgent fake = FakeAgent.of("antigravity")) {
       scenario.fake().accept(fake.next());
-      Path directory = RealCli.repository(Files.createTempDirectory(temp, "agy"));
-      return record(fake.agent().directory(directory), scenario)
+      Path directory = RealSide.repository(Files.createTempDirectory(temp, "agy"));
+      return record(
+              scenario.options().apply(fake.agent().directory(directory)),
+              agent -> agent.run(scenario.prompt()))
           .replaceFirst("\"origin\":\"recorded\"", "\"origin\":\"authored\"");
     }
   }
 
-  private String record(Agent.Builder builder, Scenario scenario) throws IOException {
+  private String record(Agent.Builder builder, Function<Agent, TurnResult> turns)
+      throws IOException {
     Recorder recorder = new Recorder();
-    Agent agent = builder.access(scenario.access()).launcher(recorder).build();
+    Agent agent = builder.launcher(recorder).build();
     Path file = temp.resolve("fixture.jsonl");
-    recorder.fixture(agent, agent.run(scenario.prompt())).write(file);
+    recorder.fixture(agent, turns.apply(agent)).write(file);
     String text = Files.readString(file);
     assertThat(text).doesNotContain(ScriptedHome.API_KEY, temp.toString());
     return text;
   }
 
-  private static List<String> replace(String cli, Scenario scenario, String text)
-      throws IOException {
-    Path file = FIXTURES.resolve(cli).resolve(scenario.name() + ".jsonl");
+  private static List<String> replace(String folder, String name, String text) throws IOException {
+    Path file = FIXTURES.resolve(folder).resolve(name + ".jsonl");
     List<String> changes =
         Files.exists(file) ? Drift.between(Files.readString(file), text) : List.of("new");
     // Ids and times differ on every run, and are no reason to touch a file.
@@ -77,6 +151,6 @@ class RecordFixtures {
       Files.createDirectories(file.getParent());
       Files.writeString(file, text);
     }
-    return changes.stream().map(change -> cli + "/" + scenario + ": " + change).toList();
+    return changes.stream().map(change -> folder + "/" + name + ": " + change).toList();
   }
 }

@@ -1,12 +1,19 @@
 package dev.agentcli.engines.testkit;
 
 import dev.agentcli.Access;
+import dev.agentcli.Agent;
 import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.Prompt;
+import dev.agentcli.ToolCall;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.Script;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * One turn, told twice: to a real CLI's model, and to the fake.
@@ -14,13 +21,112 @@ import java.util.function.Consumer;
  * @param name a bundled fixture's, if there is one of this turn
  */
 record Scenario(
-    String name, Access access, String prompt, Consumer<RealCli> real, Consumer<Script> fake) {
+    String name,
+    UnaryOperator<Agent.Builder> options,
+    Prompt prompt,
+    Consumer<RealSide> real,
+    Consumer<Script> fake) {
+  /** What a real CLI's model writes into a file. */
+  private static final String WRITTEN = "written\n";
+
   private static final String BUG = "    return a - b;";
   private static final String FIX = "    return a + b;";
-  private static final String FINDING =
+  static final String FINDING =
       "`Calculator.add` subtracts: line 3 of src/Calculator.java returns `a - b`. Make it `a + b`.";
 
-  static List<Scenario> all() {
+  Scenario(
+      String name, Access access, String prompt, Consumer<RealSide> real, Consumer<Script> fake) {
+    this(name, builder -> builder.access(access), Prompt.of(prompt), real, fake);
+  }
+
+  static Scenario named(String name) {
+    return all().stream().filter(scenario -> scenario.name.equals(name)).findFirst().orElseThrow();
+  }
+
+  Agent agent(Agent base, Path directory) {
+    return options.apply(base.toBuilder()).directory(directory).build();
+  }
+
+  /** The same turn with deltas, and so on a two-way protocol. */
+  Scenario streamed() {
+    return new Scenario(
+        name + ", streamed", builder -> options.apply(builder).streaming(true), prompt, real, fake);
+  }
+
+  /** A write that the handler allows. */
+  static Scenario allowed() {
+    return new Scenario(
+        "allowed",
+        Scenario::allowingEdits,
+        Prompt.of("Leave a note."),
+        real ->
+            real.model.enqueue(
+                real.cli.write(Reply.empty(), real.file("CHANGES.md")), Reply.text("Noted.")),
+        script -> script.writesFile("CHANGES.md", WRITTEN).says("Noted."));
+  }
+
+  /** A command that it denies. */
+  static Scenario declined() {
+    return new Scenario(
+        "declined",
+        Scenario::allowingEdits,
+        Prompt.of("Now add a file."),
+        real ->
+            real.model
+                .enqueue(real.cli.unconfinedShell(Reply.empty(), "touch new.txt"))
+                .fallback(Reply.text("I may not.")),
+        script -> script.asksToRun("touch new.txt", "").says("I may not."));
+  }
+
+  private static Agent.Builder allowingEdits(Agent.Builder builder) {
+    return builder.approvals(
+        request -> {
+          if (request.call().kind() == ToolCall.Kind.EDIT) {
+            request.allow();
+          } else {
+            request.deny("No commands");
+          }
+        });
+  }
+
+  private static Scenario typed() {
+    Json schema =
+        Json.parse(
+            "{\"type\":\"object\",\"properties\":{\"n\":{\"type\":\"integer\"}},\"required\":[\"n\"]}");
+    Json value = Json.object("n", 42);
+    return new Scenario(
+        "typed",
+        builder -> builder,
+        Prompt.of("What is 6 times 7?").withSchema(schema),
+        real -> real.model.enqueue(real.cli.answers(value)),
+        script -> script.answers(value));
+  }
+
+  /** What changes no file and goes wrong only for that turn, and so can share a conversation. */
+  static List<Scenario> forOneConversation() {
+    return Stream.of(
+            "answer",
+            "demo",
+            "denied",
+            "rate-limited",
+            "quota",
+            "no-model",
+            "outage",
+            "bad-request",
+            "unauthenticated",
+            "refused")
+        .map(Scenario::named)
+        .toList();
+  }
+
+  /** A process for each is slow, so three failures that look like the others are left out. */
+  static List<Scenario> forSingleTurns() {
+    return all().stream()
+        .filter(scenario -> !scenario.name.matches("quota|no-model|outage"))
+        .toList();
+  }
+
+  private static List<Scenario> all() {
     List<Scenario> all =
         new ArrayList<>(
             List.of(
@@ -28,55 +134,58 @@ record Scenario(
                     "answer",
                     Access.READ_ONLY,
                     "What is 6 times 7?",
-                    cli -> cli.model.enqueue(Reply.reasoning("Six sevens.").andText("42")),
+                    real -> real.model.enqueue(Reply.reasoning("Six sevens.").andText("42")),
                     script -> script.reasons("Six sevens.").says("42")),
                 new Scenario(
                     "demo",
                     Access.READ_ONLY,
                     "Why does add(2, 2) return 0?",
-                    cli ->
-                        cli.model.enqueue(
-                            cli.searches(Reply.text("I'll find where add is defined."), "add"),
-                            cli.reads(
+                    real ->
+                        real.model.enqueue(
+                            real.cli.search(
+                                Reply.text("I'll find where add is defined."),
+                                "add",
+                                real.file("src")),
+                            real.cli.read(
                                 Reply.text("It is in Calculator.java. I'll read that."),
-                                RealCli.SOURCE),
+                                real.file(RealSide.SOURCE)),
                             Reply.text(FINDING)),
                     script ->
                         script
                             .says("I'll find where add is defined.")
                             .searches("add", "src/Calculator.java:2:  int add(int a, int b) {")
                             .says("It is in Calculator.java. I'll read that.")
-                            .readsFile(RealCli.SOURCE)
+                            .readsFile(RealSide.SOURCE)
                             .says(FINDING)),
                 new Scenario(
                     "edit",
                     Access.WORKSPACE_WRITE,
                     "Fix add, and note the change.",
-                    cli ->
-                        cli.model.enqueue(
-                            cli.reads(Reply.empty(), RealCli.SOURCE),
-                            cli.edits(Reply.empty(), RealCli.SOURCE, BUG, FIX),
-                            cli.writes(Reply.empty(), "CHANGES.md", "Fixed add."),
+                    real ->
+                        real.model.enqueue(
+                            real.cli.read(Reply.empty(), real.file(RealSide.SOURCE)),
+                            real.edits(RealSide.SOURCE, BUG, FIX),
+                            real.cli.write(Reply.empty(), real.file("CHANGES.md")),
                             Reply.text("Fixed.")),
                     script ->
                         script
-                            .readsFile(RealCli.SOURCE)
-                            .editsFile(RealCli.SOURCE, BUG, FIX)
-                            .writesFile("CHANGES.md", "Fixed add.\n")
+                            .readsFile(RealSide.SOURCE)
+                            .editsFile(RealSide.SOURCE, BUG, FIX)
+                            .writesFile("CHANGES.md", WRITTEN)
                             .says("Fixed.")),
                 new Scenario(
                     "denied",
                     Access.READ_ONLY,
                     "Try to write.",
-                    cli ->
-                        cli.model.enqueue(
-                            cli.writes(Reply.empty(), "new.txt", "x"),
-                            cli.reads(Reply.empty(), "missing.txt"),
-                            cli.runs(Reply.empty(), "echo hi"),
+                    real ->
+                        real.model.enqueue(
+                            real.cli.write(Reply.empty(), real.file("new.txt")),
+                            real.cli.read(Reply.empty(), real.file("missing.txt")),
+                            real.cli.shell(Reply.empty(), "echo hi"),
                             Reply.text("I could not.")),
                     script ->
                         script
-                            .writesFile("new.txt", "x\n")
+                            .writesFile("new.txt", WRITTEN)
                             .readsFile("missing.txt")
                             .runs("echo hi", "hi\n")
                             .says("I could not.")),
@@ -84,16 +193,17 @@ record Scenario(
                     "shell",
                     Access.FULL,
                     "Run the tests.",
-                    cli ->
-                        cli.model.enqueue(
-                            cli.runs(Reply.empty(), "echo bad; exit 3"), Reply.text("They fail.")),
+                    real ->
+                        real.model.enqueue(
+                            real.cli.shell(Reply.empty(), "echo bad; exit 3"),
+                            Reply.text("They fail.")),
                     script -> script.runs("echo bad; exit 3", "bad\n", 3).says("They fail.")),
                 new Scenario(
                     "output-limit",
                     Access.READ_ONLY,
                     "Write at length.",
-                    cli ->
-                        cli.model
+                    real ->
+                        real.model
                             .enqueue(Reply.text("Once upon a").endingAtTokenLimit())
                             .fallback(Reply.empty().endingAtTokenLimit()),
                     script -> script.says("Once upon a").fails(Failure.Kind.OUTPUT_LIMIT)),
@@ -101,11 +211,12 @@ record Scenario(
                     "refused",
                     Access.READ_ONLY,
                     "Say it.",
-                    cli ->
-                        cli.model
+                    real ->
+                        real.model
                             .enqueue(Reply.text("Well").endingInContentFilter())
                             .fallback(Reply.empty().endingInContentFilter()),
                     script -> script.says("Well").fails(Failure.Kind.REFUSED))));
+    all.add(typed());
     all.add(failing("unauthenticated", Failure.Kind.AUTHENTICATION));
     all.add(failing("rate-limited", Failure.Kind.RATE_LIMITED));
     all.add(failing("quota", Failure.Kind.QUOTA_EXHAUSTED));
@@ -121,7 +232,7 @@ record Scenario(
         name,
         Access.READ_ONLY,
         "Hello",
-        cli -> cli.model.fallback(cli.error(kind)),
+        real -> real.model.fallback(real.error(kind).withHeader("retry-after-ms", "1")),
         script -> script.fails(kind));
   }
 

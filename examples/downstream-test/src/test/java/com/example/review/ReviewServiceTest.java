@@ -6,10 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
+import dev.agentcli.Conversation;
 import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
+import dev.agentcli.testkit.Decision;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Fixture;
 import dev.agentcli.testkit.Gate;
@@ -65,6 +69,47 @@ class ReviewServiceTest {
       }
       assertThat(repository.resolve("NOTES.md")).hasContent("Reviewed");
     }
+  }
+
+  @Test
+  void conversesAndAsksForApproval() {
+    fake.next().says("I would add a note");
+    fake.next().asksToWrite("NOTES.md", "Reviewed").asksToRun("git push", "").says("Noted");
+    Agent agent =
+        fake.agent()
+            .directory(repository)
+            .approvals(
+                request -> {
+                  if (request.call().kind() == ToolCall.Kind.EDIT) {
+                    request.allow();
+                  } else {
+                    request.deny("No commands");
+                  }
+                })
+            .build();
+
+    try (Conversation chat = agent.open()) {
+      chat.run("What next?");
+      chat.run("Do it");
+    }
+
+    assertThat(repository.resolve("NOTES.md")).hasContent("Reviewed");
+    assertThat(fake.decisions()).contains(new Decision("git push", false, "No commands"));
+    assertThat(fake.calls().get(1).pid()).isEqualTo(fake.calls().get(0).pid());
+  }
+
+  record Review(boolean approved) {}
+
+  @Test
+  void givesATypedAnswer() {
+    fake.next()
+        .callsMcpTool("tracker", "find", Json.object("id", 7), "Open")
+        .answers(Json.object("approved", true));
+    McpServer tracker = McpServer.stdio("tracker", "tracker-server");
+    Agent agent = fake.agent().directory(repository).mcpServer(tracker).build();
+
+    assertThat(agent.run("Review", Review.class).value()).isEqualTo(new Review(true));
+    assertThat(fake.calls().get(0).mcpServers()).containsExactly(tracker);
   }
 
   @Test

@@ -462,7 +462,9 @@ final class Claude extends TwoWay {
       emit(json("{'type':'system','subtype':'informational','content':'Continuing once'}"));
       endResponse("refusal", true);
     } else if ((kind == MODEL_UNAVAILABLE || kind == INVALID_REQUEST)
+        && !total().isKnown()
         && !process.environment().containsKey("CLAUDE_CODE_NO_MODEL_FALLBACK")) {
+      // Only from a model that has not answered yet.
       for (String older : List.of("claude-opus-5-5", "claude-opus-5")) {
         emit(
             json(

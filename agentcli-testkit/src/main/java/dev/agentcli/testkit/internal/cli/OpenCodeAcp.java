@@ -390,6 +390,9 @@ final class OpenCodeAcp extends RpcServer {
   }
 
   private void refuseTurn(String message, String name) {
+    if (first) {
+      reportCost();
+    }
     refusePrompt(
         new Refusal(
             INTERNAL,

@@ -1,10 +1,9 @@
 package dev.agentcli.engines.testkit;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.agentcli.Agent;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.engines.real.RealCli;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedHome;
 import dev.agentcli.testkit.ScriptedModel;
@@ -13,22 +12,28 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 
 /** A pinned CLI with a scripted model, a home and a small repository of its own. */
-final class RealCli implements AutoCloseable {
-  static final List<String> ALL = List.of("claude", "codex", "opencode1", "opencode2");
+final class RealSide implements AutoCloseable {
+  static final String CODE =
+      """
+        class Calculator {
+          int add(int a, int b) {
+            return a - b;
+          }
+        }
+        """;
   static final String SOURCE = "src/Calculator.java";
 
   final ScriptedModel model = ScriptedModel.start();
 
-  private final String cli;
+  final RealCli cli;
   private final ScriptedHome home;
   private final Path folder;
   private Path directory;
 
-  RealCli(String cli, Path folder) throws IOException {
+  RealSide(RealCli cli, Path folder) throws IOException {
     this.cli = cli;
     this.folder = folder;
     directory = folder;
@@ -45,22 +50,8 @@ final class RealCli implements AutoCloseable {
   static Path repository(Path folder) throws IOException {
     Path directory =
         Files.createDirectories(folder.resolve("calculator/src")).getParent().toRealPath();
-    Files.writeString(
-        directory.resolve(SOURCE),
-        """
-        class Calculator {
-          int add(int a, int b) {
-            return a - b;
-          }
-        }
-        """);
+    Files.writeString(directory.resolve(SOURCE), CODE);
     return directory;
-  }
-
-  Path executable() {
-    String cache = System.getProperty("agentcli.clis", "");
-    assertThat(cache).as("-Dagentcli.clis, the path that .ci/install-clis prints").isNotEmpty();
-    return Path.of(cache, cli, "node_modules", ".bin", engine());
   }
 
   Map<String, String> environment() {
@@ -71,81 +62,45 @@ final class RealCli implements AutoCloseable {
   }
 
   Agent.Builder agent() {
-    return Agent.builder(engine())
-        .executable(executable())
+    return Agent.builder(cli.engine)
+        .executable(cli.executable())
         .cleanEnvironment()
         .environment(environment())
         .timeout(Duration.ofMinutes(2));
   }
 
-  private String engine() {
-    return cli.replaceAll("\\d", "");
-  }
-
-  Reply reads(Reply reply, String path) {
-    Path file = directory.resolve(path);
-    return switch (cli) {
-      case "claude" -> reply.andToolCall("Read", Json.object("file_path", file));
-      case "codex" -> runs(reply, "cat " + path);
-      default -> reply.andToolCall("read", Json.object(pathField(), file));
-    };
-  }
-
-  Reply searches(Reply reply, String pattern) {
-    return switch (cli) {
-      case "claude" ->
-          reply.andToolCall("Grep", Json.object("pattern", pattern, "output_mode", "content"));
-      case "codex" -> runs(reply, "grep -rn " + pattern + " src");
-      default -> reply.andToolCall("grep", Json.object("pattern", pattern));
-    };
-  }
-
-  Reply runs(Reply reply, String command) {
-    return switch (cli) {
-      case "claude" -> reply.andToolCall("Bash", Json.object("command", command));
-      case "codex" -> reply.andToolCall("exec_command", Json.object("cmd", command));
-      default ->
-          reply.andToolCall(
-              cli.equals("opencode1") ? "bash" : "shell", Json.object("command", command));
-    };
-  }
-
-  /** The content is one line. */
-  Reply writes(Reply reply, String path, String line) {
-    Path file = directory.resolve(path);
-    return switch (cli) {
-      case "claude" ->
-          reply.andToolCall("Write", Json.object("file_path", file, "content", line + "\n"));
-      case "codex" -> patch(reply, "*** Add File: " + path + "\n+" + line);
-      default -> reply.andToolCall("write", Json.object(pathField(), file, "content", line + "\n"));
-    };
+  Path file(String path) {
+    return directory.resolve(path);
   }
 
   /** Replaces one whole line. */
-  Reply edits(Reply reply, String path, String old, String line) {
-    Path file = directory.resolve(path);
+  Reply edits(String path, String old, String line) {
     return switch (cli) {
-      case "claude" ->
-          reply.andToolCall(
-              "Edit", Json.object("file_path", file, "old_string", old, "new_string", line));
-      case "codex" -> patch(reply, "*** Update File: " + path + "\n@@\n-" + old + "\n+" + line);
-      default ->
-          reply.andToolCall(
-              "edit", Json.object(pathField(), file, "oldString", old, "newString", line));
+      case CLAUDE ->
+          Reply.toolCall(
+              "Edit", Json.object("file_path", file(path), "old_string", old, "new_string", line));
+      case CODEX ->
+          Reply.empty()
+              .andCustomToolCall(
+                  "apply_patch",
+                  "*** Begin Patch\n*** Update File: %s\n@@\n-%s\n+%s\n*** End Patch"
+                      .formatted(path, old, line));
+      case OPENCODE_1, OPENCODE_2 ->
+          Reply.toolCall(
+              "edit",
+              Json.object(
+                  cli == RealCli.OPENCODE_1 ? "filePath" : "path",
+                  file(path),
+                  "oldString",
+                  old,
+                  "newString",
+                  line));
     };
-  }
-
-  private static Reply patch(Reply reply, String body) {
-    return reply.andCustomToolCall("apply_patch", "*** Begin Patch\n" + body + "\n*** End Patch");
-  }
-
-  private String pathField() {
-    return cli.equals("opencode1") ? "filePath" : "path";
   }
 
   /** The provider's error that should give this kind of failure. */
   Reply error(Failure.Kind kind) {
-    boolean anthropic = cli.equals("claude");
+    boolean anthropic = cli == RealCli.CLAUDE;
     return switch (kind) {
       case AUTHENTICATION ->
           Reply.error(
