@@ -25,6 +25,16 @@
       <version>4.7.7</version>
     </dependency>
     <dependency>
+      <groupId>org.jline</groupId>
+      <artifactId>jline-reader</artifactId>
+      <version>4.6.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jline</groupId>
+      <artifactId>jline-terminal-jni</artifactId>
+      <version>4.6.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
       <scope>runtime</scope>
@@ -34,6 +44,17 @@
   <build>
     <finalName>agentcli</finalName>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The engines read the user's agent configuration, and the tests must not. -->
+          <environmentVariables>
+            <HOME>${project.build.directory}</HOME>
+            <USERPROFILE>${project.build.directory}</USERPROFILE>
+            <CLAUDE_CONFIG_DIR>${project.build.directory}</CLAUDE_CONFIG_DIR>
+          </environmentVariables>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <executions>

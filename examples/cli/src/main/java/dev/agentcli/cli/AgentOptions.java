@@ -25,9 +25,8 @@ final class AgentOptions {
   @Option(
       names = "--engine",
       paramLabel = "ID",
-      required = true,
       description = "claude, codex, opencode, antigravity, copilot, gemini or a plugin's id.")
-  String engine = "";
+  @Nullable String engine;
 
   @Option(
       names = "--executable",
@@ -71,9 +70,15 @@ final class AgentOptions {
       description = "The limit on silence. Default: 15m.")
   @Nullable Duration idleTimeout;
 
+  @Option(
+      names = "--approve",
+      paramLabel = "yes|no|ask",
+      description = "How to answer when the agent wants more than its access level.")
+  Approver.@Nullable Policy approve;
+
   /** The agent, once the user has been shown the engine's notice. */
   Agent.Builder builder(Optional<Session> session, Console console) {
-    Engine chosen = Engines.load().engine(engine);
+    Engine chosen = Engines.load().engine(engineOr(Optional.empty()));
     if (!chosen.descriptor().notice().isEmpty()) {
       console.err().println("Note: " + chosen.descriptor().notice());
     }
@@ -86,6 +91,26 @@ final class AgentOptions {
     Optional.ofNullable(timeout).ifPresent(builder::timeout);
     Optional.ofNullable(idleTimeout).ifPresent(builder::idleTimeout);
     return builder;
+  }
+
+  /** Settles on the engine that was given, or else this one, and returns its id. */
+  String engineOr(Optional<String> otherwise) {
+    Engines engines = Engines.load();
+    String id =
+        Optional.ofNullable(engine)
+            .or(() -> otherwise)
+            .orElseThrow(
+                () -> new IllegalArgumentException("Give --engine, as one of " + engines.ids()));
+    engine = id;
+    return engines.engine(id).descriptor().id();
+  }
+
+  /** Also drops the options that were meant for the engine before. */
+  void changeEngine(String id) {
+    engine = id;
+    executable = null;
+    model = null;
+    effort = null;
   }
 
   /** A constant as it is written on the command line. */

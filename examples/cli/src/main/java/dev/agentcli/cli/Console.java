@@ -1,5 +1,7 @@
 package dev.agentcli.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.InputStream;
 import java.io.PrintStream;
 
@@ -17,5 +19,14 @@ record Console(InputStream in, PrintStream out, PrintStream err, boolean interac
   @SuppressWarnings("SystemConsoleNull") // Only JDK 22 to 24 give a console with no terminal.
   static boolean isTerminal() {
     return System.console() != null;
+  }
+
+  /** UTF-8, without the byte order mark that some editors save. */
+  static String text(byte[] utf8) {
+    return withoutBom(new String(utf8, UTF_8));
+  }
+
+  static String withoutBom(String text) {
+    return text.replaceFirst("^\uFEFF", "");
   }
 }

@@ -6,8 +6,10 @@ import dev.agentcli.AgentException;
 import dev.agentcli.EngineNotInstalledException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.PrintStream;
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -44,16 +46,24 @@ public final class Main {
         .addSubcommand(new EnginesCommand(console))
         .addSubcommand(new ModelsCommand(console))
         .addSubcommand(new RunCommand(console))
+        .addSubcommand(new ChatCommand(console))
+        .setCaseInsensitiveEnumValuesAllowed(true)
         // A prompt that starts with '@' is text.
         .setExpandAtFiles(false)
         .setOut(new PrintWriter(console.out(), true, UTF_8))
         .setErr(new PrintWriter(console.err(), true, UTF_8))
         .setExecutionExceptionHandler(
             (error, command, parsed) -> {
-              if (!(error instanceof AgentException || error instanceof IllegalArgumentException)) {
+              if (!(error instanceof AgentException
+                  || error instanceof IllegalArgumentException
+                  || error instanceof IOException
+                  || error instanceof UncheckedIOException)) {
                 throw error;
               }
-              console.err().println("agentcli: " + error.getMessage());
+              console
+                  .err()
+                  .println(
+                      "agentcli: " + (error instanceof IOException ? error : error.getMessage()));
               return error instanceof EngineNotInstalledException ? NOT_INSTALLED : REFUSED;
             })
         .execute(arguments);

@@ -121,11 +121,17 @@ final class Progress implements Consumer<Event>, AutoCloseable {
             console.interactive() ? ERASE_LINE : "", seconds(System.nanoTime() - start), line);
   }
 
-  private synchronized void drawStatus() {
-    if (!closed) {
-      console
-          .err()
-          .printf("%s%6s  working%s", ERASE_LINE, seconds(System.nanoTime() - start), usage(usage));
+  private void drawStatus() {
+    // An approver holds the console while it waits for an answer.
+    synchronized (console) {
+      synchronized (this) {
+        if (!closed) {
+          console
+              .err()
+              .printf(
+                  "%s%6s  working%s", ERASE_LINE, seconds(System.nanoTime() - start), usage(usage));
+        }
+      }
     }
   }
 

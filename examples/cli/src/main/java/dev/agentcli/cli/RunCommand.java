@@ -1,13 +1,13 @@
 package dev.agentcli.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.agentcli.Agent;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +32,12 @@ final class RunCommand implements Callable<Integer> {
   @Nullable String token;
 
   @Option(
+      names = "--schema",
+      paramLabel = "FILE",
+      description = "A JSON Schema that the answer must match.")
+  @Nullable Path schema;
+
+  @Option(
       names = "--json",
       description = "Prints each event, and last the result, as one JSON object a line.")
   boolean json;
@@ -49,13 +55,22 @@ final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     Optional<Session> session = Optional.ofNullable(token).map(Session::parse);
-    Agent agent = options.builder(session, console).build();
-    Prompt typed =
-        Prompt.of(
-            text != null
-                ? text
-                : new String(console.in().readAllBytes(), UTF_8).replaceFirst("^\uFEFF", ""));
+    Agent.Builder builder = options.builder(session, console);
+    if (options.approve == Approver.Policy.ASK && text == null) {
+      throw new IllegalArgumentException(
+          "--approve ask reads its answers from stdin, so give the prompt as an argument");
+    }
+    if (options.approve != null) {
+      builder
+          .streaming(true)
+          .approvals(new Approver(options.approve, new PipedKeyboard(console), console));
+    }
+    Agent agent = builder.build();
+    Prompt typed = Prompt.of(text != null ? text : Console.text(console.in().readAllBytes()));
     Prompt prompt = session.map(typed::resuming).orElse(typed);
+    if (schema != null) {
+      prompt = prompt.withSchema(readSchema(schema));
+    }
 
     Signals.turnStarts();
     TurnResult result;
@@ -69,6 +84,17 @@ final class RunCommand implements Callable<Integer> {
           .ifPresent(next -> console.err().println("To go on: --resume " + next.token()));
     }
     return exitCode(result);
+  }
+
+  private static Json readSchema(Path file) throws IOException {
+    if (!Files.isRegularFile(file)) {
+      throw new IllegalArgumentException("There is no schema file at " + file);
+    }
+    Json schema = Json.parse(Console.text(Files.readAllBytes(file)));
+    if (!schema.isObject()) {
+      throw new IllegalArgumentException(file + " does not hold one JSON object in UTF-8");
+    }
+    return schema;
   }
 
   private void print(Json line) {

@@ -8,6 +8,9 @@ import java.util.function.IntSupplier;
 final class Signals {
   private static final long LONGEST_WAIT_SECONDS = 60;
 
+  private static volatile boolean turnStarted;
+  private static volatile boolean received;
+
   private Signals() {}
 
   static int cancelling(IntSupplier command) {
@@ -16,6 +19,7 @@ final class Signals {
     Runnable onSignal =
         () -> {
           if (done.getCount() > 0) {
+            received = true;
             main.interrupt();
             try {
               done.await(turnStarted ? LONGEST_WAIT_SECONDS : 1, TimeUnit.SECONDS);
@@ -33,10 +37,12 @@ final class Signals {
     }
   }
 
-  private static volatile boolean turnStarted;
-
   /** From here on there is a result to wait for. Before, the wait may be on stdin, and endless. */
   static void turnStarts() {
     turnStarted = true;
+  }
+
+  static boolean received() {
+    return received;
   }
 }

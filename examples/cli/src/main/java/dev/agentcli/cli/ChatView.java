@@ -1,0 +1,70 @@
+package dev.agentcli.cli;
+
+import dev.agentcli.Event;
+import dev.agentcli.TurnResult;
+import java.util.function.Consumer;
+
+/** Draws one turn of a chat: the answer as it is produced, and a line for each step. */
+final class ChatView implements Consumer<Event> {
+  private final Console console;
+  private final String engine;
+
+  /** The id of the message whose line is not ended yet. */
+  private String open = "";
+
+  ChatView(Console console, String engine) {
+    this.console = console;
+    this.engine = engine;
+  }
+
+  static String label(String speaker, Console console) {
+    return console.interactive() ? "\u001b[1m" + speaker + ">\u001b[0m " : speaker + "> ";
+  }
+
+  @Override
+  public void accept(Event event) {
+    synchronized (console) {
+      if (event instanceof Event.TextDelta delta && delta.parent().isEmpty()) {
+        write(delta.id(), delta.text());
+      } else if (event instanceof Event.Message message && message.parent().isEmpty()) {
+        if (!open.equals(message.id())) {
+          write(message.id(), message.text());
+        }
+        endLine();
+      } else if (event instanceof Event.TextDiscarded voided && open.equals(voided.id())) {
+        note("(that text was withdrawn)");
+      } else {
+        Progress.describe(event).ifPresent(this::note);
+      }
+    }
+  }
+
+  void ended(TurnResult result) {
+    endLine();
+    if (!result.isCompleted()) {
+      note(Progress.summary(result));
+    }
+  }
+
+  private void write(String id, String text) {
+    if (!open.equals(id)) {
+      endLine();
+      console.out().print(label(engine, console));
+      open = id;
+    }
+    console.out().print(Console.printable(text));
+    console.out().flush();
+  }
+
+  private void note(String text) {
+    endLine();
+    console.err().println(console.interactive() ? "\u001b[2m  " + text + "\u001b[0m" : "  " + text);
+  }
+
+  private void endLine() {
+    if (!open.isEmpty()) {
+      console.out().println();
+      open = "";
+    }
+  }
+}
