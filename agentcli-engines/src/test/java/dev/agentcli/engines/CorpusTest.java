@@ -3,6 +3,7 @@ package dev.agentcli.engines;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentcli.Approval;
 import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.Outcome;
@@ -111,6 +112,66 @@ class CorpusTest {
           .anyMatch(message -> result.text().endsWith(message.text()));
       assertThat(result.usage().isKnown()).isTrue();
     }
+  }
+
+  /** Each turn of each dialogue, with the records that the CLI sent for it. */
+  @TestFactory
+  Stream<DynamicTest> everyTwoWayCaptureOfClaudeHasItsOutcomes() throws IOException {
+    Map<String, String> endings =
+        Map.ofEntries(
+            Map.entry("bidi-bad-line", "CLI_ERROR"),
+            Map.entry("bidi-control-misc", "COMPLETED PROVIDER_ERROR COMPLETED"),
+            Map.entry("bidi-initialize-only", "PROTOCOL"),
+            Map.entry("bidi-interrupt-bash", "INCOMPLETE COMPLETED"),
+            Map.entry("bidi-interrupt-permission", "INCOMPLETE"),
+            Map.entry("bidi-interrupt-stream", "INCOMPLETE COMPLETED"),
+            Map.entry("bidi-permission-deny-interrupt", "INCOMPLETE"),
+            Map.entry("bidi-resume-unknown", "SESSION_NOT_FOUND"),
+            Map.entry("bidi-sigint-bash", "INCOMPLETE"),
+            Map.entry("bidi-sigterm-bash", "INCOMPLETE"));
+    return list(corpus().resolve("captures/claude-2.1.358")).stream()
+        .filter(capture -> Files.exists(capture.resolve("dialogue.jsonl")))
+        .map(
+            capture ->
+                DynamicTest.dynamicTest(
+                    capture.getFileName().toString(),
+                    () ->
+                        assertThat(String.join(" ", turnEndings(capture)))
+                            .as("%s", capture.getFileName())
+                            .matches(
+                                endings.getOrDefault(
+                                    capture.getFileName().toString(), "COMPLETED( COMPLETED)*"))));
+  }
+
+  private static List<String> turnEndings(Path capture) throws IOException {
+    List<String> turns = new ArrayList<>(List.of(""));
+    boolean ended = false;
+    for (Json entry :
+        Files.readAllLines(capture.resolve("dialogue.jsonl")).stream().map(Json::parse).toList()) {
+      String type = Json.parse(entry.string("line")).string("type");
+      if (entry.string("dir").equals("out")) {
+        turns.add(turns.remove(turns.size() - 1) + entry.string("line") + "\n");
+        ended |= type.equals("result");
+      } else if (ended && type.equals("user")) {
+        turns.add("");
+        ended = false;
+      }
+    }
+    int exit =
+        (int)
+            Json.parse(Files.readString(capture.resolve("run.json"))).integer("exit").orElseThrow();
+    return turns.stream()
+        .map(
+            records ->
+                Replay.ending(
+                    new Replay(Wire.CLAUDE, records)
+                        .exiting(exit, "")
+                        .agent()
+                        .approvals(Approval::allow)
+                        .streaming(true)
+                        .build()
+                        .run("question")))
+        .toList();
   }
 
   @ParameterizedTest

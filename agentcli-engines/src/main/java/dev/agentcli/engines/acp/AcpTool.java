@@ -3,6 +3,7 @@ package dev.agentcli.engines.acp;
 import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
+import dev.agentcli.engines.common.Diffs;
 import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Out;
 import java.util.LinkedHashMap;
@@ -177,8 +178,7 @@ final class AcpTool {
     StringBuilder text = new StringBuilder();
     for (Json diff : diffs()) {
       text.append("--- %1$s\n+++ %1$s\n".formatted(diff.string("path")));
-      diff.string("oldText").lines().forEach(line -> text.append('-').append(line).append('\n'));
-      diff.string("newText").lines().forEach(line -> text.append('+').append(line).append('\n'));
+      text.append(Diffs.of(diff.string("oldText"), diff.string("newText")));
     }
     return text.toString();
   }
