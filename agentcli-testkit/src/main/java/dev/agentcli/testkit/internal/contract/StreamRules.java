@@ -15,7 +15,9 @@ import dev.agentcli.testkit.internal.Transcript.Entry;
 import java.io.File;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -50,15 +52,16 @@ public final class StreamRules {
     turn = bench.recording.turn();
     records =
         IntStream.range(0, turn.entries().size()).filter(i -> entry(i).isRecord()).boxed().toList();
-    List<List<String>> shapes =
-        records.stream()
-            .map(at -> SHAPE.matcher(entry(at).text()).results().map(MatchResult::group).toList())
-            .toList();
+    List<List<String>> shapes = records.stream().map(this::shape).toList();
     targets =
         IntStream.range(0, shapes.size())
             .filter(i -> !isAmidItsLike(shapes, i))
             .mapToObj(records::get)
             .toList();
+  }
+
+  private List<String> shape(int at) {
+    return SHAPE.matcher(entry(at).text()).results().map(MatchResult::group).toList();
   }
 
   // Two to each side, since a CLI may send each delta in two forms.
@@ -186,7 +189,11 @@ public final class StreamRules {
     List<Json> all = targets.stream().map(at -> entry(at).json()).toList();
     bench.withProtocols(
         (request, protocols) -> {
+          Set<List<String>> seen = new HashSet<>();
           for (int i = 0; i < all.size(); i++) {
+            if (!seen.add(shape(targets.get(i)))) {
+              continue;
+            }
             for (Json mutant : Mutants.of(all.get(i))) {
               List<Json> stream = new ArrayList<>(all);
               stream.set(i, mutant);
