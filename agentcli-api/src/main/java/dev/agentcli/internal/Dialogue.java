@@ -189,7 +189,7 @@ final class Dialogue implements RecordReader.Sink {
     return new Pump.Sink() {
       @Override
       public void bytes(byte[] bytes, int count) throws InterruptedException {
-        framer.feed(bytes, count);
+        current.events.batch(() -> framer.feed(bytes, count));
         current.events.awaitRoom(count);
       }
 

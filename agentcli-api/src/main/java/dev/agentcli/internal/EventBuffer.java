@@ -32,6 +32,7 @@ final class EventBuffer {
   private long readSinceLifted;
   private long discarded;
   private long overflowed;
+  private int openBatches;
   private int blockedReaders;
   private long lastBlocked = System.nanoTime();
 
@@ -56,7 +57,32 @@ final class EventBuffer {
     }
     entries.add(new Entry(event, bytes + EVENT_OVERHEAD));
     weight += bytes + EVENT_OVERHEAD;
-    notifyAll();
+    if (openBatches == 0) {
+      notifyAll();
+    }
+  }
+
+  /**
+   * Runs a task that adds events and does not wait for the consumer, and wakes the consumer once at
+   * its end. Waking a thread costs more than decoding a record.
+   */
+  void batch(Runnable task) {
+    countBatch(1);
+    try {
+      task.run();
+    } finally {
+      countBatch(-1);
+    }
+  }
+
+  private synchronized void countBatch(int change) {
+    if (tap != null) {
+      tap.countBatch(change);
+    }
+    openBatches += change;
+    if (change < 0 && !entries.isEmpty()) {
+      notifyAll();
+    }
   }
 
   /** Holds a reader back while the buffer is full and someone may yet read it. */

@@ -1,5 +1,7 @@
 package dev.agentcli.internal;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.Arrays;
 
 /** Cuts bytes into lines at 0x0A, whatever the sizes of the reads, in bounded memory. */
@@ -26,17 +28,17 @@ final class Framer {
   }
 
   void feed(byte[] bytes, int count) {
+    // The JDK searches a string many bytes at a time, which more than pays for the copy.
+    String text = new String(bytes, 0, count, ISO_8859_1);
     int start = 0;
-    for (int i = 0; i < count; i++) {
-      if (bytes[i] == '\n') {
-        if (length == 0 && i - start <= limit) {
-          sink.line(bytes, start, i - start);
-        } else {
-          append(bytes, start, i - start);
-          flush();
-        }
-        start = i + 1;
+    for (int end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', start)) {
+      if (length == 0 && end - start <= limit) {
+        sink.line(bytes, start, end - start);
+      } else {
+        append(bytes, start, end - start);
+        flush();
       }
+      start = end + 1;
     }
     append(bytes, start, count - start);
   }

@@ -37,13 +37,16 @@ final class TextLog {
     if (text.isEmpty()) {
       return;
     }
+    Open stream = open.get(source);
     if (open.size() >= MAX_OPEN_STREAMS
-        || (open.containsKey(source) && open.get(source).text.length() > MAX_OPEN_TEXT)) {
+        || (stream != null && stream.text.length() > MAX_OPEN_TEXT)) {
       discard();
+      stream = null;
     }
-    Open stream =
-        open.computeIfAbsent(
-            source, key -> new Open(streaming ? nextId() : "", new StringBuilder()));
+    if (stream == null) {
+      stream = new Open(streaming ? nextId() : "", new StringBuilder());
+      open.put(source, stream);
+    }
     stream.text.append(text);
     emitDelta(source, stream.id, text);
   }

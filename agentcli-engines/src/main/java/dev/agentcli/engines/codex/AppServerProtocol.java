@@ -144,8 +144,8 @@ final class AppServerProtocol implements Protocol {
       case "turn/completed" -> turnCompleted(params.get("turn"), out);
       case "thread/tokenUsage/updated" -> used(params, out);
       default -> {
-        if (!BOOKKEEPING.matcher(method).matches()
-            && (turn == null || !turn.owns(params) || !turn.notified(method, params, out))) {
+        if ((turn == null || !turn.owns(params) || !turn.notified(method, params, out))
+            && !BOOKKEEPING.matcher(method).matches()) {
           out.unknown();
         }
       }
