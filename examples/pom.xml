@@ -19,4 +19,15 @@
   <modules>
     <module>cli</module>
   </modules>
+
+  <profiles>
+    <!-- Applications with large dependencies, which a plain build neither downloads nor waits for. -->
+    <profile>
+      <id>hosts</id>
+      <modules>
+        <module>review-service</module>
+        <module>fleet</module>
+      </modules>
+    </profile>
+  </profiles>
 </project>
