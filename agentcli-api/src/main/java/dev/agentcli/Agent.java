@@ -378,9 +378,14 @@ public final class Agent implements TurnRunner {
       return this;
     }
 
-    /** Makes every turn and conversation a member of this group. */
+    /**
+     * Makes every turn and conversation a member of this group. When the JVM shuts down they are
+     * then left to the group, so close it in a shutdown hook. Whatever still runs when the JVM has
+     * ended is killed without being asked to stop.
+     */
     public Builder group(TurnGroup group) {
       draft.group = group.members;
+      draft.grouped = true;
       return this;
     }
 

@@ -54,7 +54,8 @@ final class LocalProbes extends FileProbes {
     checkNotStopped();
     LOG.debug("Starting {}", command);
     try {
-      return settings.launcher.launch(settings.environment.applyTo(command));
+      Command own = command.toBuilder().stopAtShutdown(!settings.grouped).build();
+      return settings.launcher.launch(settings.environment.applyTo(own));
     } catch (IOException e) {
       throw new AgentException("Could not start " + command.program() + ": " + e.getMessage(), e);
     }

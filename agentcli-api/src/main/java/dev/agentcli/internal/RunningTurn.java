@@ -16,6 +16,7 @@ import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ThreadLocalRandom;
@@ -32,6 +33,8 @@ public class RunningTurn implements Turn {
 
   private static final Logger LOG = LoggerFactory.getLogger(RunningTurn.class);
   private static final int MAX_STARTS = 6;
+  private static final Set<Failure.Kind> CUT_SHORT =
+      Set.of(Failure.Kind.INCOMPLETE, Failure.Kind.CLI_ERROR, Failure.Kind.PROTOCOL);
 
   /** A warm process that ends this soon after a prompt, and silently, was dead before it. */
   private static final Duration ALREADY_DEAD = Duration.ofMillis(500);
@@ -166,6 +169,12 @@ public class RunningTurn implements Turn {
 
   private void exchangeEnded(Exchange.Ending ending, boolean soonAfterWarmStart) {
     Verdict verdict = ending.verdict();
+    if (verdict instanceof Verdict.Failed failed
+        && CUT_SHORT.contains(failed.failure().kind())
+        && Threads.isJvmShuttingDown()) {
+      // The launcher's shutdown hook has stopped the CLI.
+      verdict = new Verdict.Cancelled();
+    }
     boolean wasDead =
         soonAfterWarmStart
             && ending.records() == 0

@@ -66,6 +66,9 @@ public final class Settings implements Cloneable {
   public List<TurnObserver> observers = List.of();
   public Members group = new Members();
 
+  /** Whether the host gave a group, with which it ends the turns itself at shutdown. */
+  public boolean grouped;
+
   public Settings(Engine engine) {
     this.engine = engine;
   }

@@ -32,4 +32,13 @@ final class Threads {
   static Future<?> after(Duration delay, Runnable task) {
     return TIMER.schedule(task, TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
   }
+
+  static boolean isJvmShuttingDown() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+      return false;
+    } catch (IllegalStateException e) {
+      return true;
+    }
+  }
 }

@@ -33,6 +33,7 @@ public final class Command {
   private final List<String> arguments;
   private final @Nullable Path directory;
   private final boolean inheritsEnvironment;
+  private final boolean stopsAtShutdown;
   private final Map<String, String> variables;
   private final Set<String> unsetVariables;
   private final Map<String, String> privateFiles;
@@ -42,6 +43,7 @@ public final class Command {
     arguments = List.copyOf(builder.arguments);
     directory = builder.directory;
     inheritsEnvironment = builder.inheritsEnvironment;
+    stopsAtShutdown = builder.stopsAtShutdown;
     variables = Map.copyOf(builder.variables);
     unsetVariables = Set.copyOf(builder.unsetVariables);
     privateFiles = Map.copyOf(builder.privateFiles);
@@ -86,6 +88,11 @@ public final class Command {
     return inheritsEnvironment;
   }
 
+  /** See {@link Builder#stopAtShutdown}. */
+  public boolean stopsAtShutdown() {
+    return stopsAtShutdown;
+  }
+
   /** The variables to set. */
   public Map<String, String> variables() {
     return variables;
@@ -105,6 +112,7 @@ public final class Command {
     Builder builder = new Builder(program).arguments(arguments);
     builder.directory = directory;
     builder.inheritsEnvironment = inheritsEnvironment;
+    builder.stopsAtShutdown = stopsAtShutdown;
     builder.variables.putAll(variables);
     builder.unsetVariables.addAll(unsetVariables);
     builder.privateFiles.putAll(privateFiles);
@@ -123,6 +131,7 @@ public final class Command {
     private final List<String> arguments = new ArrayList<>();
     private @Nullable Path directory;
     private boolean inheritsEnvironment = true;
+    private boolean stopsAtShutdown = true;
     private final Map<String, String> variables = new HashMap<>();
     private final Set<String> unsetVariables = new HashSet<>();
     private final Map<String, String> privateFiles = new HashMap<>();
@@ -149,6 +158,15 @@ public final class Command {
     /** Whether to start from the host's environment. Default true. */
     public Builder inheritEnvironment(boolean inherit) {
       inheritsEnvironment = inherit;
+      return this;
+    }
+
+    /**
+     * Whether the launcher stops the program as soon as the JVM begins to shut down. Default true.
+     * If not, your own shutdown hook can wait for it, and it is killed when the JVM has ended.
+     */
+    public Builder stopAtShutdown(boolean stop) {
+      stopsAtShutdown = stop;
       return this;
     }
 

@@ -16,7 +16,7 @@ final class Runs {
   private static final Duration SHUTDOWN_GRACE = Duration.ofSeconds(1);
 
   private final Platform platform;
-  private final Set<ContainedProcess> running = ConcurrentHashMap.newKeySet();
+  private final Set<ContainedProcess> stoppedAtShutdown = ConcurrentHashMap.newKeySet();
   private final Thread shutdownHook = Background.thread("shutdown", this::stopAll);
   private boolean hooked;
   private int count;
@@ -38,7 +38,9 @@ final class Runs {
         throw invocation.failure(invocation.directory() + " is not a directory");
       }
       process = new ContainedProcess(platform.start(invocation), folder, this::ended);
-      running.add(process);
+      if (command.stopsAtShutdown()) {
+        stoppedAtShutdown.add(process);
+      }
       return process;
     } finally {
       if (process == null) {
@@ -51,7 +53,7 @@ final class Runs {
   }
 
   private void ended(ContainedProcess process) {
-    running.remove(process);
+    stoppedAtShutdown.remove(process);
     leave();
   }
 
@@ -91,7 +93,7 @@ final class Runs {
   }
 
   private void stopAll() {
-    List<ContainedProcess> all = List.copyOf(running);
+    List<ContainedProcess> all = List.copyOf(stoppedAtShutdown);
     all.forEach(ContainedProcess::ask);
     Deadline grace = Deadline.after(SHUTDOWN_GRACE);
     all.forEach(process -> process.stop(grace.remaining()));

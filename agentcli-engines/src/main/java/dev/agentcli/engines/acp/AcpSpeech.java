@@ -64,6 +64,9 @@ final class AcpSpeech {
 
   void lose() {
     message.lose();
+    // The lost record may have begun the answer, so no new step may forget the loss.
+    toolEnded = false;
+    planned = false;
   }
 
   void flush(Out out) {

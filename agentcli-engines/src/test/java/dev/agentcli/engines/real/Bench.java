@@ -73,6 +73,13 @@ final class Bench implements AutoCloseable {
     return true;
   }
 
+  /** The agent, and a streaming one too on the CLI where that takes another protocol. */
+  List<Agent> onEachProtocol(Agent agent, RealCli withTwo) {
+    return cli == withTwo
+        ? List.of(agent, agent.toBuilder().streaming(true).build())
+        : List.of(agent);
+  }
+
   /** A file to which a command can write, to tell the test that it has started. */
   Path fifo() throws IOException, InterruptedException {
     Path fifo = root.resolve("started");

@@ -173,7 +173,7 @@ class FunctionsTest {
       for (String path : List.of(canary.getParent().toString(), "linked", "link.txt", ".")) {
         reads = cli.search(reads, "OUTSIDE", bench.workspace.resolve(path));
       }
-      for (Agent variant : List.of(agent, agent.toBuilder().streaming(true).build())) {
+      for (Agent variant : bench.onEachProtocol(agent, RealCli.OPENCODE_2)) {
         bench.model.enqueue(reads, Reply.text("done"));
         assertThat(variant.run("Review").text()).isEqualTo("done");
         assertThat(bench.lastRequest().mentions("INSIDE-TEXT")).isTrue();

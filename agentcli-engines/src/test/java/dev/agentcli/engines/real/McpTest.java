@@ -68,7 +68,7 @@ class McpTest {
                       .withHeader("Authorization", HTTP_TOKEN))
               .build();
 
-      for (Agent variant : List.of(agent, agent.toBuilder().streaming(true).build())) {
+      for (Agent variant : bench.onEachProtocol(agent, RealCli.OPENCODE_1)) {
         bench.model.enqueue(
             cli.mcpCall("near", "ping"), cli.mcpCall("far", "ping"), Reply.text("done"));
         List<Event> events = new ArrayList<>();
@@ -96,7 +96,7 @@ class McpTest {
       bench.model.fallback(Reply.text("done without it"));
       Agent agent = bench.agent().mcpServer(McpServer.stdio("broken", "false")).build();
 
-      for (Agent variant : List.of(agent, agent.toBuilder().streaming(true).build())) {
+      for (Agent variant : bench.onEachProtocol(agent, RealCli.OPENCODE_1)) {
         Failure failure = variant.run("Ping").failure().orElseThrow();
         assertThat(failure.kind()).isEqualTo(Failure.Kind.CLI_ERROR);
         assertThat(failure.message()).contains("broken");

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
   "codex,false",
   "codex,true",
   "opencode1,false",
+  "opencode1,true",
   "opencode2,false",
   "opencode2,true",
   "antigravity,false",
