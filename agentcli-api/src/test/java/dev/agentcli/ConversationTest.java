@@ -67,7 +67,7 @@ class ConversationTest extends TwoWayFixture {
       Puppet first = cli();
       answer(chat.start("one"), first, "first");
       if (cause.equals("crash")) {
-        first.exits(9);
+        first.isKilled();
       } else if (cause.equals("cancel")) {
         Turn turn = chat.start("never mind");
         turn.cancel();
@@ -86,6 +86,19 @@ class ConversationTest extends TwoWayFixture {
       assertThat(first.stopped.getCount()).isZero();
       assertThat(second.command.arguments()).containsExactly("s1");
       assertThat(answer(next, second, "2").text()).isEqualTo("2");
+    }
+  }
+
+  @Test
+  void aPromptThatAProcessTookIsNotSentAgain() throws Exception {
+    try (Conversation chat = agent().build().open()) {
+      Puppet cli = cli();
+      Turn turn = chat.start("one");
+      assertThat(cli.received.take()).isEqualTo("one");
+      cli.isKilled();
+
+      assertThat(turn.result().failure().map(Failure::kind)).hasValue(Failure.Kind.CLI_ERROR);
+      assertThat(launcher.launched).isEmpty();
     }
   }
 

@@ -56,6 +56,8 @@ final class Puppet implements RunningProcess {
   volatile Runnable whenAskedToStop = () -> {};
   private final CompletableFuture<ExitStatus> exit = new CompletableFuture<>();
 
+  private volatile boolean killed;
+
   private Puppet(Command command) {
     this.command = command;
   }
@@ -86,6 +88,12 @@ final class Puppet implements RunningProcess {
     return this;
   }
 
+  /** Stops reading at once. Its exit is noticed a moment later. */
+  void isKilled() {
+    killed = true;
+    exits(137);
+  }
+
   void finishes() {
     prints("done").exits(0);
   }
@@ -104,7 +112,10 @@ final class Puppet implements RunningProcess {
   public OutputStream stdin() {
     return new ByteArrayOutputStream() {
       @Override
-      public void flush() {
+      public void flush() throws IOException {
+        if (killed) {
+          throw new IOException("Broken pipe");
+        }
         received.add(toString(UTF_8));
         reset();
       }

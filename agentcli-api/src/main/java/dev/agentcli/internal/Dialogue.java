@@ -174,6 +174,7 @@ final class Dialogue implements RecordReader.Sink {
 
   private synchronized void begin(Exchange turn) {
     hadTurn = true;
+    turn.textsBefore = stdin.offered();
     call(
         Json.MISSING,
         0,
@@ -303,7 +304,8 @@ final class Dialogue implements RecordReader.Sink {
             ExitStatus.unknown(),
             Cleanup.deferred(),
             stderrReader.takeTail(),
-            turn.records);
+            turn.records,
+            false);
     Threads.start("result", () -> turn.onEnd.accept(ending));
   }
 
@@ -445,6 +447,7 @@ final class Dialogue implements RecordReader.Sink {
     // A launcher may learn of the exit a moment after its stop, or never if the process survived.
     ExitStatus status = await(exit, Duration.ofSeconds(1)).orElse(ExitStatus.unknown());
     turn.approvals.close();
+    stdin.settle();
     String tail = stderrReader.takeTail();
     Exchange.Ending ending;
     synchronized (this) {
@@ -454,7 +457,8 @@ final class Dialogue implements RecordReader.Sink {
               status,
               cleanup,
               tail,
-              turn.records);
+              turn.records,
+              turn.records == 0 && stdin.offered() <= turn.textsBefore);
       ended = true;
     }
     onStopped.accept(cleanup);

@@ -12,8 +12,18 @@ import org.jspecify.annotations.Nullable;
 
 /** One turn's share of a process: what it reported, what it asked, and how it was decided. */
 final class Exchange {
-  /** How a turn ended. Without a stop the status is unknown and the clean-up deferred. */
-  record Ending(Verdict verdict, ExitStatus status, Cleanup cleanup, String stderr, long records) {}
+  /**
+   * How a turn ended. Without a stop the status is unknown and the clean-up deferred.
+   *
+   * @param unheard whether the process printed nothing for this turn and was sent none of it
+   */
+  record Ending(
+      Verdict verdict,
+      ExitStatus status,
+      Cleanup cleanup,
+      String stderr,
+      long records,
+      boolean unheard) {}
 
   final TurnRequest request;
   final TurnLog log;
@@ -30,6 +40,7 @@ final class Exchange {
   // Guarded by the dialogue's lock.
   @Nullable Verdict finished;
   long records;
+  long textsBefore;
 
   Exchange(
       TurnRequest request,

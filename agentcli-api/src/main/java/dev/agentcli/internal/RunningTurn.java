@@ -36,9 +36,6 @@ public class RunningTurn implements Turn {
   private static final Set<Failure.Kind> CUT_SHORT =
       Set.of(Failure.Kind.INCOMPLETE, Failure.Kind.CLI_ERROR, Failure.Kind.PROTOCOL);
 
-  /** A warm process that ends this soon after a prompt, and silently, was dead before it. */
-  private static final Duration ALREADY_DEAD = Duration.ofMillis(500);
-
   private final long startedAt = System.nanoTime();
   private final AgentState agent;
   private final Settings settings;
@@ -142,15 +139,9 @@ public class RunningTurn implements Turn {
   }
 
   private boolean attach(Dialogue dialogue, boolean warm) {
-    long attachedAt = System.nanoTime();
+
     Exchange exchange =
-        dialogue.exchange(
-            request,
-            log,
-            delivery.events,
-            ending ->
-                exchangeEnded(
-                    ending, warm && System.nanoTime() - attachedAt < ALREADY_DEAD.toNanos()));
+        dialogue.exchange(request, log, delivery.events, ending -> exchangeEnded(ending, warm));
     version = dialogue.cliVersion;
     protocolName = dialogue.plan.protocolName();
     Consumer<Verdict> interrupter = reason -> dialogue.interrupt(exchange, reason);
@@ -167,7 +158,7 @@ public class RunningTurn implements Turn {
     return true;
   }
 
-  private void exchangeEnded(Exchange.Ending ending, boolean soonAfterWarmStart) {
+  private void exchangeEnded(Exchange.Ending ending, boolean warm) {
     Verdict verdict = ending.verdict();
     if (verdict instanceof Verdict.Failed failed
         && CUT_SHORT.contains(failed.failure().kind())
@@ -175,11 +166,9 @@ public class RunningTurn implements Turn {
       // The launcher's shutdown hook has stopped the CLI.
       verdict = new Verdict.Cancelled();
     }
+    // A warm process can die just before its turn, and then the prompt has reached nobody.
     boolean wasDead =
-        soonAfterWarmStart
-            && ending.records() == 0
-            && verdict instanceof Verdict.Failed
-            && ending.cleanup().isClean();
+        warm && ending.unheard() && verdict instanceof Verdict.Failed && ending.cleanup().isClean();
     if (verdict instanceof Verdict.FalseStart falseStart) {
       verdict = new Verdict.Failed(falseStart.failure());
     }

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,6 +19,9 @@ final class StdinWriter {
   private boolean writing;
   private boolean closing;
 
+  /** Texts that the pipe took or may yet take. One that it refused is taken off again. */
+  private long offered;
+
   StdinWriter(OutputStream stdin) {
     this.stdin = stdin;
   }
@@ -25,6 +29,7 @@ final class StdinWriter {
   synchronized void send(String text) {
     if (!closing) {
       queue.add(text);
+      offered++;
       startWriting();
     }
   }
@@ -41,6 +46,23 @@ final class StdinWriter {
     return closing;
   }
 
+  /** How many texts have reached the pipe or are on their way. It falls if the reader is gone. */
+  synchronized long offered() {
+    return offered;
+  }
+
+  /** Waits a moment for what is on its way, once the process has been stopped. */
+  synchronized void settle() {
+    long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
+    try {
+      while (!queue.isEmpty() && System.nanoTime() - end < 0) {
+        TimeUnit.NANOSECONDS.timedWait(this, end - System.nanoTime());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
   private void startWriting() {
     if (!writing) {
       writing = true;
@@ -53,7 +75,7 @@ final class StdinWriter {
       while (true) {
         String text;
         synchronized (this) {
-          text = queue.poll();
+          text = queue.peek();
           if (text == null && !closing) {
             writing = false;
             return;
@@ -65,13 +87,19 @@ final class StdinWriter {
         }
         stdin.write(text.getBytes(UTF_8));
         stdin.flush();
+        synchronized (this) {
+          queue.remove();
+          notifyAll();
+        }
       }
     } catch (IOException e) {
       // The process stopped reading. Its own output and exit say why.
       LOG.debug("Could not write to stdin: {}", e.toString());
       synchronized (this) {
         closing = true;
+        offered -= queue.size();
         queue.clear();
+        notifyAll();
       }
     }
   }
