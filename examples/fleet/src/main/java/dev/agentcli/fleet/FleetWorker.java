@@ -22,6 +22,7 @@ final class FleetWorker implements AutoCloseable {
   private final TurnGroup group = new TurnGroup();
   private final WorkerFactory factory;
   private final Attempt.Site site;
+  private volatile boolean stopping;
 
   /** An engine, and how many of its turns may run at once. */
   record Capacity(Agent.Builder agent, int turns) {}
@@ -42,7 +43,7 @@ final class FleetWorker implements AutoCloseable {
     factory = WorkerFactory.newInstance(client);
     site =
         new Attempt.Site(
-            name, Files.createDirectories(workspace).toRealPath(), this::isStopping, log);
+            name, Files.createDirectories(workspace).toRealPath(), () -> stopping, log);
     // Agents' builds can starve this process of CPU for longer than the default second.
     WorkerOptions patient =
         WorkerOptions.newBuilder().setDefaultDeadlockDetectionTimeout(8_000).build();
@@ -95,19 +96,10 @@ final class FleetWorker implements AutoCloseable {
     }
   }
 
-  private boolean isStopping() {
-    try {
-      // When the JVM shuts down, agentcli may end a CLI before close() has been called.
-      Runtime.getRuntime().removeShutdownHook(new Thread(() -> {}));
-      return factory.isShutdown();
-    } catch (IllegalStateException shuttingDown) {
-      return true;
-    }
-  }
-
   /** Takes no more jobs, cancels the running turns, and hands their jobs back to Temporal. */
   @Override
   public void close() {
+    stopping = true;
     factory.shutdown();
     group.close();
     factory.awaitTermination(30, TimeUnit.SECONDS);

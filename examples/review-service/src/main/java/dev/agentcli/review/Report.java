@@ -36,8 +36,4 @@ record Report(
         result.usage().totalTokens(),
         result.usage().costUsd());
   }
-
-  Report asCancelled() {
-    return new Report(Outcome.CANCELLED, null, null, tokens, costUsd);
-  }
 }

@@ -1,10 +1,8 @@
 package dev.agentcli.review;
 
 import dev.agentcli.Agent;
-import dev.agentcli.Outcome;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnGroup;
-import dev.agentcli.TypedResult;
 import dev.agentcli.TypedTurn;
 import java.nio.file.Path;
 import java.util.Iterator;
@@ -60,26 +58,12 @@ class Reviews {
     Report report;
     try (turn) {
       turn.events().forEach(feed::add);
-      TypedResult<Review> result = turn.result();
-      // When the JVM shuts down, agentcli may end the CLI before stop() has cancelled its turn.
-      report =
-          result.outcome() == Outcome.FAILED && isShuttingDown()
-              ? Report.of(result).asCancelled()
-              : Report.of(result);
+      report = Report.of(turn.result());
     } finally {
       // Before the report, so that whoever sees it can start the next review.
       slots.release();
     }
     feed.end(report);
-  }
-
-  private static boolean isShuttingDown() {
-    try {
-      Runtime.getRuntime().removeShutdownHook(new Thread(() -> {}));
-      return false;
-    } catch (IllegalStateException shuttingDown) {
-      return true;
-    }
   }
 
   private synchronized void remember(String id, Running review) {
