@@ -104,7 +104,8 @@ public final class Agent implements TurnRunner {
   }
 
   /**
-   * Checks that this executable can run a turn with these settings, and calls no model.
+   * Checks that this executable can run a turn with these settings, and calls no model. Without a
+   * directory it checks only the executable and its capabilities.
    *
    * @throws AgentException as a turn would
    */

@@ -105,8 +105,8 @@ final class JsonForm {
         "model", result.model(),
         "exitCode", result.exitStatus().code(),
         "signal", result.exitStatus().signal(),
-        "cliVersion", result.cliVersion(),
-        "protocol", result.protocol());
+        "cliVersion", result.cliVersion().isEmpty() ? null : result.cliVersion(),
+        "protocol", result.protocol().isEmpty() ? null : result.protocol());
   }
 
   private static Json of(Failure failure) {

@@ -13,7 +13,7 @@ public final class TurnGroup implements AutoCloseable {
   /** An open, empty group. */
   public TurnGroup() {}
 
-  /** How many turns have not finished their clean-up. */
+  /** How many turns have no result yet. */
   public int runningTurns() {
     return members.turns();
   }

@@ -18,7 +18,10 @@ public interface TurnObserver {
   interface Observation {
     default void event(Event event) {}
 
-    /** Called once, before the result reaches anyone else. */
+    /**
+     * Called once, before the result reaches anyone else. After a cancel or a timeout, the result
+     * waits only 2 seconds for it.
+     */
     void ended(TurnResult result);
   }
 }

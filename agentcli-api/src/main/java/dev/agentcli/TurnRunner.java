@@ -14,8 +14,9 @@ public interface TurnRunner {
 
   /**
    * As {@link #start(Prompt)}, with the listener called for each event on a thread of its own. The
-   * result follows the last event. If the listener throws, the turn is cancelled and cleaned up,
-   * and {@link Turn#result()} passes the exception on.
+   * result follows the last event, but after a cancel or a timeout it waits only 2 seconds for the
+   * listener. If the listener throws, the turn is cancelled and cleaned up, and {@link
+   * Turn#result()} passes the exception on.
    */
   Turn start(Prompt prompt, Consumer<? super Event> listener);
 

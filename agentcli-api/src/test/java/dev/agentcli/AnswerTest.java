@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.math.BigDecimal;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
@@ -40,6 +42,14 @@ class AnswerTest extends TwoWayFixture {
   record Tree(String name, List<Tree> children) {}
 
   record Dated(Instant at) {}
+
+  record Placed(Path file) {}
+
+  interface Shape {}
+
+  record Drawn(Shape shape) {}
+
+  record Priced(BigDecimal price, double weight) {}
 
   private <T> TypedResult<T> typed(Class<T> type, String answer) throws InterruptedException {
     TypedTurn<T> turn = agent().build().start("question", type);
@@ -144,6 +154,16 @@ class AnswerTest extends TwoWayFixture {
     assertThatThrownBy(() -> agent().build().start("question", Dated.class))
         .isInstanceOf(RequestRefusedException.class)
         .hasMessageContaining("java.time.Instant");
+    assertThatThrownBy(() -> agent().build().start("question", Placed.class))
+        .hasMessageContaining("java.nio.file.Path");
+    assertThatThrownBy(() -> agent().build().start("question", Drawn.class))
+        .hasMessageContaining("Shape");
+  }
+
+  @Test
+  void aDecimalKeepsItsDigits() throws Exception {
+    assertThat(typed(Priced.class, "{'price':12345678901234567.90,'weight':0.5}").value())
+        .isEqualTo(new Priced(new BigDecimal("12345678901234567.90"), 0.5));
   }
 
   @Test

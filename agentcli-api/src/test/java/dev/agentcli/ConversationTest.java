@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -100,6 +102,30 @@ class ConversationTest extends TwoWayFixture {
       assertThat(turn.result().failure().map(Failure::kind)).hasValue(Failure.Kind.CLI_ERROR);
       assertThat(launcher.launched).isEmpty();
     }
+  }
+
+  @Test
+  void aGroupIsNotIdleUntilItsListenersAreDone() throws Exception {
+    TurnGroup group = new TurnGroup();
+    CompletableFuture<Void> release = new CompletableFuture<>();
+    Turn turn = agent().group(group).build().start(Prompt.of("question"), event -> release.join());
+    Puppet cli = cli().prints("text", "text", "answer").prints("done");
+    cli.stopped.await();
+
+    assertThat(group.awaitIdle(Duration.ofMillis(100))).isFalse();
+    release.complete(null);
+    assertThat(group.awaitIdle(Duration.ofMinutes(1))).isTrue();
+    assertThat(turn.future()).isCompleted();
+  }
+
+  @Test
+  void interruptingATimedWaitCancelsTheTurn() {
+    Turn turn = agent().build().start("question");
+    Thread.currentThread().interrupt();
+
+    assertThatThrownBy(() -> turn.future().get(1, TimeUnit.MINUTES))
+        .isInstanceOf(InterruptedException.class);
+    assertThat(turn.result().outcome()).isEqualTo(Outcome.CANCELLED);
   }
 
   @Test

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.BeanProperty;
 import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -97,7 +98,8 @@ final class AnswerClasses {
   /** Finds out now what would otherwise fail after the model was paid. */
   private static void requireReadable(Class<?> type) {
     if (type.getPackageName().equals("java.time")
-        || type.getName().matches("java.util.Optional(Int|Long|Double)")) {
+        || type.getName()
+            .matches("java.(util.Optional(Int|Long|Double)|nio.file.Path|io.File|net.URL)")) {
       throw new RequestRefusedException(
           "An answer cannot hold a "
               + type.getName()
@@ -107,8 +109,7 @@ final class AnswerClasses {
         !type.isPrimitive()
             && !type.isArray()
             && !type.isEnum()
-            && !type.getName().startsWith("java.")
-            && !java.lang.reflect.Modifier.isAbstract(type.getModifiers());
+            && !type.getName().startsWith("java.");
     try {
       if (plainObject) {
         MAPPER.readValue("{}", type);
@@ -121,6 +122,21 @@ final class AnswerClasses {
               + e.getMessage());
     } catch (JsonProcessingException e) {
       // The class may well reject an empty object. Only its definition is in question here.
+    }
+  }
+
+  /** As {@link Json#parse}, with decimals kept as they were written. */
+  static Json parseExactly(String text) {
+    try {
+      return Json.of(
+          MAPPER
+              .readerFor(Object.class)
+              .with(
+                  DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
+                  DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+              .readValue(text));
+    } catch (JsonProcessingException | NumberFormatException e) {
+      return Json.MISSING;
     }
   }
 

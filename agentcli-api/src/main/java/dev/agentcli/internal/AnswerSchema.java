@@ -148,14 +148,14 @@ final class AnswerSchema {
   }
 
   Answer read(String text) throws Invalid {
-    Json json = Json.parse(text);
+    Json json = AnswerClasses.parseExactly(text);
     if (json.equals(Json.MISSING)) {
       // A model that was only asked for JSON often fences it.
       json =
           FENCED
               .matcher(text)
               .results()
-              .map(block -> Json.parse(block.group(1)))
+              .map(block -> AnswerClasses.parseExactly(block.group(1)))
               .reduce((earlier, later) -> later)
               .orElse(Json.MISSING);
     }

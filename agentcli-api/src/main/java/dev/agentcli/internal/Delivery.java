@@ -37,6 +37,9 @@ final class Delivery {
   /** Completes once the listener and the observers are done too. */
   final CompletableFuture<TurnResult> delivered = new CompletableFuture<>();
 
+  /** Completes once what was waiting on {@link #delivered} has run. */
+  final CompletableFuture<Void> published = new CompletableFuture<>();
+
   private final AgentState agent;
   private final @Nullable EventBuffer observed;
   private final @Nullable Consumer<? super Event> listener;
@@ -157,6 +160,7 @@ final class Delivery {
     } else {
       delivered.completeExceptionally(thrown);
     }
+    published.complete(null);
   }
 
   /** Waits for the result. An interrupt cancels the turn, and is restored. */

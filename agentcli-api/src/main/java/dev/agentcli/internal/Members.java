@@ -41,7 +41,7 @@ public final class Members {
   }
 
   public synchronized int turns() {
-    return turns.size();
+    return (int) turns.stream().filter(turn -> !turn.hasResult()).count();
   }
 
   private synchronized List<RunningTurn> runningTurns() {
@@ -59,7 +59,7 @@ public final class Members {
         left = TimeUnit.NANOSECONDS.convert(limit) - (System.nanoTime() - start)) {
       TimeUnit.NANOSECONDS.timedWait(this, left);
     }
-    return turns.isEmpty();
+    return turns() == 0;
   }
 
   public void close() {

@@ -2,6 +2,8 @@ package dev.agentcli.internal;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /** A turn's result for the host. Cancelling it, or a stage that depends on it, cancels the turn. */
 final class ResultFuture<T> extends CompletableFuture<T> {
@@ -46,6 +48,20 @@ final class ResultFuture<T> extends CompletableFuture<T> {
     events.awaitingResult(true);
     try {
       return super.join();
+    } finally {
+      events.awaitingResult(false);
+    }
+  }
+
+  @Override
+  public T get(long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    events.awaitingResult(true);
+    try {
+      return super.get(timeout, unit);
+    } catch (InterruptedException e) {
+      cancelTurn.run();
+      throw e;
     } finally {
       events.awaitingResult(false);
     }

@@ -92,6 +92,7 @@ public class RunningTurn implements Turn {
   @SuppressWarnings("FutureReturnValueIgnored") // It only tidies up.
   private void begin() {
     delivery.delivered.whenComplete((result, error) -> deadline.close());
+    delivery.published.thenRun(() -> settings.group.remove(this));
     try {
       settings.group.add(this);
       deadline.set(
@@ -162,6 +163,7 @@ public class RunningTurn implements Turn {
     Verdict verdict = ending.verdict();
     if (verdict instanceof Verdict.Failed failed
         && CUT_SHORT.contains(failed.failure().kind())
+        && !settings.grouped
         && Threads.isJvmShuttingDown()) {
       // The launcher's shutdown hook has stopped the CLI.
       verdict = new Verdict.Cancelled();
@@ -258,8 +260,11 @@ public class RunningTurn implements Turn {
     if (place != null) {
       place.onResult.accept(result, log);
     }
-    settings.group.remove(this);
     delivery.end(result);
+  }
+
+  boolean hasResult() {
+    return delivery.delivered.isDone();
   }
 
   private void interrupt(Verdict reason) {

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -98,6 +99,17 @@ final class ClaudeConfinement {
 
   private static Json userSettings(Probes probes) {
     return Locations.configuration(userFolder(probes).resolve("settings.json"), probes);
+  }
+
+  /** The model that the user has chosen, if any. */
+  static Optional<String> configuredModel(Probes probes) {
+    Json user = userSettings(probes);
+    return Stream.of(
+            user.get("env").string("ANTHROPIC_MODEL"),
+            probes.environment().getOrDefault("ANTHROPIC_MODEL", ""),
+            user.string("model"))
+        .filter(id -> !id.isEmpty())
+        .findFirst();
   }
 
   private static Json keptSettings(Probes probes) {

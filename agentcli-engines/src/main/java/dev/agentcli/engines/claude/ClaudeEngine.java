@@ -96,7 +96,13 @@ public final class ClaudeEngine implements Engine {
     checkPrompt(request.prompt(), installation);
     request
         .effort()
-        .ifPresent(effort -> checkEffort(effort, request.model(), installation, probes));
+        .ifPresent(
+            effort ->
+                checkEffort(
+                    effort,
+                    request.model().or(() -> ClaudeConfinement.configuredModel(probes)),
+                    installation,
+                    probes));
     // Claude would take anything else for a title, and might resume another session.
     if (request.session().filter(session -> !Uuids.isUuid(session.id())).isPresent()) {
       return Uuids.notFound(DESCRIPTOR);

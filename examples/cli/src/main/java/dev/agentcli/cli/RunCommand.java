@@ -83,6 +83,10 @@ final class RunCommand implements Callable<Integer> {
           .session()
           .ifPresent(next -> console.err().println("To go on: --resume " + next.token()));
     }
+    if (result.isCompleted() && console.out().checkError()) {
+      console.err().println("agentcli: the answer could not be written to stdout");
+      return 1;
+    }
     return exitCode(result);
   }
 
