@@ -13,6 +13,7 @@ import java.util.regex.Pattern;
 /** The stored form of a session: "agentcli1." and a JSON object in URL-safe Base64. */
 final class SessionToken {
   private static final String VERSION = "1";
+  private static final int MAX_COST_DIGITS = 1000;
   // Editors put a byte order mark before a token that was saved to a file.
   private static final Pattern FORM = Pattern.compile("\uFEFF?\\s*agentcli(\\d+)\\.(\\S*)\\s*");
 
@@ -64,7 +65,7 @@ final class SessionToken {
               usage.integer("written"),
               usage.integer("output"),
               usage.integer("reasoning"),
-              present(usage.string("cost")).map(BigDecimal::new),
+              present(usage.string("cost")).map(SessionToken::cost),
               usage.isTrue("partial")));
     } catch (InvalidPathException e) {
       throw new IllegalArgumentException(
@@ -72,6 +73,15 @@ final class SessionToken {
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("This session token is cut short or damaged", e);
     }
+  }
+
+  /** Adding to a number such as 1E999999999 would write out all of its digits. */
+  private static BigDecimal cost(String text) {
+    BigDecimal cost = text.length() > MAX_COST_DIGITS ? null : new BigDecimal(text);
+    if (cost == null || Math.abs((long) cost.scale()) > MAX_COST_DIGITS) {
+      throw new IllegalArgumentException("The cost has too many digits");
+    }
+    return cost;
   }
 
   private static Optional<String> present(String value) {

@@ -1,15 +1,19 @@
 package dev.agentcli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.Optional;
 import java.util.OptionalLong;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SessionTest {
   /** Written by the first release. It must open for ever. */
@@ -43,6 +47,18 @@ class SessionTest {
             Usage.of(tokens, 1).asPartial());
     assertThat(session.token()).matches("[\\w.-]+");
     assertThat(Session.parse(session.token())).isEqualTo(session);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"1E999999999", "1E-999999999"})
+  void aCostThatCouldNotBeAddedToIsRefused(String cost) {
+    Json content = Json.object("id", "s", "usage", Json.object("cost", cost));
+    String token =
+        "agentcli1." + Base64.getUrlEncoder().encodeToString(content.toString().getBytes(UTF_8));
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Session.parse(token))
+        .withMessageContaining("damaged");
   }
 
   @Test

@@ -62,6 +62,10 @@ final class CmdShim {
       throw refusal();
     }
     String text = new String(Files.readAllBytes(shim.program()), UTF_8).replaceFirst("^\uFEFF", "");
+    // A NUL would end the command line there, and so drop the caller's arguments.
+    if (text.contains("\0")) {
+      throw refusal();
+    }
     for (String line : text.lines().toList()) {
       read(line.strip().replaceFirst("^@", ""));
     }

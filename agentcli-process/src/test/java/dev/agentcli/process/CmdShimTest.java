@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CmdShimTest {
   private static final String HEAD =
       "@ECHO off\nGOTO start\n:find_dp0\nSET dp0=%~dp0\nEXIT /b\n:start\nSETLOCAL\nCALL :find_dp0\n";
-  private static final String SCRIPT_SHIM =
+  static final String SCRIPT_SHIM =
       HEAD
           + """
 
@@ -70,6 +70,7 @@ class CmdShimTest {
         "\"%~dp0tool.exe\" %1",
         "set KEY=value\n\"%~dp0tool.exe\" %*",
         "\"%~dp0tool.exe\" %OTHER% %*",
+        "@\"%~dp0tool.exe\" 1\0\0%% %*\r\n",
         "\"%~dp0tool.exe\" & \"%~dp0tool.exe\" %*",
         "\"%~dp0tool.exe\" %*\n\"%~dp0tool.exe\" %*",
         "\"%~dp0shim.CMD\" %*"
