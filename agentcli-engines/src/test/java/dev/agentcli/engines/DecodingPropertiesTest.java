@@ -115,11 +115,14 @@ class DecodingPropertiesTest {
   }
 
   private static void assertDecodes(Replay replay) {
-    TurnResult result = replay.run();
+    assertDecoded(replay.run(), replay.events);
+  }
+
+  static void assertDecoded(TurnResult result, List<Event> events) {
     assertThat(result.failure().map(Failure::message).orElse(""))
         .doesNotContain("could not be decoded");
     Set<String> running = new HashSet<>();
-    for (Event event : replay.events) {
+    for (Event event : events) {
       if (event instanceof Event.ToolStarted tool) {
         assertThat(running.add(tool.id())).isTrue();
       } else if (event instanceof Event.ToolFinished tool) {

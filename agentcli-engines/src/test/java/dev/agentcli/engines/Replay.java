@@ -91,9 +91,13 @@ final class Replay implements ProcessLauncher {
   }
 
   Agent.Builder agent() {
+    return agent(wire.engine);
+  }
+
+  Agent.Builder agent(String engine) {
     String home =
         directory.equals(EMPTY) ? EMPTY.toString() : directory.resolveSibling("home").toString();
-    return Agent.builder(wire.engine)
+    return Agent.builder(engine)
         .launcher(this)
         .directory(directory)
         .cleanEnvironment()
@@ -137,6 +141,11 @@ final class Replay implements ProcessLauncher {
           OutputStream.nullOutputStream(), stream(probe.get()), stream(""), 0, false);
     }
     turns.add(command);
+    return process();
+  }
+
+  /** The process of a turn. */
+  RunningProcess process() {
     OutputStream input =
         new java.io.FilterOutputStream(stdin) {
           @Override

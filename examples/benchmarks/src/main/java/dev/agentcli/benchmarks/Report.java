@@ -1,0 +1,168 @@
+package dev.agentcli.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/**
+ * Prints the table's rows. The arguments are the folder of the pinned CLIs, and the parts to run.
+ */
+final class Report {
+  private Report() {}
+
+  public static void main(String[] arguments) throws Exception {
+    for (String part : List.of(arguments).subList(1, arguments.length)) {
+      switch (part) {
+        case "decoding" -> decoding();
+        case "scaling" -> scaling();
+        case "latency" -> latency();
+        case "claude", "codex", "opencode1", "opencode2" -> real(Path.of(arguments[0]), part);
+        default -> throw new IllegalArgumentException("No such part: " + part);
+      }
+    }
+  }
+
+  private static void decoding() throws RunnerException {
+    for (Workload workload : Workload.values()) {
+      double sdk = megabytesPerSecond(workload, "sdk");
+      double other = megabytesPerSecond(workload, "readTree");
+      String others = format("`readTree` %.0f", other);
+      double target = 1;
+      if (workload == Workload.CLAUDE) {
+        double skipping = megabytesPerSecond(workload, "skipTokens");
+        other = megabytesPerSecond(workload, "peer");
+        others = format("the peer %.0f; %s; skipping tokens %.0f", other, others, skipping);
+        target = 1.5;
+      }
+      row(
+          "Decoding, " + workload.name().toLowerCase(Locale.ROOT).replace('_', ' '),
+          format("%.0f MB/s; %s", sdk, others),
+          format("%.2f times", sdk / other),
+          "at least " + target,
+          sdk / other >= target);
+    }
+  }
+
+  private static double megabytesPerSecond(Workload workload, String method)
+      throws RunnerException {
+    double kilobytes = workload.stream(Workload.ROUNDS).length / 1e3;
+    return kilobytes / millis(Decoding.class, method, "workload", workload.name());
+  }
+
+  private static void scaling() throws RunnerException {
+    for (String growing : List.of("stream", "record")) {
+      double once = millis(Scaling.class, "sdk", "growing", growing, "times", "1");
+      double tenfold = millis(Scaling.class, "sdk", "growing", growing, "times", "10");
+      row(
+          "Ten times the " + growing,
+          format("%.1f ms; once %.1f ms", tenfold, once),
+          format("%.1f times", tenfold / once),
+          "at most 11",
+          tenfold / once <= 11);
+    }
+  }
+
+  private static void latency() throws IOException {
+    Samples samples = Latency.measure();
+    double p99 = samples.percentileMillis(99);
+    row(
+        "From the CLI's write to the listener",
+        format("median %.2f ms", samples.medianMillis()),
+        format("p99 %.2f ms", p99),
+        "under 2 ms",
+        p99 < 2);
+  }
+
+  private static void real(Path clis, String name) throws IOException, InterruptedException {
+    // OpenCode takes seconds to start, and has no target that needs a precise figure.
+    boolean openCode = name.startsWith("opencode");
+    Samples bare = new Samples();
+    Samples cold = new Samples();
+    Samples first = new Samples();
+    Samples warm;
+    try (RealCli cli = new RealCli(clis, name)) {
+      for (int pair = 0; pair < (openCode ? 3 : 21); pair++) {
+        bare.add(cli.timeBare());
+        cold.add(cli.timeCold());
+      }
+      for (int jvm = 0; jvm < 3; jvm++) {
+        first.add(cli.timeFirstInNewJvm());
+      }
+      warm = cli.timeWarm(9);
+    }
+    if (!openCode) {
+      double ratio = cold.medianMillis() / bare.medianMillis();
+      row(
+          "A turn, " + name,
+          beside(cold, "bare", bare),
+          format("%.3f times", ratio),
+          "at most 1.05",
+          ratio <= 1.05);
+    }
+    double extra = (first.medianMillis() - bare.medianMillis()) / 1000;
+    int allowed = openCode ? 2 : 1;
+    row(
+        "The first turn in a JVM, " + name,
+        beside(first, "bare", bare),
+        format("%+.2f s", extra),
+        "at most " + allowed + " s",
+        extra <= allowed);
+    double gain = cold.medianMillis() / warm.medianMillis();
+    row(
+        "A warm turn, " + name,
+        beside(warm, "cold", cold),
+        format("%.1f times faster", gain),
+        "at least 4",
+        gain >= 4);
+  }
+
+  /** The time of one call, as the median of JMH's iterations in a JVM of its own. */
+  private static double millis(Class<?> type, String method, String... parameters)
+      throws RunnerException {
+    ChainedOptionsBuilder options =
+        new OptionsBuilder()
+            .include(Pattern.quote(type.getName() + "." + method))
+            .mode(Mode.AverageTime)
+            .timeUnit(TimeUnit.MILLISECONDS)
+            .forks(1)
+            .jvmArgs("-Xms1g", "-Xmx1g")
+            .warmupIterations(1)
+            .warmupTime(TimeValue.seconds(4))
+            .measurementIterations(5)
+            .measurementTime(TimeValue.milliseconds(300))
+            .shouldFailOnError(true)
+            .verbosity(VerboseMode.SILENT);
+    for (int i = 0; i < parameters.length; i += 2) {
+      options.param(parameters[i], parameters[i + 1]);
+    }
+    return new Runner(options.build())
+        .runSingle()
+        .getPrimaryResult()
+        .getStatistics()
+        .getPercentile(50);
+  }
+
+  private static String beside(Samples own, String name, Samples other) {
+    return format("%.0f ms; %s %.0f ms", own.medianMillis(), name, other.medianMillis());
+  }
+
+  private static void row(
+      String measure, String figures, String result, String target, boolean met) {
+    System.out.println(
+        "| " + String.join(" | ", measure, figures, result, target, met ? "yes" : "**no**") + " |");
+  }
+
+  private static String format(String template, Object... values) {
+    return String.format(Locale.ROOT, template, values);
+  }
+}

@@ -1,0 +1,109 @@
+package dev.agentcli.benchmarks;
+
+import dev.agentcli.Access;
+import dev.agentcli.Agent;
+import dev.agentcli.Event;
+import dev.agentcli.Outcome;
+import dev.agentcli.Prompt;
+import dev.agentcli.TurnResult;
+import dev.agentcli.engines.AcpEngine;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.ProcessLauncher;
+import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.testkit.FakeAgent;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+/** A real engine whose turns are given processes. The fake agent answers each probe, once. */
+final class StandIn implements ProcessLauncher, AutoCloseable {
+  private static final Set<String> TURN_ARGUMENTS =
+      Set.of("--output-format=stream-json", "stream-json", "exec", "app-server", "run", "--acp");
+
+  private final Scratch directory = Scratch.create();
+  private final Map<List<String>, Bare.Output> probes = new ConcurrentHashMap<>();
+  private final FakeAgent fake;
+  private final Callable<RunningProcess> turns;
+  private final Agent agent;
+
+  StandIn(Workload workload, Callable<RunningProcess> turns) throws IOException {
+    this.turns = turns;
+    boolean acp = workload == Workload.ACP;
+    fake = FakeAgent.of(acp ? "claude" : workload.cli);
+    Agent.Builder builder =
+        acp
+            ? Agent.builder(AcpEngine.of("acp", "acp", "--acp")).executable(fake.executable())
+            : fake.agent();
+    agent =
+        builder
+            .launcher(this)
+            .directory(directory.path())
+            .access(Access.AS_CONFIGURED)
+            .streaming(workload.streaming)
+            .build();
+  }
+
+  static StandIn printing(Workload workload, byte[] stream) throws IOException {
+    return new StandIn(workload, () -> MemoryProcess.printing(stream, new byte[0], 0));
+  }
+
+  /** Runs a turn, which must complete. */
+  void run(Consumer<Event> listener) {
+    TurnResult result = agent.run(Prompt.of("Go"), listener);
+    if (result.outcome() != Outcome.COMPLETED) {
+      throw new IllegalStateException("The turn did not complete: " + result);
+    }
+  }
+
+  /** Runs a turn whose listener must get this many deltas, messages, tool starts and tool ends. */
+  long deliver(long expected) {
+    long[] count = {0};
+    run(
+        event -> {
+          if (event instanceof Event.TextDelta
+              || event instanceof Event.Message
+              || event instanceof Event.ToolStarted
+              || event instanceof Event.ToolFinished) {
+            count[0]++;
+          }
+        });
+    if (count[0] != expected) {
+      throw new IllegalStateException(count[0] + " events were delivered, and not " + expected);
+    }
+    return count[0];
+  }
+
+  @Override
+  public RunningProcess launch(Command command) throws IOException {
+    List<String> arguments = command.arguments();
+    try {
+      if (!arguments.contains("--help") && !Collections.disjoint(arguments, TURN_ARGUMENTS)) {
+        return turns.call();
+      }
+      if (!probes.containsKey(arguments)) {
+        probes.put(arguments, Bare.run(command, new byte[0]));
+      }
+    } catch (Exception e) {
+      throw new IOException(e);
+    }
+    Bare.Output probe = probes.get(arguments);
+    return MemoryProcess.printing(probe.stdout(), probe.stderr(), probe.exitCode());
+  }
+
+  @Override
+  public Lookup find(List<String> names, List<String> places, Map<String, String> environment) {
+    return new Lookup(Optional.of(fake.executable()), List.of());
+  }
+
+  @Override
+  public void close() throws IOException {
+    fake.close();
+    directory.close();
+  }
+}
