@@ -4,6 +4,7 @@ import dev.agentcli.AgentException;
 import dev.agentcli.Capability;
 import dev.agentcli.EngineNotInstalledException;
 import dev.agentcli.EngineStatus;
+import dev.agentcli.Json;
 import dev.agentcli.Model;
 import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
@@ -25,6 +26,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -42,6 +44,8 @@ public final class Inspector {
   // Turns that start together wait for one inspection, and do not each make their own.
   private final ReentrantLock inspecting = new ReentrantLock();
   private final Set<String> passedChecks = ConcurrentHashMap.newKeySet();
+  private static final AtomicBoolean FIRST_IN_JVM = new AtomicBoolean(true);
+
   private volatile @Nullable Cached cached;
 
   LocalProbes probes(Settings settings, CompletableFuture<Verdict> stop) {
@@ -150,6 +154,10 @@ public final class Inspector {
     try {
       Cached known = cached;
       if (known == null || !known.key.equals(key)) {
+        if (FIRST_IN_JVM.getAndSet(false)) {
+          // Jackson takes as long to load as a CLI does to print its help, so both happen at once.
+          Threads.start("warm-up", () -> Json.parse(Json.object("a", List.of(1)).toString()));
+        }
         known = new Cached(key, settings.engine.inspect(executable, probes));
         cached = known;
         passedChecks.clear();

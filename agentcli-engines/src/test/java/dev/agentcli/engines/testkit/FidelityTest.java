@@ -178,7 +178,11 @@ class FidelityTest {
             + (result.isCompleted()
                 ? result.text()
                 : result.failure().map(f -> f.kind() + " retryable " + f.retryable()).orElse("")));
-    story.add("session " + result.session().isPresent() + ", denials " + result.denials().size());
+    story.add("session " + result.session().isPresent());
+    // Codex tells of a refused patch on stderr, which the fake's end of a warm turn can overtake.
+    if (cli != RealCli.CODEX || !(runner instanceof Conversation)) {
+      story.add("denials " + result.denials().size());
+    }
     story.add("tokens " + result.usage().totalTokens() + " over " + result.protocol());
     return story;
   }
