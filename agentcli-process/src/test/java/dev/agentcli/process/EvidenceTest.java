@@ -57,23 +57,32 @@ class EvidenceTest {
   @ParameterizedTest
   @EnumSource(names = {"LOCAL", "NO_PERL", "NO_JNA", "PORTABLE"})
   void aStrangerWithTheProgramsIdIsSpared(Mode mode) throws Exception {
-    try (RunningProcess process = mode.launcher().launch(PosixLauncherTest.sh("exit 0").build())) {
-      process.onExit().get();
-      Process stranger = sessionLeaderWithId(process.pid());
-      try {
-        long child = Long.parseLong(Observe.line(stranger.getInputStream()));
+    // A new thread of this JVM can take the id and keep it, and then another program is needed.
+    for (int program = 0; program < 20; program++) {
+      try (RunningProcess process =
+          mode.launcher().launch(PosixLauncherTest.sh("exit 0").build())) {
+        process.onExit().get();
+        Process stranger = sessionLeaderWithId(process.pid()).orElse(null);
+        if (stranger == null) {
+          continue;
+        }
+        try {
+          long child = Long.parseLong(Observe.line(stranger.getInputStream()));
 
-        assertThat(process.stop(Duration.ofSeconds(1)).evidence()).isEqualTo(mode.evidence());
+          assertThat(process.stop(Duration.ofSeconds(1)).evidence()).isEqualTo(mode.evidence());
 
-        assertThat(List.of(stranger.pid(), child)).allMatch(Observe::isAlive);
-      } finally {
-        stranger.descendants().forEach(ProcessHandle::destroyForcibly);
+          assertThat(List.of(stranger.pid(), child)).allMatch(Observe::isAlive);
+          return;
+        } finally {
+          stranger.descendants().forEach(ProcessHandle::destroyForcibly);
+        }
       }
     }
+    throw new AssertionError("No id could be reused");
   }
 
-  private static Process sessionLeaderWithId(long pid) throws Exception {
-    for (int attempt = 0; attempt < 100; attempt++) {
+  private static Optional<Process> sessionLeaderWithId(long pid) throws Exception {
+    for (int attempt = 0; attempt < 20; attempt++) {
       Files.writeString(Path.of("/proc/sys/kernel/ns_last_pid"), Long.toString(pid - 1));
       Process stranger =
           new ProcessBuilder("setsid", "sh", "-c", "read go || exit; sleep 300 & echo $!; wait")
@@ -81,12 +90,12 @@ class EvidenceTest {
       try (OutputStream stdin = stranger.getOutputStream()) {
         if (stranger.pid() == pid) {
           stdin.write('\n');
-          return stranger;
+          return Optional.of(stranger);
         }
       }
       stranger.waitFor();
     }
-    throw new AssertionError("The id " + pid + " could not be reused");
+    return Optional.empty();
   }
 
   @Test
