@@ -2,6 +2,7 @@ package dev.agentcli.engines.claude;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
+import dev.agentcli.engines.common.Asking;
 import dev.agentcli.engines.common.Locations;
 import dev.agentcli.engines.common.Records;
 import dev.agentcli.engines.common.RepositoryInstructions;
@@ -61,7 +62,7 @@ final class ClaudeConfinement {
     List<String> asking = new ArrayList<>();
     offer(EDITING, writes, request, free, asking);
     offer(WEB, request.allowsNetwork(), request, free, asking);
-    if (ClaudeProtocol.asks(request)) {
+    if (Asking.isNeeded(request)) {
       // With no such rule, commands that Claude thinks harmless would run unasked.
       asking.add("Bash");
     }

@@ -8,6 +8,7 @@ import dev.agentcli.Json;
 import dev.agentcli.Model;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.SignIn;
+import dev.agentcli.engines.common.Asking;
 import dev.agentcli.engines.common.Efforts;
 import dev.agentcli.engines.common.Help;
 import dev.agentcli.engines.common.InstallPlaces;
@@ -156,7 +157,7 @@ public final class ClaudeEngine implements Engine {
   }
 
   private static void addFunctions(Request request, Command.Builder command) {
-    if (ClaudeProtocol.asks(request)) {
+    if (Asking.isNeeded(request)) {
       command.arguments("--permission-prompt-tool=stdio");
       if (!request.access().isConfined()) {
         // It wants answers to questions, which an approval cannot give.

@@ -2,6 +2,7 @@ package dev.agentcli.engines.claude;
 
 import dev.agentcli.Attachment;
 import dev.agentcli.Json;
+import dev.agentcli.engines.common.Asking;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
@@ -34,10 +35,6 @@ final class ClaudeProtocol implements Protocol {
     usage = new ClaudeUsage(request.session());
     turn = new ClaudeTurn(tools, usage);
     staysWarm = canStayWarm(request);
-  }
-
-  static boolean asks(Request request) {
-    return request.hasApprovalHandler() || !request.allowedCommands().isEmpty();
   }
 
   /** Claude's cap on cost counts for a process, and ours for a turn. */
@@ -93,7 +90,7 @@ final class ClaudeProtocol implements Protocol {
                 "client_composed",
                 true)
             + "\n");
-    if (!staysWarm && !asks(request)) {
+    if (!staysWarm && !Asking.isNeeded(request)) {
       out.closeStdin();
     }
   }

@@ -3,6 +3,7 @@ package dev.agentcli.engines.codex;
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
 import dev.agentcli.Json;
+import dev.agentcli.engines.common.Asking;
 import dev.agentcli.engines.common.Locations;
 import dev.agentcli.engines.common.RepositoryInstructions;
 import dev.agentcli.spi.Command;
@@ -22,7 +23,7 @@ final class AppServerLaunch {
   static boolean isNeeded(Request request, Installation installation) {
     return (request.isConversation() && installation.capabilities().contains(Capability.WARM))
         || request.isStreaming()
-        || asks(request)
+        || Asking.isNeeded(request)
         || request.maxTokens().isPresent()
         || request.maxSteps().isPresent()
         || !request.attachments().isEmpty()
@@ -31,10 +32,6 @@ final class AppServerLaunch {
         // These take a permission profile.
         || request.isUntrusted()
         || (request.allowsNetwork() && request.access() == Access.READ_ONLY);
-  }
-
-  private static boolean asks(Request request) {
-    return request.hasApprovalHandler() || !request.allowedCommands().isEmpty();
   }
 
   static Launch plan(Request request, Installation installation, Probes probes) {
@@ -50,7 +47,7 @@ final class AppServerLaunch {
       thread =
           thread
               .with("permissions", PermissionProfile.NAME)
-              .with("approvalPolicy", asks(request) ? "on-request" : "never")
+              .with("approvalPolicy", Asking.isNeeded(request) ? "on-request" : "never")
               .with("approvalsReviewer", "user");
     } else {
       CodexServers.refuseNamesInUse(request, installation, probes);

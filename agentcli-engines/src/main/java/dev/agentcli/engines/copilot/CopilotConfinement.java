@@ -3,6 +3,7 @@ package dev.agentcli.engines.copilot;
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.Asking;
 import dev.agentcli.engines.common.Locations;
 import dev.agentcli.engines.common.Outputs;
 import dev.agentcli.spi.Command;
@@ -62,7 +63,7 @@ final class CopilotConfinement {
     if (edits(request)) {
       tools.addAll(List.of("create", "edit", "apply_patch"));
     }
-    if (runsCommands(request)) {
+    if (Asking.isNeeded(request)) {
       Stream.of("bash", "powershell")
           .forEach(shell -> tools.addAll(List.of(shell, "read_" + shell, "stop_" + shell)));
     }
@@ -93,10 +94,6 @@ final class CopilotConfinement {
 
   private static boolean edits(Request request) {
     return request.access() == Access.WORKSPACE_WRITE || request.hasApprovalHandler();
-  }
-
-  private static boolean runsCommands(Request request) {
-    return request.hasApprovalHandler() || !request.allowedCommands().isEmpty();
   }
 
   /** What would defeat the request's level. */
@@ -204,7 +201,7 @@ final class CopilotConfinement {
                 kind ->
                     kind.equals("write")
                         ? edits(request)
-                        : kind.equals("commands") && runsCommands(request));
+                        : kind.equals("commands") && Asking.isNeeded(request));
     return approved ? Optional.of(file) : Optional.empty();
   }
 }

@@ -3,6 +3,7 @@ package dev.agentcli.engines.gemini;
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.Asking;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
@@ -74,7 +75,7 @@ final class GeminiConfinement {
     if (request.access() == Access.WORKSPACE_WRITE || request.hasApprovalHandler()) {
       asked.addAll(List.of("write_file", "replace"));
     }
-    if (request.hasApprovalHandler() || !request.allowedCommands().isEmpty()) {
+    if (Asking.isNeeded(request)) {
       asked.add("run_shell_command");
     }
     List<String> reading = List.of("read_file", "list_directory", "glob", "grep_search");
