@@ -62,14 +62,21 @@ record JdkChild(Process process, Pipes pipes) implements Child {
         : Optional.of(ExitStatus.exited(process.exitValue()));
   }
 
-  /** By its handle, since {@link Process#destroy} also closes the streams. */
   @Override
   public void terminate() {
-    process.toHandle().destroy();
+    whileItsIdIsOurs().ifPresent(ProcessHandle::destroy);
   }
 
   @Override
   public void kill() {
-    process.toHandle().destroyForcibly();
+    whileItsIdIsOurs().ifPresent(ProcessHandle::destroyForcibly);
+  }
+
+  /**
+   * {@link Process#destroy} would also close the streams. A handle alone would signal a stranger
+   * that got the id within the same clock tick.
+   */
+  private Optional<ProcessHandle> whileItsIdIsOurs() {
+    return Optional.of(process).filter(Process::isAlive).map(Process::toHandle);
   }
 }

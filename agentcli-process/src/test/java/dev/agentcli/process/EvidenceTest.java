@@ -29,6 +29,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The launcher claims no more than it knows, and kills no more than it started. */
 @Tag("containment")
 class EvidenceTest {
+  private static final Path LAST_PID = Path.of("/proc/sys/kernel/ns_last_pid");
+
   @TempDir Path folder;
   private Arena arena;
 
@@ -81,9 +83,29 @@ class EvidenceTest {
     throw new AssertionError("No id could be reused");
   }
 
+  /** The JDK tells two processes of one id apart by their start, which it knows only to 10 ms. */
+  @Test
+  void aStrangerThatStartedInTheSameClockTickIsSpared() throws Exception {
+    int reused = 0;
+    for (int round = 0; round < 100; round++) {
+      JdkChild child = JdkChild.spawn(Invocation.tool(Path.of("/bin/true"), List.of()));
+      child.process().waitFor();
+      Files.writeString(LAST_PID, Long.toString(child.pid() - 1));
+      Process stranger = new ProcessBuilder("cat").start();
+      reused += stranger.pid() == child.pid() ? 1 : 0;
+
+      child.terminate();
+      child.kill();
+
+      stranger.getOutputStream().close();
+      assertThat(stranger.waitFor()).isZero();
+    }
+    assertThat(reused).isPositive();
+  }
+
   private static Optional<Process> sessionLeaderWithId(long pid) throws Exception {
     for (int attempt = 0; attempt < 20; attempt++) {
-      Files.writeString(Path.of("/proc/sys/kernel/ns_last_pid"), Long.toString(pid - 1));
+      Files.writeString(LAST_PID, Long.toString(pid - 1));
       Process stranger =
           new ProcessBuilder("setsid", "sh", "-c", "read go || exit; sleep 300 & echo $!; wait")
               .start();
