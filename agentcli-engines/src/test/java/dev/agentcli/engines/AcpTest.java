@@ -26,6 +26,7 @@ import dev.agentcli.spi.Engine;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -229,6 +230,21 @@ class AcpTest {
     assertThat(peer.received(PROMPT)).hasSize(1);
     assertThat(peer.commands.get(0).arguments()).containsExactly("--acp", "--safe");
     assertThat(peer.commands.get(0).variables()).containsEntry("SAFE", "1");
+  }
+
+  @Test
+  void aChoiceThatIsAnsweredWithAnOlderStateIsMadeAgain() {
+    String state = "=> {'sessionId':'s1','configOptions':[{'id':'model','currentValue':'%s'}]}";
+    Iterator<String> reported = List.of("old", "new").iterator();
+    peer.on("session/new", state.formatted("old"));
+    peer.on(
+        "session/set_config_option", any -> List.of(peer.expand(state.formatted(reported.next()))));
+    peer.on(PROMPT, chunk("m1", "Text"), END);
+
+    TurnResult result = agent().model("new").build().run("Go");
+
+    assertThat(result.text()).isEqualTo("Text");
+    assertThat(result.model()).hasValue("new");
   }
 
   @Test

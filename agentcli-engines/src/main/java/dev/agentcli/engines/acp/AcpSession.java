@@ -18,6 +18,9 @@ import java.util.stream.Stream;
 public final class AcpSession {
   private static final int VERSION = 1;
 
+  /** OpenCode 2 can report the state that the choice before left, though it has taken this one. */
+  private static final int TRIES_OF_A_CHOICE = 3;
+
   private final JsonRpc rpc;
   private final AcpDialect dialect;
 
@@ -179,16 +182,22 @@ public final class AcpSession {
       rest.accept(out);
     } else if (configId.isPresent()) {
       params = params.with("configId", configId.get()).with("value", choice.value());
-      set("session/set_config_option", params, choice, out, rest);
+      set("session/set_config_option", params, choice, TRIES_OF_A_CHOICE, out, rest);
     } else if (values.containsKey(option)) {
-      set("session/set_" + option, params.with(option + "Id", choice.value()), choice, out, rest);
+      params = params.with(option + "Id", choice.value());
+      set("session/set_" + option, params, choice, TRIES_OF_A_CHOICE, out, rest);
     } else {
       out.abort(refused(choice, "it has no such setting"));
     }
   }
 
   private void set(
-      String method, Json params, AcpDialect.Choice choice, Out out, Consumer<Out> then) {
+      String method,
+      Json params,
+      AcpDialect.Choice choice,
+      int tries,
+      Out out,
+      Consumer<Out> then) {
     rpc.request(
         method,
         params,
@@ -202,6 +211,8 @@ public final class AcpSession {
           read(response.get("result"));
           if (value(choice.option()).equals(choice.value())) {
             then.accept(later);
+          } else if (tries > 1) {
+            set(method, params, choice, tries - 1, later, then);
           } else {
             later.abort(refused(choice, "it uses '" + value(choice.option()) + "'"));
           }
