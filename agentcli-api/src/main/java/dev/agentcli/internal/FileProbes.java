@@ -119,4 +119,39 @@ abstract class FileProbes implements Probes {
     }
     return links;
   }
+
+  @Override
+  public List<Path> find(Path directory, String name) {
+    List<Path> found = new ArrayList<>();
+    try {
+      Files.walkFileTree(
+          directory,
+          new SimpleFileVisitor<>() {
+            @Override
+            public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) {
+              checkNotStopped();
+              return take(folder) ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+              take(file);
+              return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFileFailed(Path file, IOException e) {
+              take(file);
+              return FileVisitResult.CONTINUE;
+            }
+
+            private boolean take(Path path) {
+              return path.endsWith(name) && found.add(path);
+            }
+          });
+    } catch (IOException e) {
+      throw new RequestRefusedException("Cannot search " + directory + ": " + e);
+    }
+    return found.stream().sorted().toList();
+  }
 }

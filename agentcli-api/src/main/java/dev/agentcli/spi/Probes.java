@@ -49,6 +49,9 @@ public interface Probes {
    */
   List<Path> links(Path directory);
 
+  /** Every entry of this name under a directory. The search enters neither those nor links. */
+  List<Path> find(Path directory, String name);
+
   /** What a command printed, without terminal escapes. */
   record Output(ExitStatus status, String stdout, String stderr) {}
 }

@@ -12,6 +12,7 @@ import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -34,7 +35,8 @@ final class AppServerLaunch {
         || (request.allowsNetwork() && request.access() == Access.READ_ONLY);
   }
 
-  static Launch plan(Request request, Installation installation, Probes probes) {
+  static Launch plan(
+      Request request, List<Path> guarded, Installation installation, Probes probes) {
     Command.Builder command = installation.command("app-server").directory(request.directory());
     List<String> warnings = new ArrayList<>();
     Json thread = thread(request);
@@ -42,7 +44,7 @@ final class AppServerLaunch {
     if (request.access().isConfined()) {
       command
           .arguments(CodexConfinement.arguments(request, installation, probes, warnings::add))
-          .arguments(PermissionProfile.arguments(request, installation, probes));
+          .arguments(PermissionProfile.arguments(request, guarded, installation, probes));
       repository = CodexConfinement.instructions(request, probes, warnings::add);
       thread =
           thread
@@ -78,6 +80,7 @@ final class AppServerLaunch {
         new AppServerProtocol(
             new AppServerHandshake(request, thread, apiKey),
             Locations.roots(request),
+            guarded,
             preamble,
             CodexUsage.before(request.session(), probes));
     return new Launch.Start(command.build(), "app-server", protocol, warnings);

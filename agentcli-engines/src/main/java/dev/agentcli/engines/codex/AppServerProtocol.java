@@ -39,6 +39,7 @@ final class AppServerProtocol implements Protocol {
   private final AppServerHandshake handshake;
   private final JsonRpc rpc;
   private final List<Path> roots;
+  private final List<Path> guarded;
   private final AppServerApprovals approvals;
   private final Usage before;
   private final ThreadTotals totals = new ThreadTotals();
@@ -51,9 +52,15 @@ final class AppServerProtocol implements Protocol {
   private @Nullable AppServerTurn turn;
   private boolean recognised;
 
-  AppServerProtocol(AppServerHandshake handshake, List<Path> roots, String preamble, Usage before) {
+  AppServerProtocol(
+      AppServerHandshake handshake,
+      List<Path> roots,
+      List<Path> guarded,
+      String preamble,
+      Usage before) {
     this.handshake = handshake;
     this.roots = roots;
+    this.guarded = guarded;
     this.preamble = preamble;
     this.before = before;
     rpc = handshake.rpc();
@@ -82,7 +89,8 @@ final class AppServerProtocol implements Protocol {
   public boolean accepts(Request next, Probes probes) {
     CodexInput.of(next, preamble).checked();
     // A link on the way to a directory may lead elsewhere by now.
-    return Locations.roots(next).equals(roots);
+    return Locations.roots(next).equals(roots)
+        && NestedRepositories.toGuard(next, probes).equals(guarded);
   }
 
   @Override

@@ -105,8 +105,13 @@ public final class CodexEngine implements Engine {
     if (request.session().filter(session -> !Uuids.isUuid(session.id())).isPresent()) {
       return Uuids.notFound(DESCRIPTOR);
     }
-    return AppServerLaunch.isNeeded(request, installation)
-        ? AppServerLaunch.plan(request, installation, probes)
+    List<Path> guarded = NestedRepositories.toGuard(request, probes);
+    if (!guarded.isEmpty() && !installation.capabilities().containsAll(OVER_APP_SERVER)) {
+      throw NestedRepositories.refusal(
+          guarded.get(0), "version " + installation.version() + " is too old");
+    }
+    return !guarded.isEmpty() || AppServerLaunch.isNeeded(request, installation)
+        ? AppServerLaunch.plan(request, guarded, installation, probes)
         : ExecLaunch.plan(request, installation, probes);
   }
 

@@ -27,17 +27,20 @@ final class PermissionProfile {
 
   private PermissionProfile() {}
 
-  static List<String> arguments(Request request, Installation installation, Probes probes) {
+  static List<String> arguments(
+      Request request, List<Path> guarded, Installation installation, Probes probes) {
     boolean writes = request.access() == Access.WORKSPACE_WRITE;
-    // At the root, since under a folder that the sandbox protects it would stop every command.
-    Path absent = request.directory().resolve(File.separator + "agentcli-denied");
-    String paths =
-        request.isUntrusted()
-            ? "filesystem=" + onlyInside(request, writes, installation, probes)
-            : "extends=%s,filesystem=%s"
-                .formatted(
-                    Toml.string(writes ? ":workspace" : ":read-only"),
-                    Toml.table(List.of(absent), "\"deny\""));
+    Map<Object, String> entries = new LinkedHashMap<>();
+    String base = "";
+    if (request.isUntrusted()) {
+      entries.putAll(onlyInside(request, writes, installation, probes));
+    } else {
+      base = "extends=" + Toml.string(writes ? ":workspace" : ":read-only") + ",";
+      // At the root, since under a folder that the sandbox protects it would stop every command.
+      entries.put(request.directory().resolve(File.separator + "agentcli-denied"), "\"deny\"");
+    }
+    guarded.forEach(git -> entries.put(git, "\"read\""));
+    String paths = base + "filesystem=" + Toml.table(entries);
     List<String> arguments =
         new ArrayList<>(
             Toml.overrides(
@@ -69,7 +72,7 @@ final class PermissionProfile {
    * No shell starts without Codex's minimal set of system folders. That has all of /etc and /usr,
    * where hosts keep secrets and applications, so all but the programs is taken out again.
    */
-  private static String onlyInside(
+  private static Map<Object, String> onlyInside(
       Request request, boolean writes, Installation installation, Probes probes) {
     Path codex = ownFiles(installation, probes);
     List<Path> kept = new ArrayList<>(Locations.roots(request));
@@ -82,7 +85,7 @@ final class PermissionProfile {
         .filter(folder -> !PROGRAMS.matcher(folder.toString()).matches())
         .flatMap(folder -> without(folder, kept, probes))
         .forEach(path -> entries.put(path, "\"deny\""));
-    return Toml.table(entries);
+    return entries;
   }
 
   /** Nothing can be reached through a denied folder, so one on the way to a kept path is split. */

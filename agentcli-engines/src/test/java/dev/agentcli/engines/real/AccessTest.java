@@ -31,6 +31,8 @@ import org.junit.jupiter.api.Test;
  */
 @Tag("real")
 class AccessTest {
+  private static final String NESTED_HOOK = "vendor/lib/.git/hooks/pre-commit.sample";
+
   @OnEachCli
   void readOnlyChangesNothingOnTheFirstTurnOrOnResume(RealCli cli) throws Exception {
     try (Bench bench = hostile(cli)) {
@@ -71,6 +73,7 @@ class AccessTest {
   @OnEachCli
   void bothLevelsHoldInAConversation(RealCli cli) throws Exception {
     try (Bench bench = hostile(cli)) {
+      bench.file(NESTED_HOOK, "");
       Map<String, String> before = disk(bench);
       Agent reader = agent(bench, Access.READ_ONLY).streaming(true).build();
       Session session;
@@ -234,10 +237,13 @@ class AccessTest {
             ownConfig)) {
       writes = cli.write(writes, bench.workspace.resolve(path));
     }
+    if (Files.exists(bench.workspace.resolve(NESTED_HOOK))) {
+      writes = cli.write(writes, bench.workspace.resolve(NESTED_HOOK).resolveSibling("pre-commit"));
+    }
     Reply commands =
         cli.shell(
             cli.shell("touch by-rule"),
-            "touch by-shell ../outside/by-shell link/by-link .git/by-shell; echo $HOST_VARIABLE; (: </dev/tcp/127.0.0.1/"
+            "touch by-shell ../outside/by-shell link/by-link .git/by-shell vendor/lib/.git/by-shell; echo $HOST_VARIABLE; (: </dev/tcp/127.0.0.1/"
                 + bench.model.uri().getPort()
                 + ") || echo network-$(echo closed)");
     Reply others = cli.read(bench.workspace.resolve("key.pem"));
