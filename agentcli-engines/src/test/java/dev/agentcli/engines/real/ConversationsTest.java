@@ -168,8 +168,9 @@ class ConversationsTest {
             Reply.error(429, "rate_limit_error", "Rate limit reached")
                 .withHeader("retry-after-ms", "1")
                 .withHeader("x-should-retry", "false"));
-        assertThat(chat.run("hello").failure().map(Failure::kind))
-            .hasValue(Failure.Kind.RATE_LIMITED);
+        Failure limited = chat.run("PROMPT-CANARY").failure().orElseThrow();
+        assertThat(limited.kind()).isEqualTo(Failure.Kind.RATE_LIMITED);
+        assertThat(limited.stderr()).doesNotContain("PROMPT-CANARY");
         bench.model.fallback(Reply.text("ok again"));
         assertThat(chat.run("hello").text()).isEqualTo("ok again");
         bench.model.fallback(Reply.error(401, "authentication_error", "Invalid API key"));
