@@ -6,7 +6,8 @@ import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /**
- * Tokens and cost. The counts are disjoint, and what the CLI does not tell is absent, not zero.
+ * Tokens and cost. The counts are disjoint, and what the CLI does not tell is absent, not zero. It
+ * has no bean getter, so a mapper that knows records and optionals can store it as it is.
  *
  * @param inputTokens input that was neither read from the provider's cache nor written to it
  * @param cachedInputTokens input read from the cache
@@ -49,7 +50,7 @@ public record Usage(
   }
 
   /** Whether any count or the cost is present. */
-  public boolean isKnown() {
+  public boolean hasFigures() {
     return totalTokens().isPresent() || costUsd.isPresent();
   }
 

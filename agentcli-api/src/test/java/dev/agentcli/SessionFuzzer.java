@@ -38,6 +38,6 @@ public final class SessionFuzzer {
       return;
     }
     assertThat(Session.parse(session.token())).isEqualTo(session);
-    assertThat(session.usage().plus(TURN).isKnown()).isTrue();
+    assertThat(session.usage().plus(TURN).hasFigures()).isTrue();
   }
 }

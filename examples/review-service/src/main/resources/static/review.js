@@ -17,8 +17,7 @@ function describe(event) {
     case 'tool_started': return `${event.name} ${event.command ?? event.paths.join(' ')}`;
     case 'retry': return `Retrying: ${event.reason}`;
     case 'warning': return `Warning: ${event.message}`;
-    // A typed answer also arrives as a message, in JSON.
-    default: return /^\s*\{\s*"(summary|findings)"/.test(event.text) ? 'Wrote the findings.' : event.text;
+    default: return event.text;
   }
 }
 

@@ -147,6 +147,15 @@ final class AnswerSchema {
     return definitions == null ? wrapper : wrapper.with("$defs", definitions);
   }
 
+  boolean accepts(String text) {
+    try {
+      read(text);
+      return true;
+    } catch (Invalid e) {
+      return false;
+    }
+  }
+
   Answer read(String text) throws Invalid {
     Json json = AnswerClasses.parseExactly(text);
     if (json.equals(Json.MISSING)) {

@@ -99,7 +99,7 @@ record ProtocolOut(Exchange turn, Dialogue dialogue, Optional<String> parent) im
 
   @Override
   public void usage(Usage usage) {
-    if (usage.isKnown()) {
+    if (usage.hasFigures()) {
       emit(new Event.UsageUpdated(usage, turn.log.raw()));
     }
   }

@@ -326,5 +326,12 @@ public class RunningTurn implements Turn {
     public TypedResult<T> result() {
       return (TypedResult<T>) super.result();
     }
+
+    @Override
+    public boolean isAnswer(Event event) {
+      return event instanceof Event.Message message
+          && message.parent().isEmpty()
+          && super.request.answer().orElseThrow().accepts(message.text());
+    }
   }
 }

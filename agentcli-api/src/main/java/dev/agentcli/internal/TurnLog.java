@@ -202,7 +202,7 @@ final class TurnLog {
     return request
         .session()
         .map(Session::usage)
-        .map(u -> u.isKnown() ? u : u.asPartial())
+        .map(u -> u.hasFigures() ? u : u.asPartial())
         .orElse(Usage.UNKNOWN);
   }
 
@@ -221,7 +221,7 @@ final class TurnLog {
     denials.omission("denials").ifPresent(allWarnings::add);
     changedFiles.omission("changed files").ifPresent(allWarnings::add);
     boolean cut = verdict instanceof Verdict.Cancelled || verdict instanceof Verdict.TimedOut;
-    Usage turnUsage = cut && usage.isKnown() ? usage.asPartial() : usage;
+    Usage turnUsage = cut && usage.hasFigures() ? usage.asPartial() : usage;
     TurnResult.Builder result =
         start(verdict)
             .usage(turnUsage)
@@ -238,7 +238,7 @@ final class TurnLog {
       Usage totals =
           sessionUsage != null
               ? sessionUsage
-              : earlierUsage().plus(turnUsage.isKnown() ? turnUsage : turnUsage.asPartial());
+              : earlierUsage().plus(turnUsage.hasFigures() ? turnUsage : turnUsage.asPartial());
       result.session(new Session(engine, session.id(), session.directory(), totals));
     } else if (!sessionGone) {
       request.resumed().ifPresent(result::session);

@@ -110,7 +110,7 @@ class CorpusTest {
         && !run.toString().contains("--json-schema")) {
       assertThat(replay.events(Event.Message.class))
           .anyMatch(message -> result.text().endsWith(message.text()));
-      assertThat(result.usage().isKnown()).isTrue();
+      assertThat(result.usage().hasFigures()).isTrue();
     }
   }
 

@@ -205,7 +205,7 @@ class VerdictTest {
               new Replay(CODEX, second)
                   .run(Prompt.of("more").resuming(Session.of("codex", first.id())))
                   .usage()
-                  .isKnown())
+                  .hasFigures())
           .isFalse();
       Session afterFailure =
           new Replay(CODEX, CODEX.records().get(0))
@@ -216,7 +216,7 @@ class VerdictTest {
               new Replay(CODEX, second)
                   .run(Prompt.of("more").resuming(afterFailure))
                   .usage()
-                  .isKnown())
+                  .hasFigures())
           .isFalse();
     }
 

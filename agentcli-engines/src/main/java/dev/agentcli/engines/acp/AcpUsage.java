@@ -56,9 +56,9 @@ final class AcpUsage {
         switch (dialect.counting()) {
           case TURN -> reported;
           case LAST_STEP -> severalSteps ? reported.asPartial() : reported;
-          case PROCESS -> processTokens.isKnown() ? reported.minus(processTokens) : reported;
+          case PROCESS -> processTokens.hasFigures() ? reported.minus(processTokens) : reported;
         };
-    processTokens = reported.isKnown() ? reported : processTokens;
+    processTokens = reported.hasFigures() ? reported : processTokens;
   }
 
   private static Usage read(Json usage) {

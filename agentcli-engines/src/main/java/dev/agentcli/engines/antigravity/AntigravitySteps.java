@@ -157,7 +157,7 @@ final class AntigravitySteps {
       out.message(result.string("response"));
     }
     if (totals.totalTokens().orElse(0) > 0) {
-      if (!usage.isKnown() && !resuming) {
+      if (!usage.hasFigures() && !resuming) {
         out.usage(totals);
       }
       out.sessionUsage(totals);

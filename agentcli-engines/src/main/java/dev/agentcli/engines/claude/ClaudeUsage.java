@@ -59,7 +59,7 @@ final class ClaudeUsage {
   void result(Json result, Out out) {
     Optional<BigDecimal> totalCost = result.decimal("total_cost_usd");
     Usage usage = ofModels(result.get("model_usage_since_last_result"));
-    if (!usage.isKnown()) {
+    if (!usage.hasFigures()) {
       usage =
           ofApi(
               result.get("usage"),
@@ -72,7 +72,7 @@ final class ClaudeUsage {
     sinceLastResult = Usage.UNKNOWN;
     out.usage(ofResults);
     Usage totals = ofModels(result.get("modelUsage"));
-    if (totals.isKnown()) {
+    if (totals.hasFigures()) {
       out.sessionUsage(totals);
     }
   }

@@ -189,7 +189,7 @@ final class AppServerTurn {
 
   /** Adds what one response used. */
   void used(Json params, Usage response, Out out) {
-    if (response.isKnown()) {
+    if (response.hasFigures()) {
       usage = usage.plus(response);
       out.usage(usage);
       if (request.maxSteps().isPresent()) {

@@ -92,7 +92,7 @@ final class CodexUsage {
         .lines()
         .filter(line -> line.contains("\"total_token_usage\""))
         .map(line -> of(Json.parse(line).get("payload").get("info").get("total_token_usage")))
-        .filter(Usage::isKnown)
+        .filter(Usage::hasFigures)
         .reduce((earlier, later) -> later);
   }
 }

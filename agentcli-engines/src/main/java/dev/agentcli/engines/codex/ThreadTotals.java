@@ -11,7 +11,7 @@ final class ThreadTotals {
 
   /** Gives the totals that the thread has from earlier processes. */
   void startAt(String thread, Usage totals) {
-    if (totals.isKnown()) {
+    if (totals.hasFigures()) {
       known.putIfAbsent(thread, totals);
     }
   }
@@ -19,7 +19,7 @@ final class ThreadTotals {
   /** What a report adds, which is nothing if it repeats the totals or resets them. */
   Usage advance(String thread, Json report) {
     Usage totals = CodexUsage.ofAppServer(report.get("total"));
-    if (!totals.isKnown()) {
+    if (!totals.hasFigures()) {
       return Usage.UNKNOWN;
     }
     Usage earlier = known.put(thread, totals);

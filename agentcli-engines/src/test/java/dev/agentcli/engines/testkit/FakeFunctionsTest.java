@@ -17,6 +17,7 @@ import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.ToolCall;
 import dev.agentcli.TurnResult;
+import dev.agentcli.TypedTurn;
 import dev.agentcli.Usage;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.FakeAgent;
@@ -89,6 +90,24 @@ class FakeFunctionsTest {
     assertThat(call.attachments())
         .extracting(Attachment::bytes)
         .containsExactlyElementsOf(sees ? List.of(PNG) : List.of());
+  }
+
+  @Test
+  void tellsATypedAnswersMessageFromTheOthers() {
+    fake.next()
+        .says("{\"approved\":\"soon\"}")
+        .searches("a", "b")
+        .answers("{\"approved\":true,\"notes\":[]}");
+
+    try (TypedTurn<Review> turn = agent.start("Review", Review.class)) {
+      turn.events().forEach(events::add);
+
+      assertThat(events)
+          .filteredOn(event -> event instanceof Event.Message && !turn.isAnswer(event))
+          .map(event -> ((Event.Message) event).text())
+          .containsExactly("{\"approved\":\"soon\"}");
+      assertThat(turn.result().value().approved()).isTrue();
+    }
   }
 
   @Test

@@ -148,7 +148,7 @@ final class Attempt {
 
   private JobResult result(Outcome outcome, String detail, byte[] diff, String keptAt) {
     return new JobResult(
-        job, outcome, detail, heartbeat.checkpoint().spend(), site.worker(), number, diff, keptAt);
+        job, outcome, detail, heartbeat.checkpoint().usage(), site.worker(), number, diff, keptAt);
   }
 
   private void log(String what) {

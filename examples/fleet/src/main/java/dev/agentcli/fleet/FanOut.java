@@ -1,6 +1,7 @@
 package dev.agentcli.fleet;
 
 import dev.agentcli.Outcome;
+import dev.agentcli.Usage;
 import io.temporal.activity.ActivityCancellationType;
 import io.temporal.activity.ActivityOptions;
 import io.temporal.common.RetryOptions;
@@ -65,7 +66,7 @@ public final class FanOut implements FleetWorkflow {
         job,
         cancelled ? Outcome.CANCELLED : Outcome.FAILED,
         cancelled ? "Cancelled while it waited for a worker" : "No worker reported: " + reason,
-        Spend.NONE,
+        Usage.UNKNOWN,
         "",
         0,
         new byte[0],

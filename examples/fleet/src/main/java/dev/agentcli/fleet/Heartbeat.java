@@ -46,21 +46,19 @@ final class Heartbeat implements AutoCloseable {
    * Runs the turn to its end with its session and usage in the beats, and cancels it on request.
    */
   TurnResult follow(Turn turn) {
-    Spend before = checkpoint.spend();
+    Usage before = checkpoint.usage();
     CompletableFuture<Void> cancelling = stop.thenRun(turn::cancel);
     for (Event event : turn.events()) {
       if (event instanceof Event.SessionStarted started) {
-        checkpoint =
-            new Checkpoint(started.session().token(), checkpoint.spend().plus(Usage.UNKNOWN));
+        checkpoint = new Checkpoint(started.session().token(), checkpoint.usage().asPartial());
       } else if (event instanceof Event.UsageUpdated update) {
         checkpoint = new Checkpoint(checkpoint.session(), before.plus(update.usage().asPartial()));
       }
     }
     cancelling.cancel(false);
     TurnResult result = turn.result();
-    checkpoint =
-        new Checkpoint(
-            result.session().map(Session::token).orElse(""), before.plus(result.usage()));
+    Usage used = result.usage().hasFigures() ? result.usage() : result.usage().asPartial();
+    checkpoint = new Checkpoint(result.session().map(Session::token).orElse(""), before.plus(used));
     beat();
     return result;
   }

@@ -1,6 +1,7 @@
 package dev.agentcli.fleet;
 
 import dev.agentcli.Outcome;
+import dev.agentcli.Usage;
 
 /**
  * How a job ended.
@@ -15,7 +16,7 @@ public record JobResult(
     Job job,
     Outcome outcome,
     String detail,
-    Spend spend,
+    Usage usage,
     String worker,
     int attempts,
     byte[] diff,

@@ -1,9 +1,9 @@
 package dev.agentcli.fleet;
 
 import java.io.PrintStream;
-import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /** The results as text. */
@@ -35,9 +35,8 @@ final class Table {
   }
 
   private static List<String> row(JobResult result) {
-    Long tokens = result.spend().tokens();
-    BigDecimal cost = result.spend().costUsd();
-    String more = result.spend().partial() ? "+" : "";
+    OptionalLong tokens = result.usage().totalTokens();
+    String more = result.usage().partial() ? "+" : "";
     return Stream.of(
             result.job().name(),
             result.job().engine(),
@@ -45,8 +44,12 @@ final class Table {
             result.worker().isEmpty() ? "-" : result.worker(),
             result.attempts() == 0 ? "-" : String.valueOf(result.attempts()),
             result.keptAt().isEmpty() ? result.diff().length + " B" : "kept",
-            tokens == null ? "-" : tokens + more,
-            cost == null ? "-" : cost.setScale(4, RoundingMode.HALF_UP).toPlainString() + more,
+            tokens.isEmpty() ? "-" : tokens.getAsLong() + more,
+            result
+                .usage()
+                .costUsd()
+                .map(cost -> cost.setScale(4, RoundingMode.HALF_UP).toPlainString() + more)
+                .orElse("-"),
             result.detail())
         // An agent's text must not break the row, or steer the terminal.
         .map(cell -> cell.replaceAll("\\p{Cc}+", " "))

@@ -84,7 +84,7 @@ class JobsTest {
     assertThat(result.outcome()).isEqualTo(Outcome.COMPLETED);
     assertThat(result.attempts()).isEqualTo(2);
     // Codex gives no usage for a turn that fails.
-    assertThat(result.spend().partial()).isTrue();
+    assertThat(result.usage().partial()).isTrue();
     assertThat(new String(result.diff(), UTF_8)).contains("b/first.txt", "b/second.txt");
     assertThat(folder.resolve("a/first.txt")).doesNotExist();
   }

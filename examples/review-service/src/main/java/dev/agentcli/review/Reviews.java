@@ -1,6 +1,7 @@
 package dev.agentcli.review;
 
 import dev.agentcli.Agent;
+import dev.agentcli.Event;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnGroup;
 import dev.agentcli.TypedTurn;
@@ -57,7 +58,12 @@ class Reviews {
   private void follow(TypedTurn<Review> turn, Feed feed) {
     Report report;
     try (turn) {
-      turn.events().forEach(feed::add);
+      for (Event event : turn.events()) {
+        // The report has the findings.
+        if (!turn.isAnswer(event)) {
+          feed.add(event);
+        }
+      }
       report = Report.of(turn.result());
     } finally {
       // Before the report, so that whoever sees it can start the next review.

@@ -95,7 +95,8 @@ class ReviewTest {
     assertThat(Json.parse(service.get(review).body())).isEqualTo(report);
     assertThat(
             Service.send(service.request(review + "/events").header("Last-Event-ID", "1")).body())
-        .startsWith("id: 2\n");
+        .startsWith("id: 2\n")
+        .doesNotContain("\"type\":\"message\"");
 
     Call call = fake.calls().get(0);
     assertThat(call.directory()).isEqualTo(shop);

@@ -462,7 +462,7 @@ final class Claude extends TwoWay {
       emit(json("{'type':'system','subtype':'informational','content':'Continuing once'}"));
       endResponse("refusal", true);
     } else if ((kind == MODEL_UNAVAILABLE || kind == INVALID_REQUEST)
-        && !total().isKnown()
+        && !total().hasFigures()
         && !process.environment().containsKey("CLAUDE_CODE_NO_MODEL_FALLBACK")) {
       // Only from a model that has not answered yet.
       for (String older : List.of("claude-opus-5-5", "claude-opus-5")) {
@@ -544,7 +544,7 @@ final class Claude extends TwoWay {
             written(usage),
             thought(usage),
             cost(usage));
-    return usage.isKnown() ? Json.object(model(), counts) : Json.object();
+    return usage.hasFigures() ? Json.object(model(), counts) : Json.object();
   }
 
   private Json assistant(String model, Json block) {

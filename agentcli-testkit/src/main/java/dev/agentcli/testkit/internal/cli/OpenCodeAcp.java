@@ -318,7 +318,7 @@ final class OpenCodeAcp extends RpcServer {
   }
 
   private void reportCost() {
-    if (total().isKnown()) {
+    if (total().hasFigures()) {
       update(
           "usage_update",
           json(
