@@ -84,7 +84,7 @@ final class HeldContainer implements Container {
       // The holder cannot reach past a child that it may not kill, or that is slow to die.
       Cleanup found = underHolder.sweep(patience, "");
       holder.resume();
-      if (!Background.await(proved, found.isClean() ? patience : LAST_WORD)) {
+      if (!Background.await(proved, found.pids().isEmpty() ? patience : LAST_WORD)) {
         return found.isClean()
             ? Cleanup.unconfirmed(List.of(holder.child().pid()), "The holder still has a child")
             : found;
