@@ -66,8 +66,11 @@ class ConversationTest extends TwoWayFixture {
   void theNextTurnResumesInANewProcess(String cause) throws Exception {
     try (Conversation chat =
         agent().keepWarm(Duration.ofMillis(cause.equals("idle") ? 1000 : 600_000)).build().open()) {
-      Puppet first = cli();
-      answer(chat.start("one"), first, "first");
+      Turn one = chat.start("one");
+      Puppet warmed = cli();
+      // On a stalled machine, the idle limit can pass before the first turn.
+      Puppet first = launcher.launched.isEmpty() ? warmed : cli();
+      answer(one, first, "first");
       if (cause.equals("crash")) {
         first.isKilled();
       } else if (cause.equals("cancel")) {

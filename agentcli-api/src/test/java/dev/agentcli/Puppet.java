@@ -43,6 +43,11 @@ final class Puppet implements RunningProcess {
     }
   }
 
+  static {
+    // Loading Jackson must not use up a test's short deadline.
+    Json.parse(Json.object("a", List.of(1)).toString());
+  }
+
   final Command command;
   final Pipe stdout = new Pipe();
   final Pipe stderr = new Pipe();

@@ -109,6 +109,13 @@ class EscapeeTest {
   @ValueSource(strings = {"finish", "cancel", "kill"})
   void noneSurvivesItsRunAndAnotherRunIsUntouched(String ending) throws Exception {
     start("orphan-in-own-session");
+    Observe.until(
+        "the shell between the program and its orphan has gone",
+        () ->
+            arena.processes().stream()
+                    .filter(pid -> Arena.commandLine(pid).contains("escapees.sh"))
+                    .count()
+                == 1);
     Set<Long> others = new HashSet<>(arena.processes());
     others.removeIf(
         pid -> !Arena.commandLine(pid).matches("(?s).*(/ready|escapees.sh|agentcli-holder).*"));

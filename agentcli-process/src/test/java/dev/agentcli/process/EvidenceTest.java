@@ -8,7 +8,7 @@ import dev.agentcli.Cleanup.Evidence;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.RunningProcess;
-import java.io.OutputStream;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -64,19 +64,23 @@ class EvidenceTest {
       try (RunningProcess process =
           mode.launcher().launch(PosixLauncherTest.sh("exit 0").build())) {
         process.onExit().get();
-        Process stranger = sessionLeaderWithId(process.pid()).orElse(null);
+        Child stranger = sessionLeaderWithId(process.pid()).orElse(null);
         if (stranger == null) {
           continue;
         }
         try {
-          long child = Long.parseLong(Observe.line(stranger.getInputStream()));
+          long child = Long.parseLong(Observe.line(stranger.pipes().stdout().input()));
 
           assertThat(process.stop(Duration.ofSeconds(1)).evidence()).isEqualTo(mode.evidence());
 
           assertThat(List.of(stranger.pid(), child)).allMatch(Observe::isAlive);
           return;
         } finally {
-          stranger.descendants().forEach(ProcessHandle::destroyForcibly);
+          ProcessHandle.of(stranger.pid()).stream()
+              .flatMap(ProcessHandle::descendants)
+              .forEach(ProcessHandle::destroyForcibly);
+          stranger.pipes().close();
+          stranger.watch().get();
         }
       }
     }
@@ -91,33 +95,38 @@ class EvidenceTest {
       JdkChild child = JdkChild.spawn(Invocation.tool(Path.of("/bin/true"), List.of()));
       child.process().waitFor();
       Files.writeString(LAST_PID, Long.toString(child.pid() - 1));
-      Process stranger = new ProcessBuilder("cat").start();
+      Child stranger = outsideTheJdk("/bin/cat");
       reused += stranger.pid() == child.pid() ? 1 : 0;
 
       child.terminate();
       child.kill();
 
-      stranger.getOutputStream().close();
-      assertThat(stranger.waitFor()).isZero();
+      stranger.pipes().close();
+      assertThat(stranger.watch().get()).isEqualTo(ExitStatus.exited(0));
     }
     assertThat(reused).isPositive();
   }
 
-  private static Optional<Process> sessionLeaderWithId(long pid) throws Exception {
+  private static Optional<Child> sessionLeaderWithId(long pid) throws Exception {
     for (int attempt = 0; attempt < 20; attempt++) {
       Files.writeString(LAST_PID, Long.toString(pid - 1));
-      Process stranger =
-          new ProcessBuilder("setsid", "sh", "-c", "read go || exit; sleep 300 & echo $!; wait")
-              .start();
-      try (OutputStream stdin = stranger.getOutputStream()) {
-        if (stranger.pid() == pid) {
-          stdin.write('\n');
-          return Optional.of(stranger);
-        }
+      Child stranger = outsideTheJdk("/bin/sh", "-c", "read go; sleep 300 & echo $!; wait");
+      if (stranger.pid() == pid) {
+        stranger.pipes().stdin().output().write('\n');
+        return Optional.of(stranger);
       }
-      stranger.waitFor();
+      stranger.discard();
+      stranger.watch().get();
     }
     return Optional.empty();
+  }
+
+  /**
+   * In a session of its own. The JDK could take it for the last child of that id, and never collect
+   * it.
+   */
+  private static Child outsideTheJdk(String program, String... arguments) throws IOException {
+    return NativeSpawner.load().spawn(Invocation.tool(Path.of(program), List.of(arguments)));
   }
 
   @Test

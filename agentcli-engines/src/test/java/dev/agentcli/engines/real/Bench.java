@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -100,7 +99,10 @@ final class Bench implements AutoCloseable {
         .filter(
             process ->
                 process.info().command().isPresent()
-                    && !process.parent().equals(Optional.of(ProcessHandle.current())))
+                    && process
+                        .parent()
+                        .filter(parent -> !parent.equals(ProcessHandle.current()))
+                        .isPresent())
         .map(ProcessHandle::pid)
         .collect(Collectors.toSet());
   }
