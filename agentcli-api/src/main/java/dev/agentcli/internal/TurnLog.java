@@ -45,6 +45,7 @@ final class TurnLog {
   private Usage usage = Usage.UNKNOWN;
   private @Nullable Usage sessionUsage;
   private boolean answerInDoubt;
+  private boolean toolSinceMessage;
   private long toolCalls;
   private Json raw = Json.MISSING;
   private long unchargedBytes;
@@ -77,6 +78,7 @@ final class TurnLog {
       usage = update.usage();
     } else if (event instanceof Event.Message message && message.parent().isEmpty()) {
       answerInDoubt = false;
+      toolSinceMessage = false;
       text.remember(message.text());
     } else if (event instanceof Event.ToolStarted tool && !open(tool)) {
       return;
@@ -102,6 +104,7 @@ final class TurnLog {
       abandon(openTools.keySet().iterator().next());
     }
     toolCalls++;
+    toolSinceMessage |= tool.parent().isEmpty();
     openTools.put(tool.id(), new OpenTool(tool.kind(), tool.name(), tool.parent()));
     return true;
   }
@@ -214,6 +217,12 @@ final class TurnLog {
       warn(overflow + " events were dropped: the CLI went on writing as it ended, and nobody read");
     }
     text.close();
+    if (toolSinceMessage
+        && verdict instanceof Verdict.Completed completed
+        && !completed.text().isEmpty()
+        && completed.text().equals(text.lastMessage())) {
+      warn("The model said nothing after its last tool call, so the answer is what it said before");
+    }
     List.copyOf(openTools.keySet()).forEach(this::abandon);
 
     List<String> allWarnings = new ArrayList<>(warnings.items());
