@@ -181,7 +181,7 @@ class CorpusTest {
     "claude-2.1.358, subagent-background, Parent answer two.",
     "codex-0.177.4, multi-message, Final answer.",
     "opencode-1.19.5, stream-cut, Done.",
-    "opencode-2.2.5, stream-cut, Done.",
+    "opencode-2.2.5, stream-cut, Partial textDone.",
     "opencode-2.2.5, finish-length, Cut off in the midDone."
   })
   void answersThatSpanRecordsAreWhole(String folder, String name, String answer)

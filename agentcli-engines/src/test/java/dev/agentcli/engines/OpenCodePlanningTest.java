@@ -11,10 +11,12 @@ import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.ToolCall;
+import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -233,5 +235,65 @@ class OpenCodePlanningTest {
         .build()
         .run("question");
     assertThat(asked).singleElement().extracting(ToolCall::paths).isEqualTo(List.of("/opt"));
+  }
+
+  @Test
+  void aToolThatTheUserSwitchedOffStaysOff() throws IOException {
+    file(
+        "home/.config/opencode/opencode.json",
+        "{\"tools\":{\"write\":false,\"webfetch\":false,\"grep\":false},\"permission\":{\"grep\":\"allow\"}}");
+
+    Json rules =
+        permissions(
+            plan(Wire.OPENCODE_2, agent -> agent.access(Access.WORKSPACE_WRITE).network(true)));
+
+    assertThat(rules.fields()).doesNotContainKey("webfetch").containsKey("websearch");
+    assertThat(List.copyOf(rules.get("edit").fields().entrySet()))
+        .last()
+        .isEqualTo(Map.entry("*", Json.of("deny")));
+    assertThat(rules.get("grep").string("*")).isEqualTo("allow");
+  }
+
+  @Test
+  void version2IsAskedAgainForASessionWhileItsPluginsLoad() {
+    Replay replay =
+        Replay.of(
+            Wire.OPENCODE_2,
+            "{'id':1,'result':{}}",
+            "{'id':2,'error':{'code':-32603,'message':'Internal error: Internal service failure'}}",
+            "{'id':3,'result':{'sessionId':'ID'}}",
+            "{'method':'session/update','params':{'update':{'sessionUpdate':'agent_message_chunk','content':{'text':'Ready'}}}}",
+            "{'id':4,'result':{'stopReason':'end_turn'}}");
+
+    assertThat(
+            replay
+                .agent()
+                .access(Access.AS_CONFIGURED)
+                .streaming(true)
+                .build()
+                .run("question")
+                .text())
+        .isEqualTo("Ready");
+  }
+
+  @Test
+  void aCostCapThatHadNoCostToGoByIsPointedOut() {
+    Replay replay =
+        Replay.of(
+            Wire.OPENCODE_1,
+            HANDSHAKE,
+            "{'method':'session/update','params':{'update':{'sessionUpdate':'agent_message_chunk','content':{'text':'Done'}}}}",
+            "{'id':3,'result':{'stopReason':'end_turn'}}");
+
+    TurnResult result =
+        replay
+            .agent()
+            .access(Access.AS_CONFIGURED)
+            .streaming(true)
+            .maxCost(BigDecimal.ONE)
+            .build()
+            .run("question");
+
+    assertThat(result.warnings()).anyMatch(warning -> warning.contains("cost cap"));
   }
 }

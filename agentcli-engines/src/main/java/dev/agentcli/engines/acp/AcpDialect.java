@@ -65,8 +65,16 @@ public interface AcpDialect {
     }
   }
 
-  /** An attempt that failed and is being made again. */
-  record Retry(Failure cause, Optional<Duration> delay) {}
+  /**
+   * An attempt that failed and is being made again.
+   *
+   * @param continues whether its text stands, and the next attempt goes on from there
+   */
+  record Retry(Failure cause, Optional<Duration> delay, boolean continues) {
+    public Retry(Failure cause, Optional<Duration> delay) {
+      this(cause, delay, false);
+    }
+  }
 
   /** How a tool call ended, and the changes that it made to files. */
   record ToolEnd(
@@ -191,6 +199,13 @@ public interface AcpDialect {
   /** What a resumed or forked session had cost, which the agent's running total includes. */
   default Optional<BigDecimal> earlierCost(Session session) {
     return session.usage().costUsd().filter(cost -> !session.usage().partial());
+  }
+
+  /**
+   * Whether this error, to the request for a session, only means that the agent is slow to start.
+   */
+  default boolean isStillStarting(Json error) {
+    return false;
   }
 
   /** Classifies the {@code error} with which the agent answered this method. */

@@ -273,6 +273,12 @@ public final class AcpProtocol implements Protocol {
     Json result = reply.get("result");
     usage.tokens(result, ended.usedTools());
     out.usage(usage.turn());
+    if (ended.request.maxCost().isPresent()
+        && !error.exists()
+        && usage.turn().costUsd().filter(cost -> cost.signum() > 0).isEmpty()) {
+      out.warning(
+          "The agent reported no cost for this model, so the cost cap could not end the turn");
+    }
     return Optional.of(
         error.exists()
             ? new Verdict.Failed(dialect.failure(PROMPT, error, AcpErrors.classify(PROMPT, error)))

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 /** The handshake, and the one session of a process with its settings. */
 public final class AcpSession {
   private static final int VERSION = 1;
+  private static final int TRIES_OF_AN_OPENING = 6;
 
   /** OpenCode 2 can report the state that the choice before left, though it has taken this one. */
   private static final int TRIES_OF_A_CHOICE = 3;
@@ -48,13 +49,19 @@ public final class AcpSession {
 
   /** Sends a request. Its result goes to {@code then}, and an error ends the turn. */
   public void call(String method, Json params, Out out, JsonRpc.Continuation then) {
+    call(method, params, 1, out, then);
+  }
+
+  private void call(String method, Json params, int tries, Out out, JsonRpc.Continuation then) {
     rpc.request(
         method,
         dialect.params(method, params),
         out,
         (response, later) -> {
           Json error = response.get("error");
-          if (error.exists()) {
+          if (tries > 1 && dialect.isStillStarting(error)) {
+            call(method, params, tries - 1, later, then);
+          } else if (error.exists()) {
             later.abort(dialect.failure(method, error, AcpErrors.classify(method, error)));
           } else {
             then.responded(response.get("result"), later);
@@ -113,6 +120,7 @@ public final class AcpSession {
     call(
         method.get(),
         earlier.map(known -> params.with("sessionId", known)).orElse(params),
+        TRIES_OF_AN_OPENING,
         out,
         (result, later) -> {
           String named = result.string("sessionId");

@@ -138,7 +138,11 @@ final class AcpTurn {
 
   void retry(Json update, AcpDialect.Retry retry, Out out) {
     String parent = parent(update);
-    speech(parent).discard();
+    if (retry.continues()) {
+      speech(parent).flush(out.within(parent));
+    } else {
+      speech(parent).discard();
+    }
     out.within(parent).retry(retry.cause().message(), retry.delay());
   }
 

@@ -30,6 +30,16 @@ record AgentProfile(Optional<String> prompt, Optional<String> model, List<Rule> 
                 + Records.firstString(model, "modelID", "model", "id")
             : model.string();
     List<Rule> rules = new ArrayList<>();
+    agent
+        .get("tools")
+        .fields()
+        .forEach(
+            (tool, enabled) ->
+                rules.add(
+                    new Rule(
+                        tool.matches("write|patch") ? "edit" : tool,
+                        "*",
+                        enabled.equals(Json.of(false)))));
     Json permission = agent.get("permission");
     if (!permission.string().isEmpty()) {
       rules.add(rule("*", "*", permission.string()));

@@ -4,6 +4,7 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Session;
 import dev.agentcli.ToolCall;
+import dev.agentcli.Usage;
 import dev.agentcli.engines.acp.AcpSession;
 import dev.agentcli.engines.common.ProviderErrors;
 import dev.agentcli.engines.common.Records;
@@ -39,7 +40,8 @@ final class FirstMajorDialect extends OpenCodeDialect {
 
   private @Nullable AcpSession session;
 
-  private HiddenRetries retries = new HiddenRetries();
+  private Compactions compactions = new Compactions();
+  private HiddenRetries retries = new HiddenRetries(compactions);
 
   FirstMajorDialect(Setup setup, Request planned, OptionalLong lowestOutputLimit) {
     super(setup);
@@ -82,7 +84,18 @@ final class FirstMajorDialect extends OpenCodeDialect {
   public boolean intercept(Json update, Out out) {
     String type = update.string("sessionUpdate");
     String id = update.string("toolCallId");
-    if (type.equals("tool_call")) {
+    if (type.startsWith("tool_call")) {
+      compactions.toolCalled();
+    }
+    if (type.equals("agent_message_chunk")) {
+      String message = update.string("messageId");
+      compactions.said(message, update.get("content").string("text"));
+      if (compactions.isSummary(message)) {
+        out.unknown();
+        return true;
+      }
+    } else if (type.equals("tool_call")) {
+
       described.remove(id);
       if (session != null && planned.maxCost().isPresent()) {
         askForCost(session, out, later -> {});
@@ -144,6 +157,11 @@ final class FirstMajorDialect extends OpenCodeDialect {
   }
 
   @Override
+  public Usage tokens(Json result, Usage standard) {
+    return compactions.happened() ? standard.asPartial() : super.tokens(result, standard);
+  }
+
+  @Override
   public Failure failure(String method, Json error, Failure standard) {
     Json data = error.get("data");
 
@@ -172,13 +190,16 @@ final class FirstMajorDialect extends OpenCodeDialect {
       out.warning(
           "OpenCode 1 asked the model for the answer more than once, and does not mark exactly where the last attempt begins");
     }
-    return standard;
+    return standard instanceof Verdict.Completed
+        ? compactions.earlierAnswer(out).orElse(standard)
+        : standard;
   }
 
   @Override
   public void begin() {
     super.begin();
     described.clear();
-    retries = new HiddenRetries();
+    compactions = new Compactions();
+    retries = new HiddenRetries(compactions);
   }
 }

@@ -42,7 +42,8 @@ class OpenCodeDialect implements AcpDialect {
   /** The running calls that OpenCode has asked about, with their commands or inputs. */
   private final Map<String, Json> asked = Records.boundedMap();
 
-  private boolean delegated;
+  /** Whether a subagent or a compaction has used tokens, which the turn's counts leave out. */
+  private boolean uncounted;
 
   OpenCodeDialect(Setup setup) {
     this.setup = setup;
@@ -90,7 +91,7 @@ class OpenCodeDialect implements AcpDialect {
 
   @Override
   public void begin() {
-    delegated = false;
+    uncounted = false;
     asked.clear();
   }
 
@@ -98,7 +99,19 @@ class OpenCodeDialect implements AcpDialect {
   public Optional<Retry> retry(Json update) {
     return Optional.of(update.get("_meta").get("opencode/retry").get("error"))
         .filter(Json::isObject)
-        .map(error -> new Retry(OpenCodeFailures.of(error), Optional.empty()));
+        .map(error -> new Retry(OpenCodeFailures.of(error), Optional.empty(), true));
+  }
+
+  @Override
+  public boolean intercept(Json update, Out out) {
+    uncounted |= update.get("_meta").get("opencode/compaction").isObject();
+    return false;
+  }
+
+  /** It gives its plugins ten seconds, and then hides the cause. */
+  @Override
+  public boolean isStillStarting(Json error) {
+    return error.string("message").endsWith("Internal service failure");
   }
 
   @Override
@@ -131,7 +144,7 @@ class OpenCodeDialect implements AcpDialect {
     Json metadata = tool.get("rawOutput").get("metadata");
     OptionalInt exitCode = Records.exitCode(metadata, "exit");
     boolean failed = standard.failed() || metadata.isTrue("error") || call.name().equals("invalid");
-    delegated |= call.kind() == ToolCall.Kind.SUBAGENT && !failed;
+    uncounted |= call.kind() == ToolCall.Kind.SUBAGENT && !failed;
     boolean unasked = asked.remove(call.id()) == null;
     if (isGuarded() && call.kind() == ToolCall.Kind.SHELL && exitCode.isPresent()) {
       if (exitCode.getAsInt() == 126 && standard.output().contains(ShellGuard.REFUSAL)) {
@@ -160,8 +173,7 @@ class OpenCodeDialect implements AcpDialect {
 
   @Override
   public Usage tokens(Json result, Usage standard) {
-    // A subagent's tokens belong to its own session.
-    return delegated ? standard.asPartial() : standard;
+    return uncounted ? standard.asPartial() : standard;
   }
 
   @Override

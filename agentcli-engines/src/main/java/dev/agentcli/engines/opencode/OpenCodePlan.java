@@ -163,7 +163,7 @@ final class OpenCodePlan {
       command.arguments("--fork");
     }
     servers.define(config);
-    return new OpenCodeProtocol(servers);
+    return new OpenCodeProtocol(major, servers);
   }
 
   private Protocol overAcp() {

@@ -5,11 +5,13 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.Pieces;
+import dev.agentcli.engines.common.Records;
 import dev.agentcli.engines.common.Schemas;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -20,12 +22,16 @@ import org.jspecify.annotations.Nullable;
  * the last step decides.
  */
 final class OpenCodeProtocol implements Protocol {
+
   private static final Pattern HARMLESS_LOSS =
       Pattern.compile("\\{\"type\":\"(tool_use|reasoning)\"");
   private static final Pattern REJECTION =
       Pattern.compile("permission requested: (\\S+) \\((.*)\\); auto-rejecting");
 
+  private final Major major;
   private final HostServers servers;
+  private final Compactions compactions = new Compactions();
+  private final Map<String, Boolean> earlierSteps = Records.boundedMap();
   private final Pieces answer = new Pieces();
   private Usage usage = Usage.UNKNOWN;
   private @Nullable Failure error;
@@ -46,7 +52,8 @@ final class OpenCodeProtocol implements Protocol {
   private boolean stepEndsInText;
   private boolean stepWasRejected;
 
-  OpenCodeProtocol(HostServers servers) {
+  OpenCodeProtocol(Major major, HostServers servers) {
+    this.major = major;
     this.servers = servers;
   }
 
@@ -90,8 +97,15 @@ final class OpenCodeProtocol implements Protocol {
       out.retry(
           error != null ? error.message() : "The request to the model failed", Optional.empty());
     }
-    // Version 2 goes on by itself after the token limit, and spreads the answer over the steps.
-    continuing = reason.equals("length") || (continuing && !stepHasText && !stepHasTool);
+    // After the token limit or a broken stream, version 2 keeps the text and asks for the rest.
+    boolean cutShort = major == Major.V2 && stepHasText && !reason.equals("stop");
+    continuing = !stepHasTool && (cutShort || (continuing && !stepHasText));
+
+    if (major == Major.V1 && error != null && error.kind() == Failure.Kind.CONTEXT_OVERFLOW) {
+      compactions.summarisedIn(message);
+    }
+    compactions.forget(message);
+    earlierSteps.put(stepMessage, true);
     stepMessage = message;
     reason = "";
     stepHasText = false;
@@ -104,10 +118,16 @@ final class OpenCodeProtocol implements Protocol {
   private void text(Json part, Out out) {
     String text = part.string("text");
     if (part.isTrue("synthetic")) {
+      if (part.get("metadata").isTrue("compaction_continue")) {
+        summaryEnded(out);
+      }
       out.unknown();
       return;
     }
     out.message(text);
+    if (major == Major.V1) {
+      compactions.said(stepMessage, text);
+    }
     if (!text.isEmpty()) {
       if (!stepHasText && !continuing) {
         answer.clear();
@@ -121,10 +141,20 @@ final class OpenCodeProtocol implements Protocol {
     }
   }
 
+  private void summaryEnded(Out out) {
+    compactions.summarisedIn(stepMessage);
+    answer.clear();
+    // Its "stop" is no finish.
+    reason = "summary";
+    out.expectExit(false);
+  }
+
   private void tool(Json part, Out out) {
     stepHasTool = true;
+    compactions.toolCalled();
     stepWasRejected |= OpenCodeTools.report(part, out);
-    if (part.string("tool").matches("task|subagent")
+    String name = part.string("tool");
+    if ((name.equals("task") || name.equals("subagent"))
         && part.get("state").string("status").equals("completed")) {
       // A subagent's steps are not printed.
       usage = usage.asPartial();
@@ -132,7 +162,27 @@ final class OpenCodeProtocol implements Protocol {
   }
 
   private void stepFinished(Json part, Out out) {
+    count(part, out);
+    String message = part.string("messageID");
+    if (!message.isEmpty() && !message.equals(stepMessage) && earlierSteps.containsKey(message)) {
+      // Version 2 reports a step that failed only as it exits, perhaps after the last.
+      return;
+    }
     reason = part.string("reason").isEmpty() ? "unstated" : part.string("reason");
+    if (reason.equals("stop")) {
+      error = null;
+    }
+    // Some providers say "stop" after a tool call, and OpenCode then goes on.
+    boolean finished = reason.equals("stop") && !stepHasTool;
+    out.expectExit(finished);
+    if (!finished) {
+      compactions.forget(stepMessage);
+    } else if (compactions.isSummary(stepMessage)) {
+      summaryEnded(out);
+    }
+  }
+
+  private void count(Json part, Out out) {
     Json tokens = part.get("tokens");
     usage =
         usage.plus(
@@ -149,11 +199,6 @@ final class OpenCodeProtocol implements Protocol {
       out.warning("OpenCode knows no price for this model, so the cost cap cannot end the turn");
     }
     costUnchecked = false;
-    // Some providers say "stop" after a tool call, and OpenCode then goes on.
-    out.expectExit(reason.equals("stop") && !stepHasTool);
-    if (reason.equals("stop")) {
-      error = null;
-    }
   }
 
   private void error(Json record, Out out) {
@@ -203,7 +248,7 @@ final class OpenCodeProtocol implements Protocol {
       return OpenCodeFailures.atStart(exit);
     }
     if (reason.equals("stop") && (!stepHasTool || exit.status().isSuccess())) {
-      return answer.asAnswer(out);
+      return answer(out);
     }
     if (reason.isEmpty()
         && stepEndsInText
@@ -213,7 +258,7 @@ final class OpenCodeProtocol implements Protocol {
       out.warning(
           "OpenCode ended without its last step_finish, so that step's usage is missing and a cut answer would not show");
       out.usage(usage.asPartial());
-      return answer.asAnswer(out);
+      return answer(out);
     }
     if (reason.equals("length")) {
       return Verdict.failed(
@@ -227,5 +272,9 @@ final class OpenCodeProtocol implements Protocol {
           "OpenCode needed a permission that nobody could give, and ended the turn");
     }
     return exit.withoutEvidence();
+  }
+
+  private Verdict answer(Out out) {
+    return compactions.earlierAnswer(out).orElseGet(() -> answer.asAnswer(out));
   }
 }

@@ -81,8 +81,13 @@ record UserConfig(List<Json> layers) {
   /** The top-level model and rules, overridden by those of the agent that would run by default. */
   AgentProfile defaultAgent() {
     String name = last(layer -> layer.string("default_agent")).orElse("build");
+    // At the top level, the permissions of every layer outrank the older switches of any.
+    Stream<Json> top =
+        Stream.concat(
+            layers.stream().map(layer -> Json.object("tools", layer.get("tools"))),
+            layers.stream().map(layer -> layer.with("tools", Json.object())));
     return Stream.concat(
-            layers.stream(),
+            top,
             layers.stream()
                 .flatMap(
                     layer ->

@@ -8,12 +8,14 @@ import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Attachment;
 import dev.agentcli.Conversation;
+import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
+import dev.agentcli.testkit.Gate;
 import dev.agentcli.testkit.Reply;
 import java.math.BigDecimal;
 import java.net.HttpURLConnection;
@@ -28,6 +30,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The ways past a promise that only OpenCode has, on both real versions. */
 @Tag("real")
@@ -167,6 +170,50 @@ class OpenCodeTest {
       }
       Prompt image = Prompt.of("Look").with(Attachment.of("a.gif", "GIF89a".getBytes(UTF_8)));
       assertThatThrownBy(() -> agent.run(image)).hasMessageContaining("not known to take images");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void version1sCompactionsReplaceNoAnswer(boolean streaming) throws Exception {
+    try (Bench bench = new Bench(RealCli.OPENCODE_1)) {
+      Usage full = Usage.of(1_999_000, 10);
+      bench.model.enqueue(
+          bench.cli.read(bench.file("a.txt", "a")).withUsage(full),
+          Reply.text("Summary"),
+          Reply.text("The answer").withUsage(full),
+          Reply.text("Summary"),
+          Reply.text("Nothing to add"));
+
+      TurnResult result = bench.agent().streaming(streaming).build().run("Read");
+
+      assertThat(bench.model.requests()).hasSize(5);
+      assertThat(result.text()).isEqualTo("The answer");
+      assertThat(result.usage().partial()).isEqualTo(streaming);
+    }
+  }
+
+  @Test
+  void version2sAnswerGoesOnAfterABrokenStream() throws Exception {
+    try (Bench bench = new Bench(RealCli.OPENCODE_2)) {
+      Gate gate = new Gate();
+      bench.model.enqueue(Reply.text("Half, ").andWaitAt(gate).endingInCut(), Reply.text("rest"));
+
+      TurnResult result =
+          bench
+              .agent()
+              .streaming(true)
+              .build()
+              .run(
+                  Prompt.of("Speak"),
+                  event -> {
+                    if (event instanceof Event.TextDelta) {
+                      gate.release();
+                    }
+                  });
+
+      assertThat(bench.lastRequest().mentions("Half,")).isTrue();
+      assertThat(result.text()).isEqualTo("Half, rest");
     }
   }
 
