@@ -272,6 +272,46 @@ class AcpTest {
   }
 
   @Test
+  void copilotsRetryKeepsWhatCameBeforeTheOutputLimit() {
+    String event =
+        "{'method':'github.com/copilot/sessionEvent','params':{'type':'%s','data':{'finishReason':'%s'}}}";
+    peer.on(
+        PROMPT,
+        chunk("", "Half, "),
+        event.formatted("assistant.usage", "length"),
+        event.formatted("session.compaction_start", ""),
+        chunk("", "void"),
+        chunk("", "Info: Request failed. Retrying..."),
+        chunk("", "rest"),
+        event.formatted("assistant.usage", "stop"),
+        GOOD_TURN.get(GOOD_TURN.size() - 1));
+
+    TurnResult result = peer.agent(Engines.load().engine("copilot"), directory).build().run("Go");
+
+    assertThat(result.text()).isEqualTo("Half, rest");
+    assertThat(result.usage().partial()).isTrue();
+  }
+
+  @Test
+  void instructionsAreSentUntilATurnHasCompleted() {
+    try (Conversation chat =
+        peer.agent(Engines.load().engine("gemini"), directory)
+            .instructions("RULE")
+            .build()
+            .open()) {
+      peer.on(PROMPT, "=! {'code':500,'message':'Broken'}");
+      chat.run("One");
+      peer.on(PROMPT, chunk("", "Text"), END);
+      chat.run("Two");
+      chat.run("Three");
+    }
+
+    assertThat(peer.received(PROMPT))
+        .map(prompt -> prompt.toString().contains("RULE"))
+        .containsExactly(true, true, false);
+  }
+
+  @Test
   void copilotsErrorIsNoAnswerEvenIfItsEventWasDropped() {
     peer.on(PROMPT, chunk("", "Error: Rate limit reached"), END, EXIT);
     TurnResult result = peer.agent(Engines.load().engine("copilot"), directory).build().run("Go");

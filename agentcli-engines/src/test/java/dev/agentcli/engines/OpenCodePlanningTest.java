@@ -296,4 +296,15 @@ class OpenCodePlanningTest {
 
     assertThat(result.warnings()).anyMatch(warning -> warning.contains("cost cap"));
   }
+
+  @Test
+  void filesThatTheUserWantsToBeAskedAboutAreNotOpened() throws IOException {
+    file(
+        "home/.config/opencode/opencode.json",
+        "{\"permission\":{\"read\":{\"*\":\"ask\",\"keys/*\":\"ask\"}}}");
+
+    Json read = permissions(plan(Wire.OPENCODE_2, agent -> agent)).get("read");
+
+    assertThat(List.of(read.string("*"), read.string("keys/*"))).containsExactly("allow", "deny");
+  }
 }

@@ -123,6 +123,37 @@ class PlanningTest {
   }
 
   @Test
+  void claudesRulesOnCertainFilesHoldInAFolderWhoseNameIsAPattern() throws Exception {
+    file(
+        "app [v2]/work/.claude/settings.json",
+        "{\"permissions\":{\"deny\":[\"Read(/secret)\"],\"ask\":[\"Edit\",\"Edit(*)\",\"Read(./.env)\"]}}");
+    Replay replay = new Replay(Wire.CLAUDE, "").under(root.resolve("app [v2]"));
+    replay.run();
+
+    Json rules =
+        Json.parse(replay.turns.get(0).privateFiles().get("settings.json")).get("permissions");
+    assertThat(rules.list("deny"))
+        .singleElement()
+        .extracting(rule -> rule.string())
+        .asString()
+        .endsWith("/app \\[v2\\]/work/secret)");
+    assertThat(rules.list("ask")).containsExactly(Json.of("Read(./.env)"));
+  }
+
+  @Test
+  void antigravityMayNotWriteANestedRepositorysGit() throws Exception {
+    Path git = file("work/lib/.git", "gitdir: elsewhere").toRealPath();
+    Replay replay = replay(Wire.ANTIGRAVITY);
+    replay.agent().access(Access.WORKSPACE_WRITE).build().run("question");
+
+    assertThat(
+            Json.parse(replay.turns.get(0).privateFiles().get("settings.json"))
+                .get("permissions")
+                .list("deny"))
+        .contains(Json.of("write_file(" + git + ")"));
+  }
+
+  @Test
   void aBrokenUserConfigurationIsNamed() throws Exception {
     Path settings = file("home/.claude/settings.json", "{\"permissions\":");
     assertThatThrownBy(replay(Wire.CLAUDE)::run)
@@ -213,13 +244,13 @@ class PlanningTest {
   void antigravityKeepsTheUsersDenyRulesAndCannotFork() throws Exception {
     file(
         "home/.gemini/antigravity-cli/settings.json",
-        "{\"permissions\":{\"allow\":[\"command(rm)\"],\"deny\":[\"read_file(keys)\"]}}");
+        "{\"permissions\":{\"allow\":[\"command(rm)\"],\"ask\":[\"read_file(*)\",\"read_file(notes)\"],\"deny\":[\"read_file(keys)\"]}}");
     Replay replay = replay(Wire.ANTIGRAVITY);
     Session session = replay.run().session().orElseThrow();
 
     assertThat(replay.turns.get(0).privateFiles().get("settings.json"))
-        .contains("write_file(*)", "command(*)", "read_file(keys)")
-        .doesNotContain("command(rm)");
+        .contains("write_file(*)", "command(*)", "read_file(keys)", "read_file(notes)")
+        .doesNotContain("command(rm)", "read_file(*)");
     assertThatThrownBy(() -> replay.run(Prompt.of("again").forking(session)))
         .isInstanceOf(RequestRefusedException.class)
         .hasMessageContaining("FORK");

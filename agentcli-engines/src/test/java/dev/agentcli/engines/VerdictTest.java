@@ -220,6 +220,25 @@ class VerdictTest {
           .isFalse();
     }
 
+    @ParameterizedTest
+    @CsvSource({"1, TIMED_OUT", "2, AUTHENTICATION"})
+    void oneRejectionIsNoProofWhereARetryWorksInSilence(int rejections, String ending) {
+      String error =
+          CODEX.lines(
+              "{'type':'error','message':'Reconnecting... 1/5 (unexpected status 401 Unauthorized)'}");
+      Replay replay =
+          new Replay(CODEX, start(CODEX) + "\n" + error.repeat(rejections)).stayingAlive();
+
+      assertThat(
+              Replay.ending(
+                  replay
+                      .agent()
+                      .idleTimeout(Duration.ofSeconds(rejections == 1 ? 8 : 60))
+                      .build()
+                      .run("question")))
+          .isEqualTo(ending);
+    }
+
     @Test
     void aRateLimitSaysWhenToRetry() {
       TurnResult result =

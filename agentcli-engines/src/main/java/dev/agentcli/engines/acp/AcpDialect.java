@@ -144,6 +144,13 @@ public interface AcpDialect {
     return false;
   }
 
+  /**
+   * Whether this notification of the agent's own ends a message, which no later retry then voids.
+   */
+  default boolean endsMessage(Json params) {
+    return false;
+  }
+
   /** Sees each update of a turn after {@link #retry}, and returns true if it has dealt with it. */
   default boolean intercept(Json update, Out out) {
     return false;

@@ -46,6 +46,10 @@ public final class AcpProtocol implements Protocol {
   private boolean ready;
   private boolean prompted;
   private boolean cancelling;
+
+  /** Whether a prompt with the instructions has completed. Gemini forgets one that failed. */
+  private boolean instructed;
+
   private Set<String> earlierIds = Set.of();
 
   /** The turn whose prompt waits for the session. */
@@ -113,7 +117,7 @@ public final class AcpProtocol implements Protocol {
         asText(
             RepositoryInstructions.aheadOf(
                 Schemas.inPrompt(request.prompt(), request.schema()),
-                prompted ? "" : dialect.instructions()));
+                instructed ? "" : dialect.instructions()));
     List<Json> blocks = new ArrayList<>(List.of(Json.object("type", "text", "text", text)));
     for (Attachment file : request.attachments()) {
       if (!file.isImage() || !session.takes("image")) {
@@ -154,6 +158,8 @@ public final class AcpProtocol implements Protocol {
       out.abort(Failure.of(Failure.Kind.PROTOCOL, AcpErrors.message(record.get("error"))));
     } else if (!dialect.notification(method, params, out)) {
       out.unknown();
+    } else if (turn != null && dialect.endsMessage(params)) {
+      turn.endMessage(out);
     }
   }
 
@@ -247,7 +253,7 @@ public final class AcpProtocol implements Protocol {
       ready = true;
       proceed(out);
     } else if (response == null) {
-      credentials.wake(out);
+      credentials.wake(false, out);
     } else if (heardLate && ++settleRounds < MAX_SETTLE_ROUNDS) {
       heardLate = false;
       out.wakeAfter(SETTLE_WITHOUT_ANSWER);
@@ -279,10 +285,12 @@ public final class AcpProtocol implements Protocol {
       out.warning(
           "The agent reported no cost for this model, so the cost cap could not end the turn");
     }
-    return Optional.of(
+    Verdict verdict =
         error.exists()
             ? new Verdict.Failed(dialect.failure(PROMPT, error, AcpErrors.classify(PROMPT, error)))
-            : dialect.verdict(result, ended.verdict(result.string("stopReason"), out), out));
+            : dialect.verdict(result, ended.verdict(result.string("stopReason"), out), out);
+    instructed |= verdict instanceof Verdict.Completed;
+    return Optional.of(verdict);
   }
 
   @Override

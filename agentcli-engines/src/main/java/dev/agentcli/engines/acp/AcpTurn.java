@@ -146,6 +146,10 @@ final class AcpTurn {
     out.within(parent).retry(retry.cause().message(), retry.delay());
   }
 
+  void endMessage(Out out) {
+    speech.flush(out);
+  }
+
   void deny(AcpTool tool) {
     tool.deny();
     denied = tool.call();

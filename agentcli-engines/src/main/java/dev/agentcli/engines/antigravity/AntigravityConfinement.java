@@ -52,6 +52,10 @@ final class AntigravityConfinement {
       denied.add("read_url(*)");
     }
     denied.addAll(Records.strings(user.get("permissions").list("deny")));
+    // Nobody can be asked about the files that the user guards so.
+    Records.strings(user.get("permissions").list("ask")).stream()
+        .filter(rule -> rule.matches("(read|write)_file\\((?!\\*\\)).+\\)"))
+        .forEach(denied::add);
     if (request.access() == Access.READ_ONLY) {
       denied.add("write_file(*)");
     } else {
@@ -59,8 +63,10 @@ final class AntigravityConfinement {
           roots.stream()
               .flatMap(
                   root ->
-                      Stream.concat(Stream.of(".git"), WORKSPACE_FOLDERS.stream())
-                          .map(root::resolve));
+                      Stream.concat(
+                          Stream.concat(Stream.of(".git"), WORKSPACE_FOLDERS.stream())
+                              .map(root::resolve),
+                          probes.find(root, ".git").stream()));
       Stream.concat(guarded, Links.toDeny(roots, probes).stream())
           .forEach(path -> denied.add("write_file(" + path + ")"));
       command.arguments("--mode", "accept-edits");

@@ -51,6 +51,9 @@ final class ClaudeConfinement {
   private static final Pattern ANCHORED_RULE =
       Pattern.compile("(Read|Edit|Write|Glob|Grep)\\(/(?!/)(.*)\\)");
 
+  private static final Pattern FILE_RULE =
+      Pattern.compile("(Read|Edit|Write|Glob|Grep)\\((?!\\*+\\)).+\\)");
+
   private static final List<String> EDITING = List.of("Edit", "Write", "NotebookEdit");
   private static final List<String> WEB = List.of("WebFetch", "WebSearch");
 
@@ -69,9 +72,13 @@ final class ClaudeConfinement {
     Json permissions =
         Json.object(
             "deny",
-            denyRules(request, probes),
+            rules("deny", request, probes),
             "ask",
-            asking,
+            // The level answers a question about a whole tool, but not one about certain files.
+            Stream.concat(
+                    asking.stream(),
+                    rules("ask", request, probes).stream().filter(FILE_RULE.asMatchPredicate()))
+                .toList(),
             "allow",
             request.allowsNetwork() ? WEB : List.of());
     String mode = writes ? "acceptEdits" : asking.isEmpty() ? "dontAsk" : "default";
@@ -119,30 +126,31 @@ final class ClaudeConfinement {
     return Json.of(kept).with("disableAllHooks", true).with("autoMemoryEnabled", false);
   }
 
-  private static Set<String> denyRules(Request request, Probes probes) {
-    Set<String> denied = new LinkedHashSet<>(denyRules(userSettings(probes), userFolder(probes)));
+  private static Set<String> rules(String kind, Request request, Probes probes) {
+    Set<String> rules = new LinkedHashSet<>(rules(kind, userSettings(probes), userFolder(probes)));
     if (request.isUntrusted()) {
       // A stranger's rules could hide files from a review.
-      return denied;
+      return rules;
     }
     for (Path project : Locations.withinRepository(request.directory(), probes)) {
       for (String name : List.of(".claude/settings.json", ".claude/settings.local.json")) {
         // Claude itself skips a broken one, and a repository must not be able to stop every turn.
-        denied.addAll(
-            denyRules(Json.parseRelaxed(probes.read(project.resolve(name)).orElse("")), project));
+        rules.addAll(
+            rules(kind, Json.parseRelaxed(probes.read(project.resolve(name)).orElse("")), project));
       }
     }
-    return denied;
+    return rules;
   }
 
-  private static List<String> denyRules(Json settings, Path anchor) {
-    // Claude writes C:\dir as /c/dir.
-    String folder = anchor.toString().replace(File.separatorChar, '/');
+  private static List<String> rules(String kind, Json settings, Path anchor) {
+    // Claude writes C:\dir as /c/dir, and a rule is a pattern.
+    String folder =
+        anchor.toString().replace(File.separatorChar, '/').replaceAll("[\\[\\]*?\\\\]", "\\\\$0");
     String posix =
         folder.startsWith("/")
             ? folder
             : "/" + Character.toLowerCase(folder.charAt(0)) + folder.substring(2);
-    return Records.strings(settings.get("permissions").list("deny")).stream()
+    return Records.strings(settings.get("permissions").list(kind)).stream()
         .map(
             rule -> {
               Matcher anchored = ANCHORED_RULE.matcher(rule);

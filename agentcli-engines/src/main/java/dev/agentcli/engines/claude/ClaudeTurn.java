@@ -30,6 +30,7 @@ final class ClaudeTurn {
   private boolean resultMayBeLost;
   private boolean recognised;
   private boolean usedBackground;
+  private boolean compacting;
 
   ClaudeTurn(ClaudeTools tools, ClaudeUsage usage) {
     this.tools = tools;
@@ -176,6 +177,7 @@ final class ClaudeTurn {
         out.unknown();
       }
       case "status" -> {
+        compacting = record.string("status").equals("compacting");
         // This one only announces the stream events of a request.
         if (!record.string("status").equals("requesting")) {
           out.unknown();
@@ -215,7 +217,7 @@ final class ClaudeTurn {
   }
 
   void wake(Out out) {
-    credentials.wake(out);
+    credentials.wake(compacting, out);
   }
 
   Verdict exited(Protocol.Exit exit, Out out) {

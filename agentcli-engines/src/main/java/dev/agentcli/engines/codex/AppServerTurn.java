@@ -34,6 +34,7 @@ final class AppServerTurn {
 
   private final UnreportedSteps unreported = new UnreportedSteps();
   private String id = "";
+  private boolean compacting;
   private Usage usage = Usage.UNKNOWN;
 
   /** An error is provisional: it is the verdict only if nothing follows it. */
@@ -131,6 +132,7 @@ final class AppServerTurn {
     } else if (isMain(params)) {
       credentials.clear();
       lastError = null;
+      compacting = type.equals("contextCompaction") && !done;
     }
     switch (type) {
       case "agentMessage" -> {
@@ -199,7 +201,7 @@ final class AppServerTurn {
   }
 
   void wake(Out out) {
-    credentials.wake(out);
+    credentials.wake(compacting, out);
   }
 
   Optional<Failure> lastError() {

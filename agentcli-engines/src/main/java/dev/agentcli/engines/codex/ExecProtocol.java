@@ -123,7 +123,7 @@ final class ExecProtocol implements Protocol {
 
   @Override
   public void wake(Out out) {
-    credentials.wake(out);
+    credentials.wake(true, out);
   }
 
   @Override

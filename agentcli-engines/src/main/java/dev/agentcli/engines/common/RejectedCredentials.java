@@ -37,9 +37,14 @@ public final class RejectedCredentials {
     reports = 0;
   }
 
-  /** For {@link Protocol#wake}. */
-  public void wake(Out out) {
-    if (rejection != null) {
+  /**
+   * For {@link Protocol#wake}.
+   *
+   * @param mayWorkInSilence whether the CLI would print nothing if its retry had succeeded. Then
+   *     one rejection proves nothing.
+   */
+  public void wake(boolean mayWorkInSilence, Out out) {
+    if (rejection != null && (reports > 1 || !mayWorkInSilence)) {
       out.abort(rejection);
     }
   }

@@ -4,6 +4,7 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.ToolCall;
+import dev.agentcli.Usage;
 import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.engines.common.Records;
@@ -86,6 +87,14 @@ final class CopilotDialect implements AcpDialect {
       events.take(params, out);
     }
     return method.equals(CopilotEvents.METHOD);
+  }
+
+  /** After the output limit it asks for the rest, and a retry repeats only that request. */
+  @Override
+  public boolean endsMessage(Json params) {
+    return params.string("type").equals("assistant.usage")
+        && params.string("agentId").isEmpty()
+        && params.get("data").string("finishReason").equals("length");
   }
 
   /** Copilot's own words, which it sends as if they were the model's. */
@@ -190,6 +199,11 @@ final class CopilotDialect implements AcpDialect {
   @Override
   public Counting counting() {
     return Counting.PROCESS;
+  }
+
+  @Override
+  public Usage tokens(Json result, Usage standard) {
+    return events.hasCompacted() ? standard.asPartial() : standard;
   }
 
   @Override

@@ -27,6 +27,7 @@ final class CopilotEvents {
           "assistant.message",
           "assistant.usage",
           "model.call_failure",
+          "session.compaction_start",
           "session.error",
           "session.mcp_server_status_changed",
           "session.mcp_servers_loaded",
@@ -46,6 +47,7 @@ final class CopilotEvents {
   private @Nullable Failure failedCall;
   private @Nullable Failure failure;
   private Usage usage = Usage.UNKNOWN;
+  private boolean compacted;
 
   CopilotEvents(List<McpServer> servers) {
     this.servers = servers;
@@ -57,6 +59,7 @@ final class CopilotEvents {
     failedCall = null;
     failure = null;
     usage = Usage.UNKNOWN;
+    compacted = false;
   }
 
   void take(Json event, Out out) {
@@ -83,6 +86,10 @@ final class CopilotEvents {
       case "session.mcp_server_status_changed" -> check(data.string("serverName"), data, out);
       case "session.mcp_servers_loaded" ->
           data.list("servers").forEach(server -> check(server.string("name"), server, out));
+      case "session.compaction_start" -> {
+        compacted = true;
+        out.unknown();
+      }
       case "subagent.started" -> parents.put(agent, data.string("toolCallId"));
       case "tool.execution_start" ->
           tools.put(data.string("toolCallId"), data.with("arguments", null));
@@ -143,6 +150,11 @@ final class CopilotEvents {
               "The MCP server %s did not start: %s"
                   .formatted(name, Records.firstString(state, "error", "status"))));
     }
+  }
+
+  /** A compaction's tokens are in none of the counts, and it may outlast the turn. */
+  boolean hasCompacted() {
+    return compacted;
   }
 
   boolean wasSaid(String text) {

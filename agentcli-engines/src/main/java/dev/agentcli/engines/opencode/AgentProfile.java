@@ -71,7 +71,9 @@ record AgentProfile(Optional<String> prompt, Optional<String> model, List<Rule> 
   }
 
   private static Rule rule(String tool, String pattern, String effect) {
-    return new Rule(tool, pattern, effect.equals("deny"));
+    // The level answers a question about a whole tool, but not one about certain files.
+    boolean guardsFiles = effect.equals("ask") && tool.matches("read|edit") && !pattern.equals("*");
+    return new Rule(tool, pattern, effect.equals("deny") || guardsFiles);
   }
 
   /** This, overridden by a later layer. */
