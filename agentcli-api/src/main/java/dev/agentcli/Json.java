@@ -39,16 +39,19 @@ public final class Json {
   /** The value of anything that is not there. */
   public static final Json MISSING = new Json(MissingNode.getInstance());
 
-  // The record limit bounds a value's size. Jackson's lower limits would reject records under it.
-  private static final ObjectMapper MAPPER =
-      new ObjectMapper(
-              JsonFactory.builder()
-                  .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
-                  .disable(JsonFactory.Feature.CHARSET_DETECTION)
-                  .streamReadConstraints(
-                      StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
-                  .build())
-          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+  /** Apart, since it is slow to load and a turn needs {@link #MISSING} well before it parses. */
+  private static final class Parser {
+    // The record limit bounds a value's size. Jackson's lower limits would reject records under it.
+    static final ObjectMapper MAPPER =
+        new ObjectMapper(
+                JsonFactory.builder()
+                    .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+                    .disable(JsonFactory.Feature.CHARSET_DETECTION)
+                    .streamReadConstraints(
+                        StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
+                    .build())
+            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+  }
 
   private final JsonNode node;
 
@@ -59,7 +62,7 @@ public final class Json {
   /** Reads one JSON value, or returns {@link #MISSING} if the text is not exactly that. */
   public static Json parse(String text) {
     try {
-      return new Json(MAPPER.readTree(text));
+      return new Json(Parser.MAPPER.readTree(text));
     } catch (JsonProcessingException e) {
       return MISSING;
     }
@@ -69,7 +72,7 @@ public final class Json {
   public static Json parseRelaxed(String text) {
     try {
       return new Json(
-          MAPPER
+          Parser.MAPPER
               .reader()
               .withFeatures(
                   JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
@@ -82,7 +85,7 @@ public final class Json {
   /** As {@link #parse(String)}, from UTF-8. Invalid bytes read as U+FFFD. */
   public static Json parse(byte[] utf8, int offset, int length) {
     try {
-      return new Json(MAPPER.readTree(utf8, offset, length));
+      return new Json(Parser.MAPPER.readTree(utf8, offset, length));
     } catch (IOException e) {
       return parse(new String(utf8, offset, length, UTF_8));
     }
