@@ -91,7 +91,7 @@ final class Report {
     Samples first = new Samples();
     Samples warm;
     try (RealCli cli = new RealCli(clis, name)) {
-      for (int pair = 0; pair < (openCode ? 3 : 21); pair++) {
+      for (int pair = 0; pair < (openCode ? 3 : 101); pair++) {
         bare.add(cli.timeBare());
         cold.add(cli.timeCold());
       }
