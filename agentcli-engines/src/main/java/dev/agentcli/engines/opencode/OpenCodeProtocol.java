@@ -98,7 +98,8 @@ final class OpenCodeProtocol implements Protocol {
           error != null ? error.message() : "The request to the model failed", Optional.empty());
     }
     // After the token limit or a broken stream, version 2 keeps the text and asks for the rest.
-    boolean cutShort = major == Major.V2 && stepHasText && !reason.equals("stop");
+    boolean ended = reason.equals("stop") || reason.equals("tool-calls");
+    boolean cutShort = major == Major.V2 && stepHasText && !ended;
     continuing = !stepHasTool && (cutShort || (continuing && !stepHasText));
 
     if (major == Major.V1 && error != null && error.kind() == Failure.Kind.CONTEXT_OVERFLOW) {
