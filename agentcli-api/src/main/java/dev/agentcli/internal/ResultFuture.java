@@ -56,9 +56,19 @@ final class ResultFuture<T> extends CompletableFuture<T> {
   @Override
   public T get(long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
+    return interruptibly(() -> super.get(timeout, unit));
+  }
+
+  @Override
+  public T get() throws InterruptedException, ExecutionException {
+    return interruptibly(super::get);
+  }
+
+  private <E extends Exception> T interruptibly(Wait<T, E> wait)
+      throws InterruptedException, ExecutionException, E {
     events.awaitingResult(true);
     try {
-      return super.get(timeout, unit);
+      return wait.get();
     } catch (InterruptedException e) {
       cancelTurn.run();
       throw e;
@@ -67,16 +77,7 @@ final class ResultFuture<T> extends CompletableFuture<T> {
     }
   }
 
-  @Override
-  public T get() throws InterruptedException, ExecutionException {
-    events.awaitingResult(true);
-    try {
-      return super.get();
-    } catch (InterruptedException e) {
-      cancelTurn.run();
-      throw e;
-    } finally {
-      events.awaitingResult(false);
-    }
+  private interface Wait<T, E extends Exception> {
+    T get() throws InterruptedException, ExecutionException, E;
   }
 }

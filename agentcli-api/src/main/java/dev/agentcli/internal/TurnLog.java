@@ -205,8 +205,12 @@ final class TurnLog {
     return request
         .session()
         .map(Session::usage)
-        .map(u -> u.hasFigures() ? u : u.asPartial())
+        .map(TurnLog::partialIfUnknown)
         .orElse(Usage.UNKNOWN);
+  }
+
+  private static Usage partialIfUnknown(Usage usage) {
+    return usage.hasFigures() ? usage : usage.asPartial();
   }
 
   /** Finishes the open tools, and starts the result with all that was reported. */
@@ -245,9 +249,7 @@ final class TurnLog {
             && failed.failure().kind() == Failure.Kind.SESSION_NOT_FOUND;
     if (session != null && !sessionGone) {
       Usage totals =
-          sessionUsage != null
-              ? sessionUsage
-              : earlierUsage().plus(turnUsage.hasFigures() ? turnUsage : turnUsage.asPartial());
+          sessionUsage != null ? sessionUsage : earlierUsage().plus(partialIfUnknown(turnUsage));
       result.session(new Session(engine, session.id(), session.directory(), totals));
     } else if (!sessionGone) {
       request.resumed().ifPresent(result::session);
