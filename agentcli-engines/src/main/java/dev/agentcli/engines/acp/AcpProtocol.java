@@ -4,6 +4,7 @@ import dev.agentcli.Attachment;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.TurnResult;
+import dev.agentcli.Usage;
 import dev.agentcli.engines.common.JsonRpc;
 import dev.agentcli.engines.common.RejectedCredentials;
 import dev.agentcli.engines.common.RepositoryInstructions;
@@ -30,6 +31,8 @@ public final class AcpProtocol implements Protocol {
   private static final String PROMPT = "session/prompt";
   private static final Duration SETTLE_WITHOUT_ANSWER = Duration.ofMillis(300);
   private static final int MAX_SETTLE_ROUNDS = 20;
+  private static final Set<String> BOOKKEEPING =
+      Set.of("available_commands_update", "session_info_update");
   private static final Pattern UPDATE_TYPE = Pattern.compile("\"sessionUpdate\": ?\"(\\w+)\"");
   private static final Pattern AWAITED =
       Pattern.compile(
@@ -217,9 +220,7 @@ public final class AcpProtocol implements Protocol {
       } else {
         permissions.retryPremature(running, out);
       }
-    } else if (!update
-        .string("sessionUpdate")
-        .matches("(available_commands|session_info)_update")) {
+    } else if (!BOOKKEEPING.contains(update.string("sessionUpdate"))) {
       out.unknown();
     }
   }
@@ -278,10 +279,11 @@ public final class AcpProtocol implements Protocol {
     Json error = reply.get("error");
     Json result = reply.get("result");
     usage.tokens(result, ended.usedTools());
-    out.usage(usage.turn());
+    Usage used = usage.turn();
+    out.usage(used);
     if (ended.request.maxCost().isPresent()
         && !error.exists()
-        && usage.turn().costUsd().filter(cost -> cost.signum() > 0).isEmpty()) {
+        && used.costUsd().filter(cost -> cost.signum() > 0).isEmpty()) {
       out.warning(
           "The agent reported no cost for this model, so the cost cap could not end the turn");
     }

@@ -55,7 +55,8 @@ final class AcpTool {
     }
     ownDiff = toolCall.get("rawInput").string("diff");
     // A request to enter a directory may have another kind than the call that needs it.
-    Json kind = (fields.string("kind").matches("|other") ? toolCall : fields).get("kind");
+    String known = fields.string("kind");
+    Json kind = (known.isEmpty() || known.equals("other") ? toolCall : fields).get("kind");
     merge(toolCall.with("rawInput", input).with("kind", kind));
     start(out);
   }
