@@ -66,13 +66,7 @@ class AcpTurnsTest {
         Gate gate = new Gate();
         bench.model.enqueue(Reply.text("Grüße, ").andWaitAt(gate).andText("世界 🙂"));
         TurnResult first =
-            chat.run(
-                Prompt.of("@notes.txt FIRST-PROMPT"),
-                event -> {
-                  if (event instanceof Event.TextDelta) {
-                    gate.release();
-                  }
-                });
+            chat.run(Prompt.of("@notes.txt FIRST-PROMPT"), Bench.releasingAtADelta(gate));
         assertThat(first.text()).isEqualTo("Grüße, 世界 🙂");
         assertThat(first.protocol()).contains("acp");
         assertThat(List.of("@notes.txt FIRST-PROMPT", "REPOSITORY-RULE", "HOST-RULE"))

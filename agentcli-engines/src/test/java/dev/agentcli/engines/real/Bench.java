@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Agent;
 import dev.agentcli.Capability;
+import dev.agentcli.Event;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Turn;
+import dev.agentcli.testkit.Gate;
 import dev.agentcli.testkit.ScriptedHome;
 import dev.agentcli.testkit.ScriptedModel;
 import java.io.IOException;
@@ -23,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -91,6 +94,15 @@ final class Bench implements AutoCloseable {
         CompletableFuture.runAsync(() -> assertThat(fifo).hasContent("\n"));
     CompletableFuture.anyOf(written, turn.future()).get();
     assertThat(written).as("the command started before the turn ended").isCompleted();
+  }
+
+  /** A listener that lets the model go on once a delta has come through. */
+  static Consumer<Event> releasingAtADelta(Gate gate) {
+    return event -> {
+      if (event instanceof Event.TextDelta) {
+        gate.release();
+      }
+    };
   }
 
   /** All that runs in this PID namespace, less the launcher's own watchdog and holders. */

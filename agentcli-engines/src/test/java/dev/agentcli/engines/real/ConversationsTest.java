@@ -37,20 +37,12 @@ class ConversationsTest {
           Reply.reasoning("Thinking it over").andText("Grüße, ").andWaitAt(gate).andText("世界 🙂"));
       List<Event> events = new ArrayList<>();
 
-      // The model goes on only once a delta has come through.
       TurnResult result =
           bench
               .agent()
               .streaming(true)
               .build()
-              .run(
-                  Prompt.of("Greet me"),
-                  event -> {
-                    events.add(event);
-                    if (event instanceof Event.TextDelta) {
-                      gate.release();
-                    }
-                  });
+              .run(Prompt.of("Greet me"), Bench.releasingAtADelta(gate).andThen(events::add));
 
       assertThat(result.text()).isEqualTo("Grüße, 世界 🙂");
       assertThat(result.warnings()).isEmpty();

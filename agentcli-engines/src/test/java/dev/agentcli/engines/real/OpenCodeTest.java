@@ -8,7 +8,6 @@ import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Attachment;
 import dev.agentcli.Conversation;
-import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
@@ -204,13 +203,7 @@ class OpenCodeTest {
               .agent()
               .streaming(true)
               .build()
-              .run(
-                  Prompt.of("Speak"),
-                  event -> {
-                    if (event instanceof Event.TextDelta) {
-                      gate.release();
-                    }
-                  });
+              .run(Prompt.of("Speak"), Bench.releasingAtADelta(gate));
 
       assertThat(bench.lastRequest().mentions("Half,")).isTrue();
       assertThat(result.text()).isEqualTo("Half, rest");
