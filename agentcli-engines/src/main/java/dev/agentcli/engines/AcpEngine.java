@@ -2,8 +2,11 @@ package dev.agentcli.engines;
 
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
+import dev.agentcli.engines.acp.AcpDecoder;
 import dev.agentcli.engines.acp.AcpDialect;
+import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpProtocol;
+import dev.agentcli.engines.acp.AcpTraits;
 import dev.agentcli.engines.common.InstallPlaces;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
@@ -165,11 +168,11 @@ public final class AcpEngine implements Engine {
             .arguments(level.arguments)
             .directory(request.directory());
     level.variables.forEach(command::variable);
-    AcpDialect dialect =
-        new AcpDialect() {
+    AcpPolicy policy =
+        new AcpPolicy() {
           @Override
           public List<Choice> choices(Request turn) {
-            List<Choice> choices = new ArrayList<>(AcpDialect.super.choices(turn));
+            List<Choice> choices = new ArrayList<>(AcpPolicy.super.choices(turn));
             if (!level.mode.isEmpty()) {
               choices.add(Choice.mode(level.mode));
             }
@@ -181,6 +184,7 @@ public final class AcpEngine implements Engine {
             return request.instructions().orElse("");
           }
         };
+    AcpDialect dialect = new AcpDialect(AcpTraits.STANDARD, AcpDecoder.STANDARD, policy);
     return new Launch.Start(command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect));
   }
 }

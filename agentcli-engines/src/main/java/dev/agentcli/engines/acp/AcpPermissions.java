@@ -18,19 +18,21 @@ final class AcpPermissions {
   private record Asked(Json request, AcpTurn turn, AcpTool tool, String toolId) {}
 
   private final JsonRpc rpc;
-  private final AcpDialect dialect;
+  private final AcpDecoder decoder;
+  private final AcpPolicy policy;
   private final Map<String, Asked> pending = new LinkedHashMap<>();
   private final List<Json> premature = new ArrayList<>();
   private long count;
 
   AcpPermissions(JsonRpc rpc, AcpDialect dialect) {
     this.rpc = rpc;
-    this.dialect = dialect;
+    decoder = dialect.decoder();
+    policy = dialect.policy();
   }
 
   void request(Json request, AcpTurn turn, Out out) {
     Json params = request.get("params");
-    if (dialect.isPremature(params)) {
+    if (decoder.isPremature(params)) {
       premature.add(request);
       return;
     }
@@ -41,7 +43,7 @@ final class AcpPermissions {
     tool.asked(toolCall, out);
     pending.put(id, new Asked(request, turn, tool, toolId));
     ToolCall call = tool.call();
-    switch (dialect.decide(call, params, turn.request)) {
+    switch (policy.decide(call, params, turn.request)) {
       case ALLOW -> answer(id, true, out);
       case ASK -> out.ask(id, call, tool.diff(), call.input().string("description"));
       case DENY -> {

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +39,9 @@ public final class AcpProtocol implements Protocol {
       Pattern.compile(
           "^\\{[^{]*\"id\": ?[^{]*\"(result|error|method)\"|^\\{[^{]*\"method\"[^{]*\"id\"");
 
-  private final AcpDialect dialect;
+  private final AcpTraits traits;
+  private final AcpDecoder decoder;
+  private final AcpPolicy policy;
   private final JsonRpc rpc = new JsonRpc(true);
   private final AcpSession session;
   private final AcpPermissions permissions;
@@ -69,10 +72,13 @@ public final class AcpProtocol implements Protocol {
 
   /** The protocol of the process that is planned for this request. */
   public AcpProtocol(Request request, AcpDialect dialect) {
-    this.dialect = dialect;
+    traits = dialect.traits();
+    decoder = dialect.decoder();
+    policy = dialect.policy();
     session = new AcpSession(rpc, dialect);
     permissions = new AcpPermissions(rpc, dialect);
     usage = new AcpUsage(dialect, request);
+    rpc.serve("session/request_permission", this::permissionRequested);
   }
 
   @Override
@@ -81,7 +87,7 @@ public final class AcpProtocol implements Protocol {
         request,
         out,
         later -> {
-          Duration pause = dialect.startPause(request);
+          Duration pause = policy.startPause(request);
           ready = pause.isZero();
           pausing = !ready;
           if (ready) {
@@ -100,7 +106,7 @@ public final class AcpProtocol implements Protocol {
 
   @Override
   public boolean accepts(Request next, Probes probes) {
-    return dialect.accepts(next, probes);
+    return policy.accepts(next, probes);
   }
 
   private void proceed(Out out) {
@@ -108,7 +114,11 @@ public final class AcpProtocol implements Protocol {
     if (ready && request != null) {
       waiting = null;
       // The agent may have changed its own mode in the last turn.
-      session.choose(dialect.choices(request), false, out, later -> prompt(request, later));
+      session.choose(
+          policy.choices(request),
+          false,
+          out,
+          chosen -> policy.beforePrompt(session, chosen, later -> prompt(request, later)));
     }
   }
 
@@ -120,7 +130,7 @@ public final class AcpProtocol implements Protocol {
         asText(
             RepositoryInstructions.aheadOf(
                 Schemas.inPrompt(request.prompt(), request.schema()),
-                instructed ? "" : dialect.instructions()));
+                instructed ? "" : policy.instructions()));
     List<Json> blocks = new ArrayList<>(List.of(Json.object("type", "text", "text", text)));
     for (Attachment file : request.attachments()) {
       if (!file.isImage() || !session.takes("image")) {
@@ -130,18 +140,18 @@ public final class AcpProtocol implements Protocol {
       blocks.add(Json.object("type", "image", "mimeType", file.mediaType(), "data", file.base64()));
     }
     out.model(session.value("model"));
-    turn = new AcpTurn(request, dialect, earlierIds);
+    turn = new AcpTurn(request, decoder, earlierIds);
     prompted = true;
     usage.begin();
-    dialect.begin();
+    decoder.begin();
     Json params = Json.object("sessionId", session.id(), "prompt", blocks);
-    rpc.request(PROMPT, dialect.params(PROMPT, params), out, this::responded);
+    rpc.request(PROMPT, policy.params(PROMPT, params), out, this::responded);
   }
 
   /** Agents trim a prompt before they look for a command, and a word joiner is no white space. */
   private String asText(String prompt) {
     return prompt.replaceFirst(
-        "^(?=[\\s\\p{Z}\\uFEFF]*+[" + dialect.commandMarks() + "])", "\u2060");
+        "^(?=[\\s\\p{Z}\\uFEFF]*+[" + traits.commandMarks() + "])", "\u2060");
   }
 
   @Override
@@ -151,7 +161,9 @@ public final class AcpProtocol implements Protocol {
     if (rpc.dispatchResponse(record, out)) {
       recognised = true;
     } else if (JsonRpc.isRequest(record)) {
-      serve(record, out);
+      if (!rpc.dispatchRequest(record, out)) {
+        out.unknown();
+      }
     } else if (method.equals("session/update")) {
       update(params, out);
     } else if (method.equals("$/cancel_request")) {
@@ -159,18 +171,15 @@ public final class AcpProtocol implements Protocol {
     } else if (record.get("error").isObject() && !record.get("id").exists()) {
       // The agent could not read a request of ours, and so will never answer it.
       out.abort(Failure.of(Failure.Kind.PROTOCOL, AcpErrors.message(record.get("error"))));
-    } else if (!dialect.notification(method, params, out)) {
+    } else if (!decoder.notification(method, params, out)) {
       out.unknown();
-    } else if (turn != null && dialect.endsMessage(params)) {
+    } else if (turn != null && decoder.endsMessage(params)) {
       turn.endMessage(out);
     }
   }
 
-  private void serve(Json request, Out out) {
-    if (!request.string("method").equals("session/request_permission")) {
-      rpc.reject(request, out);
-      out.unknown();
-    } else if (turn == null || response != null || cancelling) {
+  private void permissionRequested(Json request, Out out) {
+    if (turn == null || response != null || cancelling) {
       permissions.cancel(request, out);
     } else {
       permissions.request(request, turn, out);
@@ -184,14 +193,14 @@ public final class AcpProtocol implements Protocol {
     if (!owner.isEmpty()
         && !session.id().isEmpty()
         && !owner.equals(session.id())
-        && dialect.child(update).isEmpty()) {
+        && decoder.child(update).isEmpty()) {
       out.unknown();
-    } else if (turn != null && isTakenByDialect(turn, update, out)) {
+    } else if (turn != null && isTakenByDecoder(turn, update, out)) {
       heardLate = true;
     } else if (type.equals("config_option_update") || type.equals("current_mode_update")) {
       session.read(update);
     } else if (type.equals("usage_update")) {
-      if (dialect.child(update).isEmpty() && usage.cost(update) && turn != null) {
+      if (decoder.child(update).isEmpty() && usage.cost(update) && turn != null) {
         out.usage(usage.turn());
       }
     } else if (turn != null) {
@@ -202,13 +211,13 @@ public final class AcpProtocol implements Protocol {
     }
   }
 
-  private boolean isTakenByDialect(AcpTurn running, Json update, Out out) {
-    Optional<AcpDialect.Retry> retry = dialect.retry(update);
+  private boolean isTakenByDecoder(AcpTurn running, Json update, Out out) {
+    Optional<AcpDecoder.Retry> retry = decoder.retry(update);
     retry.ifPresent(attempt -> running.retry(update, attempt, out));
     if (retry.isPresent() && response == null) {
       credentials.retrying(retry.get().cause(), out);
     }
-    return dialect.intercept(update, out);
+    return decoder.intercept(update, out);
   }
 
   private void duringTurn(AcpTurn running, Json update, Out out) {
@@ -236,12 +245,12 @@ public final class AcpProtocol implements Protocol {
     permissions.withdrawAll(out);
     heardLate = false;
     settleRounds = 0;
-    Duration wait = dialect.settleTime();
+    Duration wait = traits.settleTime();
     if (turn != null && !turn.looksWhole() && wait.compareTo(SETTLE_WITHOUT_ANSWER) < 0) {
       wait = SETTLE_WITHOUT_ANSWER;
     }
     if (wait.isZero() || !reply.get("result").string("stopReason").equals("end_turn")) {
-      judge(out).ifPresent(out::finish);
+      conclude(out);
     } else {
       out.wakeAfter(wait);
     }
@@ -262,7 +271,28 @@ public final class AcpProtocol implements Protocol {
       if (heardLate && turn != null) {
         turn.loseText();
       }
-      judge(out).ifPresent(out::finish);
+      conclude(out);
+    }
+  }
+
+  /** Ends the turn once the decoder has looked up what it needs. */
+  private void conclude(Out out) {
+    AcpTurn ending = turn;
+    Json reply = response;
+    if (ending == null || reply == null) {
+      return;
+    }
+    Consumer<Out> finish =
+        later -> {
+          if (turn == ending) {
+            judge(later).ifPresent(later::finish);
+          }
+        };
+    if (cancelling || reply.get("error").exists()) {
+      finish.accept(out);
+    } else {
+      ending.afterTools(
+          out, later -> decoder.beforeVerdict(session, reply.get("result"), later, finish));
     }
   }
 
@@ -289,8 +319,8 @@ public final class AcpProtocol implements Protocol {
     }
     Verdict verdict =
         error.exists()
-            ? new Verdict.Failed(dialect.failure(PROMPT, error, AcpErrors.classify(PROMPT, error)))
-            : dialect.verdict(result, ended.verdict(result.string("stopReason"), out), out);
+            ? new Verdict.Failed(decoder.failure(PROMPT, error, AcpErrors.classify(PROMPT, error)))
+            : decoder.verdict(result, ended.verdict(result.string("stopReason"), out), out);
     instructed |= verdict instanceof Verdict.Completed;
     return Optional.of(verdict);
   }
@@ -311,7 +341,7 @@ public final class AcpProtocol implements Protocol {
 
   @Override
   public void stderr(String line, Out out) {
-    dialect.stderr(line, out);
+    decoder.stderr(line, out);
   }
 
   @Override
@@ -333,6 +363,6 @@ public final class AcpProtocol implements Protocol {
       turn.close(out);
     }
     return answered.orElseGet(
-        () -> dialect.exited(exit, recognised ? exit.withoutEvidence() : exit.unrecognised()));
+        () -> decoder.exited(exit, recognised ? exit.withoutEvidence() : exit.unrecognised()));
   }
 }

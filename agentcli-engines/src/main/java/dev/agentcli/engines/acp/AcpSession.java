@@ -23,7 +23,8 @@ public final class AcpSession {
   private static final int TRIES_OF_A_CHOICE = 3;
 
   private final JsonRpc rpc;
-  private final AcpDialect dialect;
+  private final AcpDecoder decoder;
+  private final AcpPolicy policy;
 
   /** The current value of each configuration option, by its id. */
   private final Map<String, String> values = new HashMap<>();
@@ -34,7 +35,8 @@ public final class AcpSession {
 
   AcpSession(JsonRpc rpc, AcpDialect dialect) {
     this.rpc = rpc;
-    this.dialect = dialect;
+    decoder = dialect.decoder();
+    policy = dialect.policy();
   }
 
   /** The agent's id for the session, or "" until it is open. */
@@ -55,14 +57,14 @@ public final class AcpSession {
   private void call(String method, Json params, int tries, Out out, JsonRpc.Continuation then) {
     rpc.request(
         method,
-        dialect.params(method, params),
+        policy.params(method, params),
         out,
         (response, later) -> {
           Json error = response.get("error");
-          if (tries > 1 && dialect.isStillStarting(error)) {
+          if (tries > 1 && decoder.isStillStarting(error)) {
             call(method, params, tries - 1, later, then);
           } else if (error.exists()) {
-            later.abort(dialect.failure(method, error, AcpErrors.classify(method, error)));
+            later.abort(decoder.failure(method, error, AcpErrors.classify(method, error)));
           } else {
             then.responded(response.get("result"), later);
           }
@@ -100,7 +102,7 @@ public final class AcpSession {
   }
 
   private void enter(Request request, Out out, Consumer<Out> ready) {
-    List<McpServer> servers = dialect.mcpServers(request);
+    List<McpServer> servers = policy.mcpServers(request);
     Optional<String> method = openingMethod(request);
     if (method.isEmpty()) {
       out.abort(AcpErrors.lacking(request.isFork() ? "fork a session" : "resume a session"));
@@ -134,10 +136,10 @@ public final class AcpSession {
             read(result);
             // What a reopened session reports may not be what it would use, so all is restated.
             choose(
-                dialect.choices(request),
+                policy.choices(request),
                 earlier.isPresent(),
                 later,
-                chosen -> dialect.prepare(this, chosen, ready));
+                chosen -> policy.prepare(this, chosen, ready));
           }
         });
   }
@@ -176,12 +178,12 @@ public final class AcpSession {
   }
 
   /** Makes the choices one after another, since a model decides which efforts there are. */
-  void choose(List<AcpDialect.Choice> choices, boolean restate, Out out, Consumer<Out> then) {
+  void choose(List<AcpPolicy.Choice> choices, boolean restate, Out out, Consumer<Out> then) {
     if (choices.isEmpty()) {
       then.accept(out);
       return;
     }
-    AcpDialect.Choice choice = choices.get(0);
+    AcpPolicy.Choice choice = choices.get(0);
     Consumer<Out> rest = later -> choose(choices.subList(1, choices.size()), restate, later, then);
     String option = choice.option();
     Optional<String> configId = optionId(option);
@@ -200,12 +202,7 @@ public final class AcpSession {
   }
 
   private void set(
-      String method,
-      Json params,
-      AcpDialect.Choice choice,
-      int tries,
-      Out out,
-      Consumer<Out> then) {
+      String method, Json params, AcpPolicy.Choice choice, int tries, Out out, Consumer<Out> then) {
     rpc.request(
         method,
         params,
@@ -227,7 +224,7 @@ public final class AcpSession {
         });
   }
 
-  private static Failure refused(AcpDialect.Choice choice, String why) {
+  private static Failure refused(AcpPolicy.Choice choice, String why) {
     String what = choice.option().equals("thought_level") ? "effort" : choice.option();
     return Failure.of(
         choice.otherwise(),

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** One tool call, whose fields arrive over several updates. */
 final class AcpTool {
-  private final AcpDialect dialect;
+  private final AcpDecoder decoder;
   private final String id;
 
   /** The call that started the subagent whose call this is, or "". */
@@ -25,8 +25,8 @@ final class AcpTool {
   private boolean started;
   private boolean denied;
 
-  AcpTool(AcpDialect dialect, String id, String parent) {
-    this.dialect = dialect;
+  AcpTool(AcpDecoder decoder, String id, String parent) {
+    this.decoder = decoder;
     this.id = id;
     this.parent = parent;
   }
@@ -38,9 +38,6 @@ final class AcpTool {
     boolean ended = status.equals("completed") || status.equals("failed");
     if (ended || status.equals("in_progress") || (!started && isDescribed())) {
       start(out);
-    }
-    if (ended) {
-      finish(status.equals("failed"), out);
     }
     return ended;
   }
@@ -103,7 +100,9 @@ final class AcpTool {
     }
   }
 
-  private void finish(boolean failed, Out out) {
+  /** Reports the end of a call that has ended. */
+  void finish(Out out) {
+    boolean failed = fields.string("status").equals("failed");
     Map<String, Event.FileChanged.Change> changes = new LinkedHashMap<>();
     ToolCall call = call();
     if (call.kind() == ToolCall.Kind.EDIT && diffs().isEmpty()) {
@@ -128,11 +127,11 @@ final class AcpTool {
     }
     String output =
         Records.text(Json.of(fields.list("content").stream().map(b -> b.get("content")).toList()));
-    AcpDialect.ToolEnd end =
-        dialect.toolEnd(
+    AcpDecoder.ToolEnd end =
+        decoder.toolEnd(
             fields,
             call,
-            new AcpDialect.ToolEnd(failed || denied, output, OptionalInt.empty(), changes),
+            new AcpDecoder.ToolEnd(failed || denied, output, OptionalInt.empty(), changes),
             out.within(parent));
     Out own = out.within(parent);
     if (!end.failed()) {
@@ -160,7 +159,7 @@ final class AcpTool {
             .filter(path -> !path.isEmpty())
             .distinct()
             .toList();
-    return dialect.toolCall(
+    return decoder.toolCall(
         fields,
         paths.isEmpty() ? call : new ToolCall(id, kind, name, call.command(), paths, call.input()));
   }

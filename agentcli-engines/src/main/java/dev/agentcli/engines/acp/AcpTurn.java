@@ -8,15 +8,17 @@ import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The updates of one prompt, and the verdict that they support. */
 final class AcpTurn {
   final Request request;
-  private final AcpDialect dialect;
+  private final AcpDecoder decoder;
   private final AcpSpeech speech = new AcpSpeech();
   private final Map<String, AcpSpeech> subagentSpeech = Records.boundedMap();
   private final Map<String, AcpTool> tools = Records.boundedMap();
@@ -27,15 +29,19 @@ final class AcpTurn {
   /** The ids of messages and of ended calls, by which their stragglers are known. */
   private final Map<String, Boolean> ids = Records.boundedMap();
 
+  /** The calls that have ended, and of which the decoder is still looking something up. */
+  private final Set<AcpTool> ending = new LinkedHashSet<>();
+
+  private Consumer<Out> afterTools = unused -> {};
   private final Set<String> earlierIds;
   private boolean usedTools;
 
   /** The denied call, until the model has said something after it. */
   private @Nullable ToolCall denied;
 
-  AcpTurn(Request request, AcpDialect dialect, Set<String> earlierIds) {
+  AcpTurn(Request request, AcpDecoder decoder, Set<String> earlierIds) {
     this.request = request;
-    this.dialect = dialect;
+    this.decoder = decoder;
     this.earlierIds = new HashSet<>(earlierIds);
   }
 
@@ -58,6 +64,7 @@ final class AcpTurn {
         if (tool.update(update, out)) {
           tools.remove(id);
           ids.put(id, true);
+          finish(tool, out);
           speech(tool.parent).toolEnded();
           endSubagent(id, out);
         }
@@ -72,6 +79,27 @@ final class AcpTurn {
       }
     }
     return true;
+  }
+
+  private void finish(AcpTool tool, Out out) {
+    ending.add(tool);
+    decoder.beforeToolEnd(
+        tool.call(),
+        out,
+        later -> {
+          if (ending.remove(tool)) {
+            tool.finish(later);
+            afterTools(later, afterTools);
+          }
+        });
+  }
+
+  /** Goes on once each call that has ended has been reported. */
+  void afterTools(Out out, Consumer<Out> then) {
+    afterTools = ending.isEmpty() ? unused -> {} : then;
+    if (ending.isEmpty()) {
+      then.accept(out);
+    }
   }
 
   private boolean chunk(Json update, boolean thought, Out out) {
@@ -96,7 +124,7 @@ final class AcpTurn {
   AcpTool tool(String id, Json update, Out out) {
     AcpTool tool = tools.get(id);
     if (tool == null) {
-      tool = new AcpTool(dialect, id, parent(update));
+      tool = new AcpTool(decoder, id, parent(update));
       speech(tool.parent).endStep(out.within(tool.parent));
       tools.put(id, tool);
       usedTools = true;
@@ -106,7 +134,7 @@ final class AcpTurn {
 
   /** Sessions do not name the call that started them, so each takes the oldest one that is free. */
   private String parent(Json update) {
-    String child = dialect.child(update);
+    String child = decoder.child(update);
     if (tools.containsKey(child) || ids.containsKey(child)) {
       return child;
     } else if (!child.isEmpty() && !parents.containsKey(child)) {
@@ -136,7 +164,7 @@ final class AcpTurn {
     }
   }
 
-  void retry(Json update, AcpDialect.Retry retry, Out out) {
+  void retry(Json update, AcpDecoder.Retry retry, Out out) {
     String parent = parent(update);
     if (retry.continues()) {
       speech(parent).flush(out.within(parent));
@@ -170,6 +198,8 @@ final class AcpTurn {
 
   /** Reports what is still open, and returns the ids that belong to this turn. */
   Set<String> close(Out out) {
+    ending.forEach(tool -> tool.finish(out));
+    ending.clear();
     List.copyOf(subagentSpeech.keySet()).forEach(parent -> endSubagent(parent, out));
     speech.flush(out);
     tools.values().forEach(tool -> tool.abandon(out));

@@ -14,7 +14,8 @@ final class AcpUsage {
   /** Agents add costs up in binary floating point. */
   private static final int COST_DECIMALS = 12;
 
-  private final AcpDialect dialect;
+  private final AcpTraits traits;
+  private final AcpDecoder decoder;
   private Optional<BigDecimal> sessionCost;
   private Optional<BigDecimal> costBefore = Optional.empty();
   private Optional<BigDecimal> turnCost = Optional.empty();
@@ -22,8 +23,9 @@ final class AcpUsage {
   private Usage tokens = Usage.UNKNOWN;
 
   AcpUsage(AcpDialect dialect, Request request) {
-    this.dialect = dialect;
-    sessionCost = request.session().map(dialect::earlierCost).orElse(Optional.of(BigDecimal.ZERO));
+    traits = dialect.traits();
+    decoder = dialect.decoder();
+    sessionCost = request.session().map(decoder::earlierCost).orElse(Optional.of(BigDecimal.ZERO));
   }
 
   void begin() {
@@ -51,9 +53,9 @@ final class AcpUsage {
   }
 
   void tokens(Json result, boolean severalSteps) {
-    Usage reported = dialect.tokens(result, read(result.get("usage")));
+    Usage reported = decoder.tokens(result, read(result.get("usage")));
     tokens =
-        switch (dialect.counting()) {
+        switch (traits.counting()) {
           case TURN -> reported;
           case LAST_STEP -> severalSteps ? reported.asPartial() : reported;
           case PROCESS -> processTokens.hasFigures() ? reported.minus(processTokens) : reported;

@@ -15,15 +15,37 @@ public final class JsonRpc {
     void responded(Json response, Out out);
   }
 
+  /** Serves a request of the other side's, which waits for a {@link #respond} with its id. */
+  public interface Handler {
+    void requested(Json request, Out out);
+  }
+
   private static final int METHOD_NOT_FOUND = -32601;
 
   private final Json envelope;
   private final Map<Long, Continuation> awaited = new HashMap<>();
+  private final Map<String, Handler> handlers = new HashMap<>();
   private long lastId;
 
   /** Codex's dialect has no {@code jsonrpc} member. */
   public JsonRpc(boolean statesVersion) {
     envelope = statesVersion ? Json.object("jsonrpc", "2.0") : Json.object();
+  }
+
+  /** Names the handler of the other side's requests for this method. */
+  public void serve(String method, Handler handler) {
+    handlers.put(method, handler);
+  }
+
+  /** Passes a request to its handler. If it has none, rejects it and returns false. */
+  public boolean dispatchRequest(Json request, Out out) {
+    Handler handler = handlers.get(request.string("method"));
+    if (handler == null) {
+      reject(request, out);
+    } else {
+      handler.requested(request, out);
+    }
+    return handler != null;
   }
 
   public void request(String method, Json params, Out out, Continuation then) {

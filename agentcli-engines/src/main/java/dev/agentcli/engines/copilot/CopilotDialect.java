@@ -2,17 +2,13 @@ package dev.agentcli.engines.copilot;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.McpServer;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
-import dev.agentcli.engines.acp.AcpDialect;
-import dev.agentcli.engines.acp.PathScope;
+import dev.agentcli.engines.acp.AcpDecoder;
+import dev.agentcli.engines.acp.AcpTraits;
 import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Out;
-import dev.agentcli.spi.Probes;
-import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
-import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -21,64 +17,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Copilot CLI's way with the Agent Client Protocol. */
-final class CopilotDialect implements AcpDialect {
-  private static final String AGENT_MODE =
-      "https://agentclientprotocol.com/protocol/session-modes#agent";
+/** What Copilot CLI's messages mean. */
+final class CopilotDialect implements AcpDecoder {
+  static final AcpTraits TRAITS = AcpTraits.ORDERLY.withCounting(AcpTraits.Counting.PROCESS);
+
   private static final Pattern NOTICE = Pattern.compile("(?s)(Info|Warning|Error): (.*)");
   private static final Pattern PATCHED =
       Pattern.compile("(?im)^\\s*\\*\\*\\* *(?:(?:Add|Update|Delete) File|Move to):(.*)$");
 
-  private final Request planned;
-  private final PathScope scope;
-  private final List<String> serverSources;
   private final CopilotEvents events;
 
-  CopilotDialect(Request planned, PathScope scope, List<String> serverSources) {
-    this.planned = planned;
-    this.serverSources = serverSources;
-    this.scope = scope;
-    events = new CopilotEvents(planned.mcpServers());
-  }
-
-  @Override
-  public boolean accepts(Request next, Probes probes) {
-    return scope.isCurrent(probes)
-        && serverSources.equals(CopilotConfinement.serverSources(next, probes))
-        && (!next.access().isConfined() || CopilotConfinement.obstacle(next, probes).isEmpty());
-  }
-
-  @Override
-  public Json params(String method, Json standard) {
-    if (!method.equals("initialize")) {
-      return standard;
-    }
-    Json meta = Json.object(CopilotEvents.EXTENSION, Json.object("events", CopilotEvents.WANTED));
-    return standard.with(
-        "clientCapabilities", standard.get("clientCapabilities").with("_meta", meta));
-  }
-
-  @Override
-  public List<McpServer> mcpServers(Request request) {
-    return List.of();
-  }
-
-  /** A session keeps both settings from its earlier turns, and autopilot allows everything. */
-  @Override
-  public List<Choice> choices(Request request) {
-    return request.access().isConfined()
-        ? List.of(Choice.mode(AGENT_MODE), new Choice("allow_all", "off", Failure.Kind.CLI_ERROR))
-        : List.of();
+  CopilotDialect(CopilotEvents events) {
+    this.events = events;
   }
 
   @Override
   public void begin() {
     events.begin();
-  }
-
-  @Override
-  public String instructions() {
-    return planned.instructions().orElse("");
   }
 
   @Override
@@ -182,26 +137,6 @@ final class CopilotDialect implements AcpDialect {
   }
 
   @Override
-  public Decision decide(ToolCall call, Json params, Request request) {
-    String server = events.tool(call.id()).string("mcpServerName");
-    // Copilot ignores --add-dir here. It asks to read there, and then again to write.
-    boolean entersExtraDirectory =
-        params.get("toolCall").string("kind").equals("read")
-            && call.kind() != ToolCall.Kind.SHELL
-            && scope.isInExtraDirectories(call);
-    return entersExtraDirectory
-            || scope.mayWrite(call)
-            || request.mcpServers().stream().anyMatch(given -> given.name().equals(server))
-        ? Decision.ALLOW
-        : AcpDialect.super.decide(call, params, request);
-  }
-
-  @Override
-  public Counting counting() {
-    return Counting.PROCESS;
-  }
-
-  @Override
   public Usage tokens(Json result, Usage standard) {
     return events.hasCompacted() ? standard.asPartial() : standard;
   }
@@ -213,10 +148,5 @@ final class CopilotDialect implements AcpDialect {
         .filter(failure -> result.string("stopReason").equals("end_turn"))
         .<Verdict>map(Verdict.Failed::new)
         .orElse(standard);
-  }
-
-  @Override
-  public Duration settleTime() {
-    return Duration.ZERO;
   }
 }

@@ -6,6 +6,7 @@ import dev.agentcli.Capability;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.engines.common.Help;
@@ -104,10 +105,13 @@ public final class CopilotEngine implements Engine {
     PathScope scope =
         new PathScope(
             request, CopilotConfinement.OWN_FILES, CopilotConfinement.userFolder(probes), probes);
-    return new Launch.Start(
-        command.build(),
-        AcpProtocol.NAME,
-        new AcpProtocol(request, new CopilotDialect(request, scope, serverSources)));
+    CopilotEvents events = new CopilotEvents(request.mcpServers());
+    AcpDialect dialect =
+        new AcpDialect(
+            CopilotDialect.TRAITS,
+            new CopilotDialect(events),
+            new CopilotPolicy(request, scope, serverSources, events));
+    return new Launch.Start(command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect));
   }
 
   private static Json describe(McpServer server) {

@@ -4,12 +4,10 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
-import dev.agentcli.engines.acp.AcpDialect;
-import dev.agentcli.engines.acp.PathScope;
+import dev.agentcli.engines.acp.AcpDecoder;
+import dev.agentcli.engines.acp.AcpTraits;
 import dev.agentcli.engines.common.ProviderErrors;
 import dev.agentcli.spi.Out;
-import dev.agentcli.spi.Probes;
-import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
 import java.util.List;
@@ -19,8 +17,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gemini CLI's way with the Agent Client Protocol. */
-final class GeminiDialect implements AcpDialect {
+/** What Gemini CLI's messages mean. */
+final class GeminiDialect implements AcpDecoder {
+  static final AcpTraits TRAITS = AcpTraits.ORDERLY.withCommandMarks("/$");
+
   /** The model's own thoughts start with a bold subject, so none looks like this. */
   private static final Pattern RETRY =
       Pattern.compile("(?s)\\[Retry \\d+/\\d+] (.*)\\. Retrying in (\\d{1,6})s\\.\\.\\.");
@@ -30,41 +30,12 @@ final class GeminiDialect implements AcpDialect {
   private static final Pattern DIRECTORY =
       Pattern.compile("(?s)\\[in (.*?)]( \\(.*| \\[background])?");
 
-  private final PathScope scope;
-  private final String instructions;
-
   /** The reason for the last retry, until a response has come to its end. */
   private @Nullable Failure retried;
-
-  GeminiDialect(PathScope scope, String instructions) {
-    this.scope = scope;
-    this.instructions = instructions;
-  }
-
-  @Override
-  public boolean accepts(Request next, Probes probes) {
-    return scope.isCurrent(probes);
-  }
-
-  /** The model is a flag, and the session reports an alias by the name that it stands for. */
-  @Override
-  public List<Choice> choices(Request request) {
-    return List.of();
-  }
 
   @Override
   public void begin() {
     retried = null;
-  }
-
-  @Override
-  public String instructions() {
-    return instructions;
-  }
-
-  @Override
-  public String commandMarks() {
-    return "/$";
   }
 
   @Override
@@ -130,11 +101,6 @@ final class GeminiDialect implements AcpDialect {
     return new ToolCall(standard.id(), kind, name, command, directory, standard.input());
   }
 
-  @Override
-  public Decision decide(ToolCall call, Json params, Request request) {
-    return scope.mayWrite(call) ? Decision.ALLOW : AcpDialect.super.decide(call, params, request);
-  }
-
   /** Input includes the cached tokens, but output leaves the thoughts out. */
   @Override
   public Usage tokens(Json result, Usage standard) {
@@ -174,10 +140,5 @@ final class GeminiDialect implements AcpDialect {
       out.warning("Gemini CLI does not say if an output limit or a content filter cut an answer");
     }
     return standard;
-  }
-
-  @Override
-  public Duration settleTime() {
-    return Duration.ZERO;
   }
 }

@@ -3,6 +3,7 @@ package dev.agentcli.engines.gemini;
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.engines.common.Help;
@@ -99,10 +100,11 @@ public final class GeminiEngine implements Engine {
       command.arguments("--include-directories=" + extra);
     }
     request.model().ifPresent(model -> command.arguments("--model=" + model));
-    GeminiDialect dialect =
-        new GeminiDialect(
+    GeminiPolicy policy =
+        new GeminiPolicy(
             new PathScope(request, "\\.gemini|\\.agents", settings.folder(), probes),
             RepositoryInstructions.combined(request, repository));
+    AcpDialect dialect = new AcpDialect(GeminiDialect.TRAITS, new GeminiDialect(), policy);
     return new Launch.Start(
         command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect), warnings);
   }

@@ -5,7 +5,9 @@ import dev.agentcli.Json;
 import dev.agentcli.Session;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
+import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpSession;
+import dev.agentcli.engines.acp.AcpTraits;
 import dev.agentcli.engines.common.ProviderErrors;
 import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Out;
@@ -152,8 +154,8 @@ final class FirstMajorDialect extends OpenCodeDialect {
   }
 
   @Override
-  public Counting counting() {
-    return Counting.LAST_STEP;
+  AcpDialect dialect() {
+    return new AcpDialect(AcpTraits.ORDERLY.withCounting(AcpTraits.Counting.LAST_STEP), this, this);
   }
 
   @Override

@@ -2,7 +2,7 @@ package dev.agentcli.engines.opencode;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.engines.acp.AcpDialect;
+import dev.agentcli.engines.acp.AcpDecoder;
 import dev.agentcli.spi.Out;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -55,7 +55,7 @@ final class HiddenRetries {
   }
 
   /** The retry that voids the text so far, if this update begins the text of the next attempt. */
-  Optional<AcpDialect.Retry> shownBy(Json update) {
+  Optional<AcpDecoder.Retry> shownBy(Json update) {
     String type = update.string("sessionUpdate");
     boolean again = false;
     String message = update.string("messageId");
@@ -72,7 +72,7 @@ final class HiddenRetries {
     } else if (type.startsWith("tool_call")) {
       speaking = "";
     }
-    return again ? Optional.of(new AcpDialect.Retry(CAUSE, Optional.empty())) : Optional.empty();
+    return again ? Optional.of(new AcpDecoder.Retry(CAUSE, Optional.empty())) : Optional.empty();
   }
 
   boolean inLastStep() {

@@ -6,7 +6,10 @@ import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
+import dev.agentcli.engines.acp.AcpDecoder;
 import dev.agentcli.engines.acp.AcpDialect;
+import dev.agentcli.engines.acp.AcpPolicy;
+import dev.agentcli.engines.acp.AcpTraits;
 import dev.agentcli.engines.common.Records;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Out;
@@ -23,7 +26,7 @@ import java.util.OptionalInt;
 import java.util.regex.Matcher;
 
 /** OpenCode's use of the Agent Client Protocol, as version 2 has it. */
-class OpenCodeDialect implements AcpDialect {
+class OpenCodeDialect implements AcpDecoder, AcpPolicy {
   /**
    * What was settled when the process was planned.
    *
@@ -47,6 +50,10 @@ class OpenCodeDialect implements AcpDialect {
 
   OpenCodeDialect(Setup setup) {
     this.setup = setup;
+  }
+
+  AcpDialect dialect() {
+    return new AcpDialect(AcpTraits.ORDERLY, this, this);
   }
 
   @Override
@@ -168,7 +175,7 @@ class OpenCodeDialect implements AcpDialect {
     boolean approved = subject.equals(asked.put(call.id(), subject));
     boolean ofHost =
         params.get("toolCall").string("kind").equals("other") && setup.servers.offer(call.name());
-    return approved || ofHost ? Decision.ALLOW : AcpDialect.super.decide(call, params, request);
+    return approved || ofHost ? Decision.ALLOW : AcpPolicy.super.decide(call, params, request);
   }
 
   @Override
@@ -192,11 +199,6 @@ class OpenCodeDialect implements AcpDialect {
   @Override
   public Verdict exited(Protocol.Exit exit, Verdict standard) {
     return exit.records() == 0 ? OpenCodeFailures.atStart(exit) : standard;
-  }
-
-  @Override
-  public Duration settleTime() {
-    return Duration.ZERO;
   }
 
   @Override

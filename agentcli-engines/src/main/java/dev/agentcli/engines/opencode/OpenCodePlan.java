@@ -6,7 +6,7 @@ import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.engines.OpenCodeOptions;
-import dev.agentcli.engines.acp.AcpDialect.Choice;
+import dev.agentcli.engines.acp.AcpPolicy.Choice;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.common.Locations;
 import dev.agentcli.engines.common.RepositoryInstructions;
@@ -175,7 +175,7 @@ final class OpenCodePlan {
         new OpenCodeDialect.Setup(
             installation, choices(model), model, confinement, servers, Locations.home(probes));
     if (major == Major.V2) {
-      return new AcpProtocol(request, new OpenCodeDialect(setup));
+      return new AcpProtocol(request, new OpenCodeDialect(setup).dialect());
     }
     // It also serves HTTP, by default to anyone, and the user's configuration may name the address.
     command
@@ -188,7 +188,8 @@ final class OpenCodePlan {
     }
     return new AcpProtocol(
         request,
-        new FirstMajorDialect(setup, request, UserConfig.read(probes).lowestOutputLimit()));
+        new FirstMajorDialect(setup, request, UserConfig.read(probes).lowestOutputLimit())
+            .dialect());
   }
 
   /** The configured model is named too, since ACP would swap one that is gone for a hosted one. */

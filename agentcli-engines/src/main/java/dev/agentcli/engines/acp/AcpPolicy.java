@@ -1,0 +1,106 @@
+package dev.agentcli.engines.acp;
+
+import dev.agentcli.Access;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
+import dev.agentcli.ToolCall;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Protocol;
+import dev.agentcli.spi.Request;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** What we ask of one agent, and what we allow it. The defaults follow the specification. */
+public interface AcpPolicy {
+  /** What becomes of a request for permission. */
+  enum Decision {
+    ALLOW,
+    DENY,
+    /** Left to the named commands and the handler. With neither, it is denied. */
+    ASK
+  }
+
+  /**
+   * A setting that the session must have, or else no prompt is sent.
+   *
+   * @param option the id or the category of a configuration option
+   * @param otherwise the turn's failure if the agent does not take the value
+   */
+  record Choice(String option, String value, Failure.Kind otherwise) {
+    public static Choice mode(String id) {
+      return new Choice("mode", id, Failure.Kind.CLI_ERROR);
+    }
+
+    public static Choice model(String id) {
+      return new Choice("model", id, Failure.Kind.MODEL_UNAVAILABLE);
+    }
+
+    public static Choice effort(String level) {
+      return new Choice("thought_level", level, Failure.Kind.MODEL_UNAVAILABLE);
+    }
+  }
+
+  /** As {@link Protocol#accepts}, so read no changing state. */
+  default boolean accepts(Request next, Probes probes) {
+    return true;
+  }
+
+  /**
+   * The parameters of a request that we send: {@code initialize}, {@code session/new}, {@code
+   * session/resume}, {@code session/load}, {@code session/fork} or {@code session/prompt}.
+   */
+  default Json params(String method, Json standard) {
+    return standard;
+  }
+
+  /** The servers to name when the session is opened. */
+  default List<McpServer> mcpServers(Request request) {
+    return request.mcpServers();
+  }
+
+  /** The settings to make, in order. They are checked again before each prompt. */
+  default List<Choice> choices(Request request) {
+    return Stream.concat(
+            request.model().map(Choice::model).stream(),
+            request.effort().map(Choice::effort).stream())
+        .toList();
+  }
+
+  /**
+   * The last step of a process's start, as for waiting until its MCP servers have started. Call
+   * {@code ready} now or from a later callback, or abort.
+   */
+  default void prepare(AcpSession session, Out out, Consumer<Out> ready) {
+    ready.accept(out);
+  }
+
+  /** How long after {@link #prepare} the first prompt must wait. */
+  default Duration startPause(Request request) {
+    return Duration.ZERO;
+  }
+
+  /** As {@link #prepare}, before each prompt, as for checking that the servers still run. */
+  default void beforePrompt(AcpSession session, Out out, Consumer<Out> ready) {
+    ready.accept(out);
+  }
+
+  /**
+   * What goes ahead of a process's first prompt, for an agent with no channel of its own; or "".
+   */
+  default String instructions() {
+    return "";
+  }
+
+  /**
+   * Decides on a request for permission.
+   *
+   * @param params those of the {@code session/request_permission}
+   */
+  default Decision decide(ToolCall call, Json params, Request request) {
+    return request.access() == Access.FULL ? Decision.ALLOW : Decision.ASK;
+  }
+}
