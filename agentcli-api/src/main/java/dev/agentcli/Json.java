@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -133,7 +134,9 @@ public final class Json {
       ArrayNode array = nodes.arrayNode();
       items.forEach(item -> array.add(toNode(item)));
       return array;
-    } else if (value instanceof String || value instanceof Path || value instanceof Enum) {
+    } else if (value instanceof Path path) {
+      return nodes.textNode(PathText.of(path));
+    } else if (value instanceof String || value instanceof Enum) {
       return nodes.textNode(value.toString());
     } else if (value instanceof Boolean flag) {
       return nodes.booleanNode(flag);

@@ -2,9 +2,9 @@ package dev.agentcli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentcli.spi.PathText;
 import java.math.BigDecimal;
 import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
 import java.util.Base64;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -58,7 +58,7 @@ final class SessionToken {
       return new Session(
           json.string("engine"),
           json.string("id"),
-          present(json.string("directory")).map(Path::of),
+          present(json.string("directory")).map(PathText::parse),
           new Usage(
               usage.integer("input"),
               usage.integer("cached"),

@@ -64,7 +64,7 @@ public final class Command {
    * the given folder. The path has forward slashes on every system, so it needs no escaping.
    */
   public static String resolve(String text, Path privateFolder) {
-    String folder = privateFolder.toString().replace(File.separatorChar, '/');
+    String folder = PathText.of(privateFolder).replace(File.separatorChar, '/');
     return REFERENCE
         .matcher(text)
         .replaceAll(name -> Matcher.quoteReplacement(folder + "/" + name.group(1)));
@@ -122,7 +122,9 @@ public final class Command {
   /** The program and its arguments. Variables and files may hold secrets, and are left out. */
   @Override
   public String toString() {
-    return program + " " + REFERENCE.matcher(String.join(" ", arguments)).replaceAll("<$1>");
+    return PathText.of(program)
+        + " "
+        + REFERENCE.matcher(String.join(" ", arguments)).replaceAll("<$1>");
   }
 
   /** Collects a command. */

@@ -1,5 +1,6 @@
 package dev.agentcli.process;
 
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher.Lookup;
 import java.io.File;
 import java.io.IOException;
@@ -41,7 +42,11 @@ final class ExecutableSearch {
         names.stream().flatMap(name -> extensions().map(end -> name + end)).toList();
     for (int i = 0; i < directories.size(); i++) {
       Optional<Path> found =
-          files.stream().map(directories.get(i)::resolve).filter(this::isProgram).findFirst();
+          files.stream()
+              .map(PathText::parse)
+              .map(directories.get(i)::resolve)
+              .filter(this::isProgram)
+              .findFirst();
       if (found.isPresent()) {
         return new Lookup(found, directories.subList(0, i + 1));
       }
@@ -80,7 +85,7 @@ final class ExecutableSearch {
       paths =
           segment.equals("*")
               ? paths.flatMap(ExecutableSearch::subdirectories)
-              : paths.map(path -> path.resolve(segment));
+              : paths.map(path -> PathText.resolve(path, segment));
     }
     return paths;
   }
@@ -98,7 +103,7 @@ final class ExecutableSearch {
 
   static Stream<Path> absolute(String text) {
     try {
-      return Stream.of(Path.of(text)).filter(Path::isAbsolute);
+      return Stream.of(PathText.parse(text)).filter(Path::isAbsolute);
     } catch (InvalidPathException notAPath) {
       return Stream.empty();
     }

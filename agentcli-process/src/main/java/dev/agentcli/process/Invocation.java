@@ -1,6 +1,7 @@
 package dev.agentcli.process;
 
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -37,7 +38,7 @@ record Invocation(
   /** The same, started by a program that executes the rest of its arguments. */
   Invocation behind(Path wrapper, String... options) {
     List<String> all = new ArrayList<>(List.of(options));
-    all.add(program.toString());
+    all.add(PathText.of(program));
     all.addAll(arguments);
     return new Invocation(wrapper, all, directory, environment);
   }
@@ -49,7 +50,7 @@ record Invocation(
   }
 
   IOException failure(String reason) {
-    return new IOException("Cannot run " + program + ": " + reason);
+    return new IOException("Cannot run " + PathText.of(program) + ": " + reason);
   }
 
   /** Arguments and variables may hold secrets. */

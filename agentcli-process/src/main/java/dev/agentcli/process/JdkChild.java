@@ -1,6 +1,8 @@
 package dev.agentcli.process;
 
 import dev.agentcli.ExitStatus;
+import dev.agentcli.spi.PathText;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -17,8 +19,9 @@ record JdkChild(Process process, Pipes pipes) implements Child {
           : Charset.defaultCharset();
 
   static JdkChild spawn(Invocation invocation) throws IOException {
-    ProcessBuilder builder = new ProcessBuilder().directory(invocation.directory().toFile());
-    builder.command().add(encodable(invocation, invocation.program().toString()));
+    ProcessBuilder builder = new ProcessBuilder();
+    builder.directory(new File(encodable(invocation, PathText.of(invocation.directory()))));
+    builder.command().add(encodable(invocation, PathText.of(invocation.program())));
     for (String argument : invocation.arguments()) {
       builder.command().add(encodable(invocation, argument));
     }
@@ -43,7 +46,7 @@ record JdkChild(Process process, Pipes pipes) implements Child {
   private static String encodable(Invocation invocation, String text) throws IOException {
     if (!CHARSET.newEncoder().canEncode(text)) {
       throw invocation.failure(
-          "an argument or a variable cannot be written in "
+          "a path, an argument or a variable cannot be written in "
               + CHARSET
               + ". Start the JVM with a UTF-8 locale, or let JNA load");
     }

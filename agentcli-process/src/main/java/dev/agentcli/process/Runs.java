@@ -1,6 +1,7 @@
 package dev.agentcli.process;
 
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.RunningProcess;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,7 +36,7 @@ final class Runs {
       Invocation invocation = Invocation.of(command, folder);
       // The system has one error for a missing program and a missing directory.
       if (!Files.isDirectory(invocation.directory())) {
-        throw invocation.failure(invocation.directory() + " is not a directory");
+        throw invocation.failure(PathText.of(invocation.directory()) + " is not a directory");
       }
       process = new ContainedProcess(platform.start(invocation), folder, this::ended);
       if (command.stopsAtShutdown()) {
