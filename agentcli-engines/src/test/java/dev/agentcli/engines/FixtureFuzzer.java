@@ -3,7 +3,7 @@ package dev.agentcli.engines;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentcli.testkit.internal.Recording;
+import dev.agentcli.testkit.internal.record.Recording;
 
 /** A target of .ci/fuzz: a text is refused as a fixture, or is written as one that reads alike. */
 public final class FixtureFuzzer {

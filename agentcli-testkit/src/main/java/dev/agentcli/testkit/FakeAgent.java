@@ -3,7 +3,8 @@ package dev.agentcli.testkit;
 import dev.agentcli.Agent;
 import dev.agentcli.Failure;
 import dev.agentcli.Session;
-import dev.agentcli.testkit.internal.cli.Dialect;
+import dev.agentcli.testkit.internal.fake.Dialect;
+import dev.agentcli.testkit.internal.fake.FakeAgentServer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -29,10 +30,10 @@ import java.util.Set;
 public class FakeAgent implements AutoCloseable {
   private static final String JUNIT = "org.junit.jupiter.api.extension.Extension";
 
-  private final Theatre theatre;
+  private final FakeAgentServer server;
 
-  FakeAgent(Theatre theatre) {
-    this.theatre = theatre;
+  FakeAgent(FakeAgentServer server) {
+    this.server = server;
   }
 
   /**
@@ -41,7 +42,7 @@ public class FakeAgent implements AutoCloseable {
    * @param cli "claude", "codex", "antigravity", "opencode1" or "opencode2"; "opencode" is 2
    */
   public static FakeAgent of(String cli) {
-    return create(Theatre.imitating(Dialect.named(cli)));
+    return create(FakeAgentServer.imitating(Dialect.named(cli)));
   }
 
   /**
@@ -51,29 +52,29 @@ public class FakeAgent implements AutoCloseable {
    * or session.
    */
   public static FakeAgent replaying(Fixture fixture) {
-    return create(Theatre.replaying(fixture.recording));
+    return create(FakeAgentServer.replaying(fixture.recording));
   }
 
   // JUnit asks that the object be an extension, not the field's type. Only a subclass names JUnit,
   // and it is not loaded without it.
-  private static FakeAgent create(Theatre theatre) {
+  private static FakeAgent create(FakeAgentServer server) {
     try {
       Class<?> junit = Class.forName(JUNIT, false, FakeAgent.class.getClassLoader());
       FakeAgent.class.getModule().addReads(junit.getModule());
-      return FakeAgentExtension.create(theatre);
+      return FakeAgentExtension.create(server);
     } catch (ClassNotFoundException e) {
-      return new FakeAgent(theatre);
+      return new FakeAgent(server);
     }
   }
 
   /** The program to run. The path stays the same, and needs nothing from the environment. */
   public final Path executable() {
-    return theatre.executable();
+    return server.executable();
   }
 
   /** The id of the engine that drives this CLI. */
   public final String engine() {
-    return theatre.engine();
+    return server.engine();
   }
 
   /**
@@ -81,7 +82,7 @@ public class FakeAgent implements AutoCloseable {
    * reads this machine's real agent configuration, which can change or refuse a turn.
    */
   public final Map<String, String> environment() {
-    String home = theatre.home().toString();
+    String home = server.home().toString();
     return Map.of("HOME", home, "USERPROFILE", home);
   }
 
@@ -95,22 +96,22 @@ public class FakeAgent implements AutoCloseable {
 
   /** Queues a script, which the first call to find it at the head of the queue plays. */
   public final Script next() {
-    return theatre.next();
+    return new Script(engine(), server.dialect(), server.next());
   }
 
   /** Sets the script for every call that finds the queue empty. Without one, that is an error. */
   public final Script otherwise() {
-    return theatre.otherwise();
+    return new Script(engine(), server.dialect(), server.otherwise());
   }
 
   /** The turns asked for so far, in order. */
   public final List<Call> calls() {
-    return theatre.calls();
+    return server.calls();
   }
 
   /** The answers to its requests for approval so far, in order. A withdrawn request has none. */
   public final List<Decision> decisions() {
-    return List.copyOf(theatre.backstage.decisions);
+    return List.copyOf(server.state.decisions);
   }
 
   /**
@@ -118,7 +119,7 @@ public class FakeAgent implements AutoCloseable {
    * that reason has sent no prompt, so it is no call and takes no script.
    */
   public final void breakMcpServer(String name) {
-    theatre.backstage.brokenServers.add(name);
+    server.state.brokenServers.add(name);
   }
 
   /**
@@ -127,7 +128,7 @@ public class FakeAgent implements AutoCloseable {
    * @throws AssertionError if it has not come within 60 seconds
    */
   public final Call awaitCall(int index) throws InterruptedException {
-    return theatre.awaitCall(index);
+    return server.awaitCall(index);
   }
 
   /**
@@ -135,12 +136,12 @@ public class FakeAgent implements AutoCloseable {
    * the fake finds no session that it did not start.
    */
   public final Session newSession(Path directory) {
-    return theatre.newSession(directory);
+    return server.newSession(directory);
   }
 
   /** The kinds that {@link Script#fails} takes for this CLI. */
   public final Set<Failure.Kind> failureKinds() {
-    return theatre.failureKinds();
+    return server.failureKinds();
   }
 
   /**
@@ -149,7 +150,7 @@ public class FakeAgent implements AutoCloseable {
    * @throws AssertionError if there was such a process, or a call that had no script
    */
   public final void verify() {
-    List<String> problems = theatre.takeProblems();
+    List<String> problems = server.takeProblems();
     if (!problems.isEmpty()) {
       throw new AssertionError("The fake " + engine() + " saw: " + String.join("; ", problems));
     }
@@ -157,7 +158,7 @@ public class FakeAgent implements AutoCloseable {
 
   /** Forgets the scripts, calls, decisions and broken servers. Sessions stay. */
   public final void reset() {
-    theatre.reset();
+    server.reset();
   }
 
   /** Does {@link #verify()}, and removes the executable. */
@@ -166,7 +167,7 @@ public class FakeAgent implements AutoCloseable {
     try {
       verify();
     } finally {
-      theatre.close();
+      server.close();
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.agentcli.testkit;
 
+import dev.agentcli.testkit.internal.fake.FakeAgentServer;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
@@ -16,12 +17,12 @@ final class FakeAgentExtension extends FakeAgent implements BeforeEachCallback, 
   // A call does not say which test made it, so tests that share a fake take turns.
   private final Semaphore turn = new Semaphore(1, true);
 
-  private FakeAgentExtension(Theatre theatre) {
-    super(theatre);
+  private FakeAgentExtension(FakeAgentServer server) {
+    super(server);
   }
 
-  static FakeAgent create(Theatre theatre) {
-    return new FakeAgentExtension(theatre);
+  static FakeAgent create(FakeAgentServer server) {
+    return new FakeAgentExtension(server);
   }
 
   @Override

@@ -2,8 +2,8 @@ package dev.agentcli.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.agentcli.testkit.internal.Recording;
-import dev.agentcli.testkit.internal.cli.Dialect;
+import dev.agentcli.testkit.internal.fake.Dialect;
+import dev.agentcli.testkit.internal.record.Recording;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

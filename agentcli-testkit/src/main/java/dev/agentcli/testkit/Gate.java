@@ -1,7 +1,7 @@
 package dev.agentcli.testkit;
 
-import dev.agentcli.testkit.internal.Threads;
-import java.time.Duration;
+import static dev.agentcli.testkit.internal.Arrivals.PATIENCE;
+
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -11,9 +11,6 @@ import java.util.concurrent.TimeUnit;
  * Thread-safe.
  */
 public final class Gate {
-  /** How long the testkit waits for something that should come soon. */
-  static final Duration PATIENCE = Duration.ofSeconds(60);
-
   private final CountDownLatch reached = new CountDownLatch(1);
   private final CompletableFuture<Void> released = new CompletableFuture<>();
 
@@ -40,9 +37,5 @@ public final class Gate {
   CompletableFuture<Void> arrive() {
     reached.countDown();
     return released;
-  }
-
-  void pass() throws InterruptedException {
-    Threads.await(arrive());
   }
 }

@@ -2,6 +2,14 @@ package dev.agentcli.testkit;
 
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
+import dev.agentcli.testkit.internal.model.Response;
+import dev.agentcli.testkit.internal.model.Response.Ending;
+import dev.agentcli.testkit.internal.model.Response.HttpError;
+import dev.agentcli.testkit.internal.model.Response.Part;
+import dev.agentcli.testkit.internal.model.Response.Reasoning;
+import dev.agentcli.testkit.internal.model.Response.Text;
+import dev.agentcli.testkit.internal.model.Response.Tool;
+import dev.agentcli.testkit.internal.model.Response.Wait;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,34 +26,10 @@ import java.util.Optional;
  * }</pre>
  */
 public final class Reply {
-  sealed interface Part {}
-
-  record Text(String text) implements Part {}
-
-  record Reasoning(String text) implements Part {}
-
-  /** A custom tool takes free text as its input, and any other takes JSON text. */
-  record Tool(String namespace, String name, String input, boolean custom) implements Part {}
-
-  record Wait(Gate gate) implements Part {}
-
-  record HttpError(int status, String type, String message) {}
-
-  enum Ending {
-    FINISHED,
-    TOKEN_LIMIT,
-    CONTENT_FILTER,
-    CUT
-  }
-
   private static final Reply EMPTY =
       new Reply(List.of(), Usage.of(100, 20), Ending.FINISHED, Optional.empty(), Map.of());
 
-  final List<Part> parts;
-  final Usage usage;
-  final Ending ending;
-  final Optional<HttpError> error;
-  final Map<String, String> headers;
+  final Response response;
 
   private Reply(
       List<Part> parts,
@@ -53,11 +37,7 @@ public final class Reply {
       Ending ending,
       Optional<HttpError> error,
       Map<String, String> headers) {
-    this.parts = List.copyOf(parts);
-    this.usage = usage;
-    this.ending = ending;
-    this.error = error;
-    this.headers = Map.copyOf(headers);
+    response = new Response(parts, usage, ending, error, headers);
   }
 
   /** A response with no content, to which any part can be added. */
@@ -94,7 +74,8 @@ public final class Reply {
       throw new IllegalArgumentException("Not an HTTP error status: " + status);
     }
     HttpError error = new HttpError(status, type, message);
-    return new Reply(List.of(), EMPTY.usage, Ending.FINISHED, Optional.of(error), Map.of());
+    return new Reply(
+        List.of(), EMPTY.response.usage(), Ending.FINISHED, Optional.of(error), Map.of());
   }
 
   /** Adds text. Texts with nothing or only a gate between them are one message. */
@@ -129,18 +110,19 @@ public final class Reply {
 
   /** Holds the stream here, with all earlier parts sent, until the gate is released. */
   public Reply andWaitAt(Gate gate) {
-    return and(new Wait(gate));
+    return and(new Wait(gate::arrive));
   }
 
   /** Reports these counts, in place of 100 tokens of input and 20 of output. */
   public Reply withUsage(Usage usage) {
-    return new Reply(parts, usage, ending, error, headers);
+    return new Reply(
+        response.parts(), usage, response.ending(), response.error(), response.headers());
   }
 
   public Reply withHeader(String name, String value) {
-    Map<String, String> more = new HashMap<>(headers);
+    Map<String, String> more = new HashMap<>(response.headers());
     more.put(name, value);
-    return new Reply(parts, usage, ending, error, more);
+    return new Reply(response.parts(), response.usage(), response.ending(), response.error(), more);
   }
 
   /** Ends as a response that reached the output token limit. */
@@ -158,24 +140,21 @@ public final class Reply {
     return ending(Ending.CUT);
   }
 
-  boolean callsTools() {
-    return parts.stream().anyMatch(Tool.class::isInstance);
-  }
-
   private Reply and(Part part) {
     requireStream();
-    List<Part> more = new ArrayList<>(parts);
+    List<Part> more = new ArrayList<>(response.parts());
     more.add(part);
-    return new Reply(more, usage, ending, error, headers);
+    return new Reply(
+        more, response.usage(), response.ending(), response.error(), response.headers());
   }
 
   private Reply ending(Ending end) {
     requireStream();
-    return new Reply(parts, usage, end, error, headers);
+    return new Reply(response.parts(), response.usage(), end, response.error(), response.headers());
   }
 
   private void requireStream() {
-    if (error.isPresent()) {
+    if (response.error().isPresent()) {
       throw new IllegalStateException("An HTTP error has no content and no ending");
     }
   }

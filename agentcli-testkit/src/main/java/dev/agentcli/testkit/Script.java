@@ -6,18 +6,17 @@ import dev.agentcli.Usage;
 import dev.agentcli.testkit.internal.Filler;
 import dev.agentcli.testkit.internal.TurnOver;
 import dev.agentcli.testkit.internal.cli.Action;
-import dev.agentcli.testkit.internal.cli.Dialect;
-import dev.agentcli.testkit.internal.cli.Imitation;
+import dev.agentcli.testkit.internal.cli.FakeCli;
+import dev.agentcli.testkit.internal.fake.Dialect;
+import dev.agentcli.testkit.internal.fake.ScriptRun;
+import dev.agentcli.testkit.internal.fake.Steps;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /**
  * What a {@link FakeAgent} does in one turn: steps in order, said in the engine's own wire format.
@@ -38,13 +37,12 @@ public final class Script {
 
   private final String engine;
   private final Optional<Dialect> dialect;
-  private final List<Performance.Step> settings = new CopyOnWriteArrayList<>();
-  private final List<Performance.Step> steps = new CopyOnWriteArrayList<>();
+  private final Steps steps;
   private Optional<String> ending = Optional.empty();
-  private volatile Optional<Failure.Kind> sessionFailure = Optional.empty();
   private boolean begun;
 
-  Script(String engine, Optional<Dialect> dialect) {
+  Script(String engine, Optional<Dialect> dialect, Steps steps) {
+    this.steps = steps;
     this.engine = engine;
     this.dialect = dialect;
   }
@@ -154,7 +152,7 @@ public final class Script {
   /** The turn's cost, which comes with its last response. Codex and Antigravity report none. */
   public Script costs(BigDecimal usd) {
     requireDialect();
-    settings.add(performance -> performance.cli().costs(usd));
+    steps.addSetting(run -> run.cli().costs(usd));
     return this;
   }
 
@@ -164,7 +162,7 @@ public final class Script {
    */
   public Script uses(Usage usage) {
     requireDialect();
-    settings.add(performance -> performance.cli().reports(usage));
+    steps.addSetting(run -> run.cli().reports(usage));
     return this;
   }
 
@@ -195,13 +193,13 @@ public final class Script {
     if (begun && AT_START.contains(kind)) {
       throw new IllegalStateException(kind + " happens before a turn begins, so script it first");
     }
-    sessionFailure =
-        Optional.of(kind)
-            .filter(Set.of(Failure.Kind.SESSION_NOT_FOUND, Failure.Kind.SESSION_BUSY)::contains);
+    if (kind == Failure.Kind.SESSION_NOT_FOUND || kind == Failure.Kind.SESSION_BUSY) {
+      steps.failSession(kind);
+    }
     return ends(
         "fails",
-        performance -> {
-          throw new TurnOver(performance.cli().fails(kind, retryAfter));
+        run -> {
+          throw new TurnOver(run.cli().fails(kind, retryAfter));
         });
   }
 
@@ -210,10 +208,8 @@ public final class Script {
     String cli = requireDialect().id();
     Fixture oneWay = Fixture.bundled(cli, name);
     return replays(
-        performance ->
-            Dialect.isServer(performance.process.arguments())
-                ? Fixture.bundledTwoWay(cli, name)
-                : oneWay);
+        run ->
+            FakeCli.isServer(run.process.arguments()) ? Fixture.bundledTwoWay(cli, name) : oneWay);
   }
 
   /**
@@ -227,20 +223,20 @@ public final class Script {
       throw new IllegalArgumentException(
           "The fixture is of " + fixture.engine() + ", and the fake of " + engine);
     }
-    return replays(performance -> fixture);
+    return replays(run -> fixture);
   }
 
-  private Script replays(Function<Performance, Fixture> choice) {
+  private Script replays(Function<ScriptRun, Fixture> choice) {
     return ends(
         "replays",
-        performance -> {
-          throw new TurnOver(performance.replay(choice.apply(performance).recording.turn()));
+        run -> {
+          throw new TurnOver(run.replay(choice.apply(run).recording.turn()));
         });
   }
 
   /** Has the replay take as long as the recording did. */
   public Script atRecordedPace() {
-    settings.add(performance -> performance.paced = true);
+    steps.addSetting(run -> run.paced = true);
     return this;
   }
 
@@ -248,9 +244,9 @@ public final class Script {
   public Script waitsAt(Gate gate) {
     begun = true;
     return step(
-        performance -> {
-          performance.settle();
-          performance.pause(gate.arrive());
+        run -> {
+          run.settle();
+          run.pause(gate.arrive());
         });
   }
 
@@ -258,15 +254,15 @@ public final class Script {
   public Script hangs() {
     return ends(
         "hangs",
-        performance -> {
-          performance.settle();
-          performance.pause(new CompletableFuture<>());
+        run -> {
+          run.settle();
+          run.pause(new CompletableFuture<>());
         });
   }
 
   /** Does not exit if this is its last turn. */
   public Script lingers() {
-    settings.add(performance -> performance.lingers = true);
+    steps.addSetting(run -> run.lingers = true);
     return this;
   }
 
@@ -275,32 +271,32 @@ public final class Script {
     if (exitCode < 0 || exitCode > 255) {
       throw new IllegalArgumentException("An exit code is from 0 to 255, not " + exitCode);
     }
-    return ends("crashes", performance -> performance.crash(exitCode));
+    return ends("crashes", run -> run.crash(exitCode));
   }
 
   /** Exits with 0 halfway through the next record, which after the last step is the final one. */
   public Script cutsRecord() {
     begun = true;
     return step(
-        performance -> {
-          performance.settle();
-          performance.process.cutNextRecord();
+        run -> {
+          run.settle();
+          run.process.cutNextRecord();
         });
   }
 
   /** Prints a line on stdout as it stands. */
   public Script prints(String line) {
-    return step(performance -> performance.process.println(line));
+    return step(run -> run.process.println(line));
   }
 
   public Script printsToStderr(String line) {
-    return step(performance -> performance.process.errorln(line));
+    return step(run -> run.process.errorln(line));
   }
 
   /** Writes this many bytes of log lines on stderr. */
   public Script floodsStderr(long bytes) {
     String line = "DEBUG " + ".".repeat(121) + "\n";
-    return step(performance -> Filler.write(bytes, line, performance.process::stderr));
+    return step(run -> Filler.write(bytes, line, run.process::stderr));
   }
 
   /** Prints a tool's result in a record of a little over this many bytes. */
@@ -310,49 +306,31 @@ public final class Script {
 
   /** From here on, only a kill ends the process early: it ignores interrupts too. */
   public Script ignoresSigterm() {
-    return step(performance -> performance.process.ignoreSigterm());
+    return step(run -> run.process.ignoreSigterm());
   }
 
   /** Starts a process that holds both outputs open and outlives the CLI, until it is killed. */
   public Script leavesDaemon() {
-    return step(Performance::leaveDaemon);
-  }
-
-  /** Why the session cannot be reopened, if that is how this script fails. */
-  Optional<Failure.Kind> sessionFailure() {
-    return sessionFailure;
-  }
-
-  /** Plays the steps, and the ending for a script that has none of its own. Gives the exit code. */
-  int play(Performance performance, Performance.Step otherwise) throws InterruptedException {
-    try {
-      for (Performance.Step step : Stream.concat(settings.stream(), steps.stream()).toList()) {
-        step.play(performance);
-      }
-      otherwise.play(performance);
-      return 0;
-    } catch (TurnOver over) {
-      return over.status();
-    }
+    return step(ScriptRun::leaveDaemon);
   }
 
   private interface Speech {
-    void accept(Imitation cli) throws InterruptedException;
+    void accept(FakeCli cli) throws InterruptedException;
   }
 
   private Script speaks(Speech speech) {
     requireDialect();
     begun = true;
-    return step(performance -> speech.accept(performance.cli()));
+    return step(run -> speech.accept(run.cli()));
   }
 
-  private Script ends(String name, Performance.Step step) {
+  private Script ends(String name, ScriptRun.Step step) {
     step(step);
     ending = Optional.of(name);
     return this;
   }
 
-  private Script step(Performance.Step step) {
+  private Script step(ScriptRun.Step step) {
     if (ending.isPresent()) {
       throw new IllegalStateException(
           "The turn ends at " + ending.get() + "(). Call next() on the fake for another turn");

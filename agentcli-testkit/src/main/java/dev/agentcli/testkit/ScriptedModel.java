@@ -6,7 +6,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.agentcli.Json;
+import dev.agentcli.testkit.internal.Arrivals;
 import dev.agentcli.testkit.internal.Threads;
+import dev.agentcli.testkit.internal.model.ChatWire;
+import dev.agentcli.testkit.internal.model.GeminiWire;
+import dev.agentcli.testkit.internal.model.MessagesWire;
+import dev.agentcli.testkit.internal.model.ModelWire;
+import dev.agentcli.testkit.internal.model.Response;
+import dev.agentcli.testkit.internal.model.ResponsesWire;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -174,7 +181,8 @@ public final class ScriptedModel implements AutoCloseable {
         }
         Request request = new Request(api, headers, json);
         try {
-          answer(exchange, request, asksForTitle(request) ? Reply.text("Title") : take(request));
+          Reply reply = asksForTitle(request) ? Reply.text("Title") : take(request);
+          answer(exchange, request, reply.response);
         } catch (InterruptedException e) {
           Thread.currentThread().interrupt();
           throw new IOException("The scripted model was closed", e);
@@ -210,11 +218,11 @@ public final class ScriptedModel implements AutoCloseable {
     return otherwise.apply(request);
   }
 
-  private static void answer(HttpExchange exchange, Request request, Reply reply)
+  private static void answer(HttpExchange exchange, Request request, Response reply)
       throws IOException, InterruptedException {
-    reply.headers.forEach(exchange.getResponseHeaders()::set);
-    if (reply.error.isPresent()) {
-      fail(exchange, request.api(), reply.error.get());
+    reply.headers().forEach(exchange.getResponseHeaders()::set);
+    if (reply.error().isPresent()) {
+      fail(exchange, request.api(), reply.error().get());
     } else if (request.api() == Api.ANTHROPIC_MESSAGES && !request.body().isTrue("stream")) {
       MessagesWire wire = new MessagesWire(reply, request.model(), OutputStream.nullOutputStream());
       wire.stream();
@@ -235,7 +243,7 @@ public final class ScriptedModel implements AutoCloseable {
     exchange.close();
   }
 
-  private static void fail(HttpExchange exchange, Api api, Reply.HttpError error)
+  private static void fail(HttpExchange exchange, Api api, Response.HttpError error)
       throws IOException {
     // OpenCode's retries take over a minute and have no setting. Version 1 heeds the first header
     // and version 2 the second.

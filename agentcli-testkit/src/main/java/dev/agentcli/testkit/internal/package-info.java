@@ -1,4 +1,4 @@
-/** The fake's process, and recorded processes. Not API. */
+/** What the testkit's parts share. Not API. */
 @NullMarked
 package dev.agentcli.testkit.internal;
 

@@ -76,9 +76,9 @@ public sealed interface Action {
 
   /** The status, and the tool's output or error. */
   record Effect(Status status, String output) {
-    static final Effect DENIED = new Effect(Status.DENIED, "Permission denied");
+    public static final Effect DENIED = new Effect(Status.DENIED, "Permission denied");
 
-    boolean succeeded() {
+    public boolean succeeded() {
       return status == Status.DONE || status == Status.CREATED;
     }
   }

@@ -16,27 +16,27 @@ import org.jspecify.annotations.Nullable;
  * names, {@code =} takes a value, {@code =a,b} one of those values, {@code =?} an optional value
  * and {@code =*} one or more. A leading {@code ~} keeps a flag out of the help.
  */
-final class Flags {
+public final class Flags {
   private record Flag(List<String> names, boolean hidden, @Nullable String value) {}
 
   /** A command line's flags, each under its last declared name, and its other words. */
-  record Parsed(Map<String, List<String>> flags, List<String> words) {
-    boolean has(String flag) {
+  public record Parsed(Map<String, List<String>> flags, List<String> words) {
+    public boolean has(String flag) {
       return flags.containsKey(flag);
     }
 
-    List<String> values(String flag) {
+    public List<String> values(String flag) {
       return flags.getOrDefault(flag, List.of());
     }
 
-    Optional<String> value(String flag) {
+    public Optional<String> value(String flag) {
       return values(flag).stream().reduce((first, last) -> last);
     }
   }
 
   /** A command line that the CLI would not accept. */
-  static final class Rejected extends RuntimeException {
-    final String word;
+  public static final class Rejected extends RuntimeException {
+    public final String word;
 
     Rejected(String problem, String word) {
       super(problem + " '" + word + "'");
@@ -46,7 +46,7 @@ final class Flags {
 
   private final Map<String, Flag> byName = new LinkedHashMap<>();
 
-  Flags(String declaration) {
+  public Flags(String declaration) {
     for (String word : declaration.strip().split("\\s+", -1)) {
       String[] parts = word.replace("~", "").split("=", 2);
       Flag flag =
@@ -58,7 +58,7 @@ final class Flags {
     }
   }
 
-  String help(String usage, String... subcommands) {
+  public String help(String usage, String... subcommands) {
     StringBuilder help = new StringBuilder("Usage: " + usage + "\n");
     if (subcommands.length > 0) {
       help.append("\nCommands:\n  ").append(String.join("\n  ", subcommands)).append('\n');
@@ -71,12 +71,12 @@ final class Flags {
     return help.toString();
   }
 
-  Parsed parse(List<String> arguments) {
+  public Parsed parse(List<String> arguments) {
     return parse(arguments, Set.of());
   }
 
   /** Stops at the first of these subcommands, and leaves it and the rest as words. */
-  Parsed parse(List<String> arguments, Set<String> subcommands) {
+  public Parsed parse(List<String> arguments, Set<String> subcommands) {
     Map<String, List<String>> found = new HashMap<>();
     List<String> words = new ArrayList<>();
     Deque<String> rest = new ArrayDeque<>(arguments);

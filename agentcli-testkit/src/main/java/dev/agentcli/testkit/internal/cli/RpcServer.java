@@ -4,20 +4,20 @@ import static dev.agentcli.testkit.internal.cli.Wire.json;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.testkit.internal.Connection;
+import dev.agentcli.testkit.internal.relay.Connection;
 import java.util.Optional;
 
 /** A two-way CLI that speaks JSON-RPC, a message a line. */
-abstract class RpcServer extends TwoWay {
+public abstract class RpcServer extends TwoWay {
   /** A request that is answered with this error. */
-  static final class Refusal extends RuntimeException {
+  public static final class Refusal extends RuntimeException {
     private final transient Json error;
 
-    Refusal(int code, String message) {
+    public Refusal(int code, String message) {
       this(code, message, Json.MISSING);
     }
 
-    Refusal(int code, String message, Json data) {
+    public Refusal(int code, String message, Json data) {
       Json plain = json("{'code':$,'message':$}", code, message);
       error = data.exists() ? plain.with("data", data) : plain;
     }
@@ -28,22 +28,22 @@ abstract class RpcServer extends TwoWay {
   private int requests;
 
   /** The envelope has the members that every message starts with. */
-  RpcServer(Connection process, Backstage backstage, Json envelope) {
-    super(process, backstage);
+  protected RpcServer(Connection process, FakeState state, Json envelope) {
+    super(process, state);
     this.envelope = envelope;
   }
 
   /** The role of a message that has a method. */
-  abstract Role role(String method, Json params);
+  protected abstract Role role(String method, Json params);
 
   /** Gives the result of a request, or throws a {@link Refusal}. */
-  abstract Json serve(String method, Json params);
+  protected abstract Json serve(String method, Json params);
 
-  /** Gives a prompt's text and notes the rest in the order, or throws a {@link Refusal}. */
-  abstract String prompt(Json params);
+  /** Gives a prompt's text and notes the rest in the call, or throws a {@link Refusal}. */
+  protected abstract String prompt(Json params);
 
   @Override
-  final Role role(Json message) {
+  protected final Role role(Json message) {
     if (message.get("method").exists()) {
       return role(message.string("method"), message.get("params"));
     }
@@ -51,12 +51,12 @@ abstract class RpcServer extends TwoWay {
   }
 
   @Override
-  final Json requestId(Json message) {
+  protected final Json requestId(Json message) {
     return message.get("id");
   }
 
   @Override
-  final void handle(Json message) {
+  protected final void handle(Json message) {
     if (!message.get("id").exists()) {
       return;
     }
@@ -69,7 +69,7 @@ abstract class RpcServer extends TwoWay {
   }
 
   @Override
-  final Optional<String> accept(Json message) {
+  protected final Optional<String> accept(Json message) {
     promptId = message.get("id");
     try {
       return Optional.of(prompt(message.get("params")));
@@ -80,27 +80,27 @@ abstract class RpcServer extends TwoWay {
   }
 
   @Override
-  final Json toPrompt(Json answer) {
+  protected final Json toPrompt(Json answer) {
     return answer.with("id", promptId);
   }
 
-  final void answerPrompt(Json result) {
+  protected final void answerPrompt(Json result) {
     print(envelope.with("id", promptId).with("result", result));
   }
 
-  final void refusePrompt(Refusal refusal) {
+  protected final void refusePrompt(Refusal refusal) {
     refuse(promptId, refusal);
   }
 
-  final void refuse(Json id, Refusal refusal) {
+  protected final void refuse(Json id, Refusal refusal) {
     print(envelope.with("id", id).with("error", refusal.error));
   }
 
-  final void announce(String method, Json params) {
+  protected final void announce(String method, Json params) {
     print(envelope.with("method", method).with("params", params));
   }
 
-  final Json request(String method, Json params) {
+  protected final Json request(String method, Json params) {
     return envelope.with("method", method).with("id", requests++).with("params", params);
   }
 
@@ -108,13 +108,13 @@ abstract class RpcServer extends TwoWay {
    * What stops this session from being reopened. That is known before any prompt, so a script that
    * says so is used up here.
    */
-  final Optional<Failure.Kind> obstacle(String id) {
+  protected final Optional<Failure.Kind> obstacle(String id) {
     return sessions.has(id)
-        ? backstage.takeSessionFailure.get()
+        ? state.takeSessionFailure.get()
         : Optional.of(Failure.Kind.SESSION_NOT_FOUND);
   }
 
-  static UnsupportedOperationException notAfterPrompt(Failure.Kind kind) {
+  protected static UnsupportedOperationException notAfterPrompt(Failure.Kind kind) {
     return new UnsupportedOperationException(
         "On a two-way protocol %s comes when a session is reopened. Queue its script before that, and resume a session"
             .formatted(kind));

@@ -4,33 +4,42 @@ import dev.agentcli.Usage;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The sessions that one fake has started, with their usage so far. Thread-safe. */
 public final class Sessions {
   /** What a CLI keeps of a session. */
-  record State(Path directory, Usage total) {}
+  public record State(Path directory, Usage total) {}
 
   private final Map<String, State> states = new ConcurrentHashMap<>();
+
+  public static String newId() {
+    return UUID.randomUUID().toString();
+  }
+
+  public static String newOpenCodeId() {
+    return "ses_" + newId().replace("-", "").substring(0, 26);
+  }
 
   public void put(String id, Path directory, Usage total) {
     states.put(id, new State(directory, total));
   }
 
-  boolean has(String id) {
+  public boolean has(String id) {
     return states.containsKey(id);
   }
 
-  Optional<Path> directory(String id) {
+  public Optional<Path> directory(String id) {
     return Optional.ofNullable(states.get(id)).map(State::directory);
   }
 
-  Usage total(String id) {
+  public Usage total(String id) {
     State state = states.get(id);
     return state == null ? Usage.UNKNOWN : state.total();
   }
 
-  Map<String, State> all() {
+  public Map<String, State> all() {
     return Map.copyOf(states);
   }
 }

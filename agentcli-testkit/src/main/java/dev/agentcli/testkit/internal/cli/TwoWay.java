@@ -3,10 +3,10 @@ package dev.agentcli.testkit.internal.cli;
 import dev.agentcli.Json;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.Decision;
-import dev.agentcli.testkit.internal.Connection;
 import dev.agentcli.testkit.internal.Exit;
-import dev.agentcli.testkit.internal.Transcript;
 import dev.agentcli.testkit.internal.TurnOver;
+import dev.agentcli.testkit.internal.record.Transcript;
+import dev.agentcli.testkit.internal.relay.Connection;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -24,9 +24,9 @@ import java.util.stream.IntStream;
  * A CLI that takes many turns, asks for approval and can be interrupted. One thread plays it, and
  * listens to the host only where it waits, so a script's steps never race with an interrupt.
  */
-abstract class TwoWay extends Imitation {
+public abstract class TwoWay extends FakeCli {
   /** What a line of the dialogue is, whatever the protocol. */
-  enum Role {
+  public enum Role {
     PROMPT,
     INTERRUPT,
     /** The CLI's request for approval. */
@@ -37,55 +37,55 @@ abstract class TwoWay extends Imitation {
   }
 
   /** Whether this turn is to end as interrupted. */
-  boolean interrupted;
+  protected boolean interrupted;
 
   private final Queue<Json> prompts = new ArrayDeque<>();
   private final Map<Json, CompletableFuture<Json>> questions = new HashMap<>();
   private final Map<Transcript, Integer> replayed = new HashMap<>();
   private boolean inputEnded;
 
-  TwoWay(Connection process, Backstage backstage) {
-    super(process, backstage);
+  protected TwoWay(Connection process, FakeState state) {
+    super(process, state);
   }
 
-  abstract Role role(Json message);
+  protected abstract Role role(Json message);
 
   /** The id of the request that this message is, or answers. */
-  abstract Json requestId(Json message);
+  protected abstract Json requestId(Json message);
 
   /** Whether this record is the last of the turn that this prompt started. */
-  abstract boolean ends(Json prompt, Json record);
+  protected abstract boolean ends(Json prompt, Json record);
 
   /** Takes a line that is neither a prompt nor an answer. It is missing if it was no JSON. */
-  abstract void handle(Json message);
+  protected abstract void handle(Json message);
 
-  /** The prompt's text, with the rest noted in the order; or empty if it was refused. */
-  abstract Optional<String> accept(Json prompt);
+  /** The prompt's text, with the rest noted in the call; or empty if it was refused. */
+  protected abstract Optional<String> accept(Json prompt);
 
   /** The request for approval of the tool that has just started. */
-  abstract Json question(Action action);
+  protected abstract Json question(Action action);
 
   /** The reason if this answer denies, or else empty. It may interrupt the turn. */
-  abstract Optional<String> denial(Json answer);
+  protected abstract Optional<String> denial(Json answer);
 
   /** Tells the host that a question needs no answer any more. */
-  void settled(Json id, boolean answered) {}
+  protected void settled(Json id, boolean answered) {}
 
   /** Prints the end of an interrupted turn, and gives the exit code. */
-  abstract int aborted();
+  protected abstract int aborted();
 
   /** Whether the host has been told on stderr that no turn should run. */
-  boolean awaitsEnd() {
+  protected boolean awaitsEnd() {
     return false;
   }
 
   /** Whether a turn runs on when stdin is closed. */
-  boolean outlivesInput() {
+  protected boolean outlivesInput() {
     return false;
   }
 
   /** A recorded answer to the recorded prompt, as the answer to the one that is running. */
-  Json toPrompt(Json answer) {
+  protected Json toPrompt(Json answer) {
     return answer;
   }
 
@@ -96,7 +96,7 @@ abstract class TwoWay extends Imitation {
   }
 
   /** Exits with this status if no prompt comes. */
-  final Call awaitPrompt(int status) throws InterruptedException {
+  protected final Call awaitPrompt(int status) throws InterruptedException {
     while (true) {
       while (prompts.isEmpty()) {
         take(process.readLine().orElseThrow(() -> new Exit(status)));
@@ -107,7 +107,7 @@ abstract class TwoWay extends Imitation {
       }
       Optional<String> prompt = accept(prompts.remove());
       if (prompt.isPresent()) {
-        return order.call(prompt.get());
+        return nextCall.build(prompt.get());
       }
     }
   }
@@ -150,21 +150,21 @@ abstract class TwoWay extends Imitation {
   }
 
   @Override
-  final void checkpoint() {
+  protected final void checkpoint() {
     if (interrupted) {
       throw new TurnOver(aborted());
     }
   }
 
   @Override
-  final Action.Effect ask(Action action) throws InterruptedException {
+  protected final Action.Effect ask(Action action) throws InterruptedException {
     Json question = question(action);
     print(question);
     Optional<String> denial = decide(question, subject(action));
     settled(requestId(question), questions.remove(requestId(question)) == null);
     return denial
         .map(reason -> new Action.Effect(Action.Status.DECLINED, reason))
-        .orElseGet(() -> order.workspace().apply(action));
+        .orElseGet(() -> nextCall.workspace().apply(action));
   }
 
   /** Waits for the answer to a question that was printed, and gives the reason of a denial. */
@@ -176,7 +176,7 @@ abstract class TwoWay extends Imitation {
       return Optional.of("The request was not answered");
     }
     Optional<String> denial = denial(answer.join());
-    backstage.decisions.add(new Decision(subject, denial.isEmpty(), denial.orElse("")));
+    state.decisions.add(new Decision(subject, denial.isEmpty(), denial.orElse("")));
     return denial;
   }
 
@@ -189,12 +189,13 @@ abstract class TwoWay extends Imitation {
       return search.pattern();
     }
     Path file = action.touched().orElseThrow();
-    return order.directory.relativize(file).toString().replace(File.separatorChar, '/');
+    return nextCall.directory.relativize(file).toString().replace(File.separatorChar, '/');
   }
 
   /** Each replay of one dialogue in one process plays its next turn, and then the first again. */
   @Override
-  final int replay(Transcript recorded, UnaryOperator<Transcript.Entry> inSession, boolean paced)
+  protected final int replay(
+      Transcript recorded, UnaryOperator<Transcript.Entry> inSession, boolean paced)
       throws InterruptedException {
     List<Transcript.Entry> all = recorded.entries();
     List<Integer> starts =

@@ -13,11 +13,11 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Makes and reads the values that the imitations exchange. */
-final class Wire {
+public final class Wire {
   private Wire() {}
 
   /** JSON from a template with ' for each quote and $ for each value. */
-  static Json json(String template, @Nullable Object... values) {
+  public static Json json(String template, @Nullable Object... values) {
     String[] pieces = template.replace('\'', '"').split("\\$", -1);
     StringBuilder text = new StringBuilder(pieces[0]);
     for (int i = 1; i < pieces.length; i++) {
@@ -31,7 +31,7 @@ final class Wire {
   }
 
   /** The fields of both objects, at every depth, and the later value of any other pair. */
-  static Json merged(Json base, Json more) {
+  public static Json merged(Json base, Json more) {
     if (!base.isObject() || !more.isObject()) {
       return more.exists() ? more : base;
     }
@@ -42,50 +42,50 @@ final class Wire {
     return result;
   }
 
-  static Optional<String> text(Json json, String field) {
+  public static Optional<String> text(Json json, String field) {
     return Optional.of(json.string(field)).filter(text -> !text.isEmpty());
   }
 
-  static List<String> strings(List<Json> items) {
+  public static List<String> strings(List<Json> items) {
     return items.stream().map(Json::string).toList();
   }
 
-  static Map<String, String> strings(Json object, UnaryOperator<String> change) {
+  public static Map<String, String> strings(Json object, UnaryOperator<String> change) {
     Map<String, String> strings = new HashMap<>();
     object.fields().forEach((name, value) -> strings.put(name, change.apply(value.string())));
     return strings;
   }
 
-  static long input(Usage usage) {
+  public static long input(Usage usage) {
     return usage.inputTokens().orElse(0);
   }
 
-  static long cached(Usage usage) {
+  public static long cached(Usage usage) {
     return usage.cachedInputTokens().orElse(0);
   }
 
-  static long written(Usage usage) {
+  public static long written(Usage usage) {
     return usage.cacheWriteTokens().orElse(0);
   }
 
-  static long output(Usage usage) {
+  public static long output(Usage usage) {
     return usage.outputTokens().orElse(0);
   }
 
-  static long thought(Usage usage) {
+  public static long thought(Usage usage) {
     return usage.reasoningTokens().orElse(0);
   }
 
-  static BigDecimal cost(Usage usage) {
+  public static BigDecimal cost(Usage usage) {
     return usage.costUsd().orElse(BigDecimal.ZERO);
   }
 
-  static Usage costing(BigDecimal usd) {
+  public static Usage costing(BigDecimal usd) {
     OptionalLong none = OptionalLong.empty();
     return new Usage(none, none, none, none, none, Optional.of(usd), false);
   }
 
-  static BigDecimal seconds(Duration duration) {
+  public static BigDecimal seconds(Duration duration) {
     return new BigDecimal(
         BigDecimal.valueOf(duration.toMillis(), 3).stripTrailingZeros().toPlainString());
   }

@@ -17,8 +17,8 @@ import java.util.function.UnaryOperator;
  *
  * @param roots the directory and the extra directories
  */
-record Workspace(List<Path> roots) {
-  Action.Effect apply(Action action) {
+public record Workspace(List<Path> roots) {
+  public Action.Effect apply(Action action) {
     try {
       if (action instanceof Action.Read read) {
         return done(new String(Files.readAllBytes(read.file()), UTF_8));
@@ -56,12 +56,12 @@ record Workspace(List<Path> roots) {
   }
 
   /** Whether the file is under a root, wherever its links lead. */
-  boolean contains(Path file) {
+  public boolean contains(Path file) {
     return real(file).filter(real -> roots.stream().anyMatch(real::startsWith)).isPresent();
   }
 
   /** Whether a turn at this level may change the file unasked. */
-  boolean mayWrite(Access access, Path file) {
+  public boolean mayWrite(Access access, Path file) {
     if (access != Access.WORKSPACE_WRITE) {
       return access != Access.READ_ONLY;
     }

@@ -1,4 +1,4 @@
-/** Imitations of each CLI, written apart from the engines that read them. Not API. */
+/** What the imitated CLIs share. They are written apart from the engines. Not API. */
 @NullMarked
 package dev.agentcli.testkit.internal.cli;
 

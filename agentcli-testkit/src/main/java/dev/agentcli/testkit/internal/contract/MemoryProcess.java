@@ -6,7 +6,7 @@ import dev.agentcli.spi.Command;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.testkit.internal.Terminal;
 import dev.agentcli.testkit.internal.Threads;
-import dev.agentcli.testkit.internal.Transcript;
+import dev.agentcli.testkit.internal.record.Transcript;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;

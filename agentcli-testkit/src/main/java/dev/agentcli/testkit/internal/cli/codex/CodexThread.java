@@ -1,0 +1,123 @@
+package dev.agentcli.testkit.internal.cli.codex;
+
+import static dev.agentcli.testkit.internal.cli.Wire.json;
+import static dev.agentcli.testkit.internal.cli.Wire.strings;
+import static dev.agentcli.testkit.internal.cli.Wire.text;
+
+import dev.agentcli.Access;
+import dev.agentcli.Json;
+import dev.agentcli.testkit.internal.cli.CallBuilder;
+import dev.agentcli.testkit.internal.cli.Flags;
+import dev.agentcli.testkit.internal.cli.RpcServer;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** The settings of the one thread that an imitated {@code app-server} holds. */
+final class CodexThread {
+  private static final String SERVER = "mcp_servers.";
+  private static final Map<String, String> SANDBOXES =
+      Map.of(
+          "read-only",
+          "readOnly",
+          "workspace-write",
+          "workspaceWrite",
+          "danger-full-access",
+          "dangerFullAccess");
+
+  private final Json params;
+
+  /** The TOML of the permission profile, or "". */
+  private final String profile;
+
+  /** Notes the settings in the call. */
+  CodexThread(Flags.Parsed flags, Json params, CallBuilder nextCall) {
+    this.params = params;
+    Optional<String> name = text(params, "permissions");
+    profile =
+        name.map(
+                id ->
+                    CodexParts.config(flags, "permissions." + id)
+                        .orElseThrow(
+                            () ->
+                                new RpcServer.Refusal(
+                                    -32600, "unknown permission profile `" + id + "`")))
+            .orElse("");
+    if (!SANDBOXES.containsKey(sandbox())) {
+      throw new RpcServer.Refusal(-32600, "Invalid request: unknown variant `" + sandbox() + "`");
+    }
+    // Without a profile that denies a path, the user's allow rules get past the sandbox.
+    if (profile.contains("\"deny\"")) {
+      nextCall.access = sandbox().equals("read-only") ? Access.READ_ONLY : Access.WORKSPACE_WRITE;
+    } else {
+      nextCall.access = sandbox().equals("danger-full-access") ? Access.FULL : Access.AS_CONFIGURED;
+    }
+    nextCall.directory = nextCall.directory.resolve(params.string("cwd"));
+    nextCall.extraDirectories = strings(params.list("runtimeWorkspaceRoots"));
+    nextCall.model = text(params, "model");
+    nextCall.effort = text(params.get("config"), "model_reasoning_effort");
+    nextCall.ephemeral = params.isTrue("ephemeral");
+    nextCall.session = text(params, "threadId");
+    // A thread that exists ignores them.
+    nextCall.instructions =
+        nextCall.session.isEmpty() ? params.string("developerInstructions") : "";
+    params
+        .get("config")
+        .fields()
+        .forEach(
+            (key, server) -> {
+              if (key.startsWith(SERVER)) {
+                nextCall.addServer(
+                    key.substring(SERVER.length()),
+                    server,
+                    "http_headers",
+                    UnaryOperator.identity());
+              }
+            });
+  }
+
+  private String sandbox() {
+    if (profile.isEmpty()) {
+      return text(params, "sandbox").orElse("workspace-write");
+    }
+    return profile.contains("\":workspace\"") || profile.contains("=\"write\"")
+        ? "workspace-write"
+        : "read-only";
+  }
+
+  private String approvalPolicy() {
+    return text(params, "approvalPolicy").orElse("on-request");
+  }
+
+  boolean mayAsk() {
+    return !approvalPolicy().equals("never");
+  }
+
+  /** Whether commands see nothing but the workspace and the system's programs. */
+  boolean confinesReads() {
+    return !profile.isEmpty() && !profile.contains("extends=");
+  }
+
+  boolean requires(String server) {
+    return params.get("config").get(SERVER + server).isTrue("required");
+  }
+
+  /** The reply that describes the thread. */
+  Json describe(String id, CallBuilder nextCall) {
+    return json(
+        """
+        {'thread':{'id':$,'ephemeral':$,'cwd':$},'model':$,'cwd':$,'approvalPolicy':$,
+         'approvalsReviewer':$,'sandbox':{'type':$,'networkAccess':$},'activePermissionProfile':$}
+        """,
+        id,
+        nextCall.ephemeral,
+        nextCall.directory,
+        nextCall.model.orElse("gpt-5.5"),
+        nextCall.directory,
+        approvalPolicy(),
+        text(params, "approvalsReviewer").orElse("user"),
+        SANDBOXES.get(sandbox()),
+        profile.contains("network={enabled=true"),
+        text(params, "permissions").map(name -> Json.object("id", name)));
+  }
+}

@@ -1,0 +1,172 @@
+package dev.agentcli.testkit.internal.cli.opencode;
+
+import static dev.agentcli.Failure.Kind.AUTHENTICATION;
+import static dev.agentcli.Failure.Kind.CONTEXT_OVERFLOW;
+import static dev.agentcli.Failure.Kind.INVALID_REQUEST;
+import static dev.agentcli.Failure.Kind.MODEL_UNAVAILABLE;
+import static dev.agentcli.Failure.Kind.OUTPUT_LIMIT;
+import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
+import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
+import static dev.agentcli.Failure.Kind.RATE_LIMITED;
+import static dev.agentcli.Failure.Kind.REFUSED;
+import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
+import static dev.agentcli.testkit.internal.cli.Wire.json;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.testkit.internal.Exit;
+import dev.agentcli.testkit.internal.cli.FakeState;
+import dev.agentcli.testkit.internal.cli.Flags;
+import dev.agentcli.testkit.internal.relay.Connection;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+
+/** OpenCode 2. */
+public final class OpenCode2 extends OpenCode {
+  public static final Set<Failure.Kind> FAILURES =
+      Set.of(
+          AUTHENTICATION,
+          RATE_LIMITED,
+          QUOTA_EXHAUSTED,
+          MODEL_UNAVAILABLE,
+          PROVIDER_ERROR,
+          INVALID_REQUEST,
+          CONTEXT_OVERFLOW,
+          OUTPUT_LIMIT,
+          REFUSED,
+          SESSION_NOT_FOUND);
+
+  static final String VERSION = "2.2.5";
+
+  private static final Flags RUN =
+      new Flags(
+          """
+          -c|--continue -s|--session= --fork -m|--model= --agent= --format=default,json -f|--file=
+          --title= --thinking --auto -h|--help -v|--version --wizard --completions= --log-level=
+          --print-logs --standalone --server=
+          """);
+
+  private static final String GET_SESSION = "api GET /api/session/";
+
+  public OpenCode2(Connection process, FakeState state) {
+    super(process, state, false);
+  }
+
+  @Override
+  protected String version() {
+    return "opencode v" + VERSION;
+  }
+
+  @Override
+  protected Flags runFlags() {
+    return RUN;
+  }
+
+  @Override
+  protected Exit help(String text) {
+    return answer(text);
+  }
+
+  @Override
+  protected Exit rejected(Flags.Rejected problem) {
+    process.println(RUN.help("opencode run [message..]"));
+    return reject(1, "\nERROR\n  Unrecognized flag: " + problem.word + " in command opencode run");
+  }
+
+  @Override
+  protected String ownProbeFlags() {
+    return "--standalone";
+  }
+
+  @Override
+  protected RuntimeException ownProbe(String command, Flags.Parsed flags) {
+    if (command.startsWith(GET_SESSION)) {
+      return session(command.substring(GET_SESSION.length()));
+    }
+    return switch (command) {
+      case "models" -> answer(MODEL);
+      case "api GET /api/permission/saved" -> answer(json("{'data':[]}"));
+      case "api GET /api/model" ->
+          answer(
+              json(
+                  "{'data':[{'providerID':'fake','id':'model','name':'Fake','variants':$}]}",
+                  VARIANTS.stream().map(id -> Json.object("id", id)).toList()));
+      case "debug agents" ->
+          answer(
+              Json.of(
+                  AGENTS.stream()
+                      .map(id -> json("{'id':$,'mode':'primary','permissions':[]}", id))
+                      .toList()));
+      default -> notImitated();
+    };
+  }
+
+  private Exit session(String id) {
+    Optional<Path> directory = sessions.directory(id);
+    if (directory.isEmpty()) {
+      print(json("{'_tag':'SessionNotFoundError','sessionID':$}", id));
+      return new Exit(1);
+    }
+    return answer(json("{'data':{'id':$,'location':{'directory':$}}}", id, directory));
+  }
+
+  @Override
+  public boolean runsUnknownSessions() {
+    return !process.arguments().contains("--fork");
+  }
+
+  @Override
+  protected Json toolPart(String name, Json state, Json metadata) {
+    return json(
+        "{'partID':$,'type':'tool','id':$,'tool':$,'state':$}",
+        nextId("prt_"),
+        nextId("call_"),
+        name,
+        state.with(
+            "metadata", metadata.exists() ? Json.object("metadata", metadata) : Json.object()));
+  }
+
+  @Override
+  protected int failure(Failure.Kind kind, Optional<Duration> retryAfter) {
+    return switch (kind) {
+      case SESSION_NOT_FOUND -> {
+        session = "";
+        yield error("unknown", "Session not found");
+      }
+      case MODEL_UNAVAILABLE -> error("provider.no-route", "Model unavailable: " + MODEL);
+      case OUTPUT_LIMIT -> {
+        // It asks the model twice to go on.
+        finishStep("length", false);
+        finishStep("length", false);
+        breakOff();
+        yield cutShort("output-limit", "Response still truncated", "length");
+      }
+      case REFUSED ->
+          cutShort("provider.content-filter", "Provider blocked the response", "content-filter");
+      default -> providerError(kind);
+    };
+  }
+
+  private int cutShort(String type, String message, String reason) {
+    int status = error(type, message);
+    finishStep(reason, true);
+    return status;
+  }
+
+  private int error(String type, String message) {
+    return error(json("{'type':$,'message':$}", type, message));
+  }
+
+  private int providerError(Failure.Kind kind) {
+    ProviderError http = ProviderError.of(kind);
+    return error(
+        json(
+            "{'type':$,'message':$,'status':$,'response':{'body':$}}",
+            http.type(),
+            http.message(),
+            http.status(),
+            http.body()));
+  }
+}

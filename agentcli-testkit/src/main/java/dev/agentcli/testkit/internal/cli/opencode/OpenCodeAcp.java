@@ -1,0 +1,447 @@
+package dev.agentcli.testkit.internal.cli.opencode;
+
+import static dev.agentcli.testkit.internal.cli.Wire.cached;
+import static dev.agentcli.testkit.internal.cli.Wire.cost;
+import static dev.agentcli.testkit.internal.cli.Wire.costing;
+import static dev.agentcli.testkit.internal.cli.Wire.input;
+import static dev.agentcli.testkit.internal.cli.Wire.json;
+import static dev.agentcli.testkit.internal.cli.Wire.merged;
+import static dev.agentcli.testkit.internal.cli.Wire.output;
+import static dev.agentcli.testkit.internal.cli.Wire.strings;
+import static dev.agentcli.testkit.internal.cli.Wire.text;
+import static dev.agentcli.testkit.internal.cli.Wire.thought;
+import static dev.agentcli.testkit.internal.cli.Wire.written;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.Usage;
+import dev.agentcli.testkit.Call;
+import dev.agentcli.testkit.internal.TurnOver;
+import dev.agentcli.testkit.internal.cli.Action;
+import dev.agentcli.testkit.internal.cli.FakeState;
+import dev.agentcli.testkit.internal.cli.Flags;
+import dev.agentcli.testkit.internal.cli.RpcServer;
+import dev.agentcli.testkit.internal.cli.Sessions;
+import dev.agentcli.testkit.internal.relay.Connection;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Either OpenCode's {@code acp}, with one session. */
+public final class OpenCodeAcp extends RpcServer {
+  private static final int INVALID_PARAMS = -32602;
+  private static final int INTERNAL = -32603;
+  private static final Flags FIRST =
+      new Flags(
+          "--print-logs --log-level=DEBUG,INFO,WARN,ERROR --pure --port= --hostname= --mdns --mdns-domain= --cors=* --cwd=");
+  private static final Flags SECOND = new Flags("--print-logs --log-level=");
+
+  private final boolean first;
+  private final OpenCodeConfig config;
+  private final Map<String, String> settings = new LinkedHashMap<>();
+  private boolean doomed;
+
+  /** Sets this turn's ids apart from those of the others, recorded ones included. */
+  private String turn = "";
+
+  private String messageId = "";
+  private boolean stepHasText;
+  private Json call = Json.MISSING;
+  private Usage lastStep = Usage.UNKNOWN;
+  private BigDecimal recordedCost = BigDecimal.ZERO;
+
+  public OpenCodeAcp(Connection process, FakeState state, boolean first) {
+    super(process, state, Json.object("jsonrpc", "2.0"));
+    this.first = first;
+    config = new OpenCodeConfig(this, first);
+  }
+
+  @Override
+  public Call open() throws InterruptedException {
+    try {
+      if ((first ? FIRST : SECOND).parse(process.arguments()).words().size() > 1) {
+        throw notImitated();
+      }
+    } catch (Flags.Rejected e) {
+      throw reject(1, "Unrecognized flag: " + e.word + " in command opencode acp");
+    }
+    return awaitPrompt(0);
+  }
+
+  @Override
+  protected Role role(String method, Json params) {
+    return switch (method) {
+      // Version 1 takes a slash for a command, and does nothing on one that it does not know.
+      case "session/prompt" ->
+          first && words(params).strip().startsWith("/") ? Role.OTHER : Role.PROMPT;
+      case "session/cancel" -> Role.INTERRUPT;
+      case "session/request_permission" -> Role.QUESTION;
+      default -> Role.OTHER;
+    };
+  }
+
+  @Override
+  protected boolean ends(Json prompt, Json record) {
+    return role(record) == Role.ANSWER && requestId(record).equals(requestId(prompt));
+  }
+
+  @Override
+  protected Json serve(String method, Json params) {
+    return switch (method) {
+      case "initialize" ->
+          json(
+              """
+              {'protocolVersion':1,'agentCapabilities':{'loadSession':true,'mcpCapabilities':{'http':true},
+                'promptCapabilities':{'embeddedContext':true,'image':true},
+                'sessionCapabilities':{'close':{},'fork':{},'list':{},'resume':{}}},
+               'agentInfo':{'name':'OpenCode','version':$}}
+              """,
+              first ? OpenCode1.VERSION : OpenCode2.VERSION);
+      case "session/new", "session/resume", "session/load", "session/fork" ->
+          openSession(method, params);
+      case "session/set_config_option" -> choose(params.string("configId"), params.string("value"));
+      case "session/prompt" -> {
+        reportCost();
+        yield json("{'stopReason':'end_turn'}");
+      }
+      default -> throw notImitated("the method " + method);
+    };
+  }
+
+  private Json openSession(String method, Json params) {
+    if (!session.isEmpty()) {
+      throw notImitated("a second session in one process");
+    } else if (!Path.of(params.string("cwd")).isAbsolute() || !params.get("mcpServers").exists()) {
+      throw new Refusal(INVALID_PARAMS, "Invalid params");
+    }
+    nextCall.session = text(params, "sessionId");
+    if (!method.equals("session/new") && obstacle(params.string("sessionId")).isPresent()) {
+      throw first
+          ? new Refusal(
+              INTERNAL, "Internal error: OpenCode service failure", json("{'service':'session'}"))
+          : new Refusal(
+              INVALID_PARAMS, "Invalid params: session not found: " + params.string("sessionId"));
+    }
+    nextCall.fork = method.equals("session/fork");
+    nextCall.directory = Path.of(params.string("cwd"));
+    params.list("mcpServers").forEach(this::addServer);
+    doomed = config.logBrokenServer();
+    join(Sessions.newOpenCodeId());
+    save();
+    choose("model", OpenCode.MODEL);
+    choose("effort", first ? OpenCode.VARIANTS.get(0) : "default");
+    return choose("mode", config.defaultAgent()).with("sessionId", session);
+  }
+
+  private void addServer(Json server) {
+    String url = server.string("url");
+    nextCall.addServer(
+        server.string("name"),
+        url,
+        Stream.concat(Stream.of(server.string("command")), strings(server.list("args")).stream())
+            .toList(),
+        server.list(url.isEmpty() ? "env" : "headers").stream()
+            .collect(Collectors.toMap(pair -> pair.string("name"), pair -> pair.string("value"))));
+  }
+
+  /** Any model will do, so that an application can name its own. */
+  private Json choose(String option, String value) {
+    if (option.equals("model")) {
+      nextCall.model = Optional.of(value);
+    } else if (option.equals("effort")
+        && (value.equals("default") || OpenCode.VARIANTS.contains(value))) {
+      nextCall.effort = Optional.of(value).filter(OpenCode.VARIANTS::contains);
+    } else if (option.equals("mode") && config.agents().contains(value)) {
+      config.use(value, false);
+    } else {
+      throw new Refusal(INVALID_PARAMS, "Invalid params: " + option + " not found: " + value);
+    }
+    settings.put(option, value);
+    return Json.object(
+        "configOptions",
+        settings.entrySet().stream()
+            .map(
+                setting ->
+                    json(
+                        "{'id':$,'category':$,'type':'select','currentValue':$}",
+                        setting.getKey(),
+                        setting.getKey().replace("effort", "thought_level"),
+                        setting.getValue()))
+            .toList());
+  }
+
+  @Override
+  protected boolean awaitsEnd() {
+    return doomed;
+  }
+
+  @Override
+  protected String prompt(Json params) {
+    if (session.isEmpty() || !params.string("sessionId").equals(session)) {
+      throw new Refusal(
+          INVALID_PARAMS, "Invalid params: session not found: " + params.string("sessionId"));
+    }
+    turn = nextId("_t");
+    messageId = nextId("msg_");
+    stepHasText = false;
+    lastStep = Usage.UNKNOWN;
+    params.list("prompt").stream()
+        .filter(block -> block.string("type").equals("image"))
+        .forEach(image -> nextCall.attach("", image.string("data")));
+    return words(params);
+  }
+
+  private static String words(Json params) {
+    return params.list("prompt").stream()
+        .map(block -> block.string("text"))
+        .collect(Collectors.joining());
+  }
+
+  @Override
+  protected void start() {
+    // Nothing marks a turn's start, but a host may take a warm process that ends in silence for one
+    // that was dead already, and run the turn again.
+    update("available_commands_update", json("{'availableCommands':[]}"));
+  }
+
+  private void update(String type, Json fields) {
+    announce(
+        "session/update",
+        Json.object(
+            "sessionId", session, "update", merged(Json.object("sessionUpdate", type), fields)));
+  }
+
+  // The protocol has no end of a message. Short of a tool call, only a plan sets two apart.
+  @Override
+  protected void messageStarts() {
+    if (stepHasText) {
+      update("plan", json("{'entries':[]}"));
+    }
+    stepHasText = true;
+  }
+
+  @Override
+  protected void delta(String piece) {
+    update(
+        "agent_message_chunk",
+        json("{'messageId':$,'content':{'type':'text','text':$}}", messageId, piece));
+  }
+
+  @Override
+  protected void message(String text) {}
+
+  @Override
+  protected void reasoning(String text) {
+    update(
+        "agent_thought_chunk",
+        json("{'messageId':$,'content':{'type':'text','text':$}}", nextId("prt_"), text));
+  }
+
+  @Override
+  protected Action.Rule rule(Action action, boolean risky) {
+    return config.rule(action, risky);
+  }
+
+  @Override
+  protected void toolStarts(Action action, Action.Rule rule) {
+    OpenCodeTool tool = new OpenCodeTool(action, first);
+    call =
+        json(
+            "{'toolCallId':$,'title':$,'kind':$,'status':'pending','locations':[],'rawInput':{}}",
+            nextId("call_"),
+            tool.name(),
+            tool.kind());
+    update("tool_call", first ? call : call.with("name", tool.name()));
+    call =
+        call.with("rawInput", tool.arguments())
+            .with(
+                "locations",
+                action.touched().stream().map(file -> Json.object("path", file)).toList());
+    update("tool_call_update", call.with("status", "in_progress"));
+  }
+
+  @Override
+  protected Json question(Action action) {
+    Json about = call;
+    if (action instanceof Action.Change change) {
+      about =
+          call.with(
+              "content",
+              json(
+                  "[{'type':'diff','path':$,'oldText':$,'newText':$}]",
+                  change.file(),
+                  change.oldText(),
+                  change.newText()));
+    }
+    return request(
+        "session/request_permission",
+        json(
+            """
+            {'sessionId':$,'toolCall':$,'options':[{'optionId':'once','kind':'allow_once','name':'Allow once'},
+              {'optionId':'always','kind':'allow_always','name':'Always allow'},
+              {'optionId':'reject','kind':'reject_once','name':'Reject'}]}
+            """,
+            session,
+            about));
+  }
+
+  @Override
+  protected Optional<String> denial(Json answer) {
+    return answer.get("result").get("outcome").string("optionId").matches("once|always")
+        ? Optional.empty()
+        : Optional.of("");
+  }
+
+  @Override
+  protected void tool(Action action, Action.Effect effect) {
+    OpenCodeTool tool = new OpenCodeTool(action, first);
+    String report = tool.report(effect, config.offers(action));
+    update(
+        "tool_call_update",
+        json(
+            "{'toolCallId':$,'status':$,'content':[{'type':'content','content':{'type':'text','text':$}}],'rawOutput':$}",
+            call.get("toolCallId"),
+            effect.succeeded() ? "completed" : "failed",
+            report,
+            effect.succeeded()
+                ? Json.object("metadata", tool.metadata(effect))
+                : Json.object("error", report)));
+    lastStep = respond(false);
+    messageId = nextId("msg_");
+    stepHasText = false;
+    if (effect.status() == Action.Status.DECLINED
+        && !interrupted
+        && !(first && config.continuesOnDenial())) {
+      throw new TurnOver(stop(first ? "end_turn" : "cancelled"));
+    }
+  }
+
+  private void reportCost() {
+    if (total().hasFigures()) {
+      update(
+          "usage_update",
+          json(
+              "{'used':$,'size':2000000,'cost':{'amount':$,'currency':'USD'}}",
+              lastStep.totalTokens().orElse(0),
+              cost(total())));
+    }
+  }
+
+  private int stop(String reason) {
+    reportCost();
+    Usage usage = first ? lastStep : used;
+    Json counts =
+        json(
+            "{'inputTokens':$,'outputTokens':$,'totalTokens':$,'thoughtTokens':$,'cachedReadTokens':$,'cachedWriteTokens':$}",
+            input(usage),
+            output(usage),
+            usage.totalTokens().orElse(0),
+            thought(usage),
+            cached(usage),
+            written(usage));
+    answerPrompt(Json.object("stopReason", reason, "usage", counts));
+    return 0;
+  }
+
+  @Override
+  protected void success() {
+    lastStep = respond(true);
+    stop("end_turn");
+  }
+
+  @Override
+  protected int aborted() {
+    return stop("cancelled");
+  }
+
+  @Override
+  protected int failure(Failure.Kind kind, Optional<Duration> retryAfter) {
+    OpenCode.ProviderError http = OpenCode.ProviderError.of(kind);
+    switch (kind) {
+      case SESSION_NOT_FOUND -> throw notAfterPrompt(kind);
+      case PERMISSION_DENIED ->
+          throw new UnsupportedOperationException(
+              "Over ACP, OpenCode asks for permission. Script asksToWrite, and have the handler abort");
+      case REFUSED -> {
+        lastStep = respond(true);
+        return stop("refusal");
+      }
+      case OUTPUT_LIMIT -> {
+        if (first) {
+          throw new UnsupportedOperationException(
+              "Over ACP, OpenCode 1 does not report OUTPUT_LIMIT");
+        }
+        refuseTurn("Response still truncated", "output-limit");
+      }
+      case CONTEXT_OVERFLOW ->
+          refuseTurn(http.message(), first ? "ContextOverflowError" : http.type());
+      case AUTHENTICATION -> {
+        if (first) {
+          refuseTurn(http.message(), "APIError");
+        } else {
+          refusePrompt(
+              new Refusal(-32000, "Authentication required: provider authentication required"));
+        }
+      }
+      default -> refuseTurn(http.message(), first ? "APIError" : http.type());
+    }
+    return 0;
+  }
+
+  private void refuseTurn(String message, String name) {
+    if (first) {
+      reportCost();
+    }
+    refusePrompt(
+        new Refusal(
+            INTERNAL,
+            "Internal error: " + message,
+            json("{'service':'session','errorName':$}", name)));
+  }
+
+  @Override
+  protected int breakDown(Failure.Kind kind) {
+    if (kind == Failure.Kind.PROTOCOL) {
+      refuse(Json.MISSING, new Refusal(-32700, "Parse error"));
+    } else {
+      refusePrompt(new Refusal(INTERNAL, "Internal error: the script has the CLI fail"));
+    }
+    return 0;
+  }
+
+  @Override
+  protected String sessionOf(Json record) {
+    return record.get("params").string("sessionId");
+  }
+
+  /** Messages and calls get ids of this turn's own, and the cost is added to this session's. */
+  @Override
+  protected Optional<Json> restate(Json record) {
+    Json own = record;
+    for (String part : List.of("update", "toolCall")) {
+      for (String field : List.of("messageId", "toolCallId")) {
+        String id = record.get("params").get(part).string(field);
+        own =
+            id.isEmpty() ? own : merged(own, json("{'params':{$:{$:$}}}", part, field, id + turn));
+      }
+    }
+    Optional<BigDecimal> amount = record.get("params").get("update").get("cost").decimal("amount");
+    if (amount.isPresent()) {
+      // A total that has not grown is the first of another replay.
+      count(
+          costing(
+              amount.get().compareTo(recordedCost) > 0
+                  ? amount.get().subtract(recordedCost)
+                  : amount.get()));
+      recordedCost = amount.get();
+      own = merged(own, json("{'params':{'update':{'cost':{'amount':$}}}}", cost(total())));
+    }
+    return Optional.of(own);
+  }
+}
