@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One tool call, whose fields arrive over several updates. */
@@ -170,16 +171,17 @@ final class AcpTool {
         .toList();
   }
 
-  /** The agent's own diff, or else the old and the new text as removed and added lines. */
+  /** The agent's own unified diff, or else one made from the old and the new texts. */
   String diff() {
-    if (!ownDiff.isEmpty()) {
-      return ownDiff;
-    }
-    StringBuilder text = new StringBuilder();
-    for (Json diff : diffs()) {
-      text.append("--- %1$s\n+++ %1$s\n".formatted(diff.string("path")));
-      text.append(Diffs.of(diff.string("oldText"), diff.string("newText")));
-    }
-    return text.toString();
+    return ownDiff.isEmpty()
+        ? diffs().stream().map(AcpTool::unified).collect(Collectors.joining())
+        : ownDiff;
+  }
+
+  private static String unified(Json diff) {
+    String path = diff.string("path");
+    return diff.string("oldText").isEmpty()
+        ? Diffs.added(path, diff.string("newText"))
+        : Diffs.of(path, diff.string("oldText"), diff.string("newText"));
   }
 }

@@ -63,6 +63,7 @@ final class ClaudeTools {
         call.kind() != Kind.EDIT
             ? ""
             : Diffs.of(
+                Records.target(call),
                 input.string("old_string"),
                 Records.firstString(input, "new_string", "content", "new_source"));
     out.ask(requestId, call, diff, Records.firstString(request, "decision_reason", "description"));
