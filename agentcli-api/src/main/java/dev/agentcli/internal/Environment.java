@@ -2,11 +2,8 @@ package dev.agentcli.internal;
 
 import dev.agentcli.spi.Command;
 import java.io.File;
-import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -45,7 +42,7 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
   Map<String, String> resolve() {
     Map<String, String> result =
         WINDOWS ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new HashMap<>();
-    result.putAll(System.getenv());
+    result.putAll(HostVariables.all());
     result
         .keySet()
         .removeIf(
@@ -62,36 +59,32 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
    */
   Command applyTo(Command command) {
     Map<String, String> wanted = command.inheritsEnvironment() ? resolve() : Map.of();
-    Map<String, String> host = clean || !command.inheritsEnvironment() ? Map.of() : System.getenv();
+    Map<String, String> host =
+        clean || !command.inheritsEnvironment() ? Map.of() : HostVariables.all();
     Command.Builder builder = command.toBuilder().inheritEnvironment(!host.isEmpty());
     host.keySet().stream()
         .filter(name -> !wanted.containsKey(name))
         .forEach(builder::unsetVariable);
     wanted.forEach(
         (name, value) -> {
-          String changed = isPath(name) ? searchPath(value, command.program()) : value;
+          String changed = isPath(name) ? SearchPath.of(value, command.program()) : value;
           if (!changed.equals(host.get(name))) {
             builder.variable(name, changed);
           }
         });
     command.unsetVariables().forEach(builder::unsetVariable);
     command.variables().forEach(builder::variable);
+    Map<String, String> sent =
+        WINDOWS ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new HashMap<>();
+    sent.putAll(wanted);
+    command.unsetVariables().forEach(sent::remove);
+    sent.putAll(command.variables());
+    NoProxy.exemptions(sent).forEach(builder::variable);
     return builder.build();
   }
 
   private static boolean isPath(String name) {
     return WINDOWS ? name.equalsIgnoreCase("PATH") : name.equals("PATH");
-  }
-
-  /**
-   * Without relative entries, which would run the workspace's files, and with the program's own
-   * folder, where a script's interpreter often sits.
-   */
-  private static String searchPath(String path, Path program) {
-    Set<String> entries = new LinkedHashSet<>(List.of(path.split(File.pathSeparator)));
-    entries.removeIf(entry -> !new File(entry.replace("\"", "")).isAbsolute());
-    entries.add(String.valueOf(program.getParent()));
-    return String.join(File.pathSeparator, entries);
   }
 
   /** The variables whose names say that they hold a secret. */
