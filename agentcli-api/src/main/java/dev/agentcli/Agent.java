@@ -2,12 +2,12 @@ package dev.agentcli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentcli.internal.AgentState;
-import dev.agentcli.internal.Grants;
-import dev.agentcli.internal.Inspector;
-import dev.agentcli.internal.OpenConversation;
-import dev.agentcli.internal.RunningTurn;
-import dev.agentcli.internal.Settings;
+import dev.agentcli.internal.config.Settings;
+import dev.agentcli.internal.host.Grants;
+import dev.agentcli.internal.machine.InstallationCache;
+import dev.agentcli.internal.turn.AgentState;
+import dev.agentcli.internal.turn.OpenConversation;
+import dev.agentcli.internal.turn.RunningTurn;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.ProcessLauncher;
 import java.math.BigDecimal;
@@ -37,10 +37,10 @@ import java.util.stream.Stream;
  */
 public final class Agent implements TurnRunner {
   private final Settings settings;
-  private final Inspector inspector;
+  private final InstallationCache inspector;
   private final AgentState state;
 
-  private Agent(Settings settings, Inspector inspector) {
+  private Agent(Settings settings, InstallationCache inspector) {
     this.settings = settings;
     this.inspector = inspector;
     state = new AgentState(this, settings, inspector, new Grants());
@@ -57,7 +57,7 @@ public final class Agent implements TurnRunner {
   }
 
   public static Builder builder(Engine engine) {
-    return new Builder(new Settings(requireNonNull(engine, "engine")), new Inspector());
+    return new Builder(new Settings(requireNonNull(engine, "engine")), new InstallationCache());
   }
 
   /** The engine's id. */
@@ -143,9 +143,9 @@ public final class Agent implements TurnRunner {
     private static final Duration LONGEST = Duration.ofDays(36_500);
 
     private final Settings draft;
-    private final Inspector inspector;
+    private final InstallationCache inspector;
 
-    private Builder(Settings draft, Inspector inspector) {
+    private Builder(Settings draft, InstallationCache inspector) {
       this.draft = draft;
       this.inspector = inspector;
     }

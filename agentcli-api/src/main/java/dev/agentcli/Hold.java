@@ -1,6 +1,6 @@
 package dev.agentcli;
 
-import dev.agentcli.internal.Holds;
+import dev.agentcli.internal.machine.Holds;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package dev.agentcli;
 
-import dev.agentcli.internal.Members;
+import dev.agentcli.internal.turn.GroupRegistry;
 import java.time.Duration;
 
 /**
@@ -8,7 +8,7 @@ import java.time.Duration;
  * together. Thread-safe.
  */
 public final class TurnGroup implements AutoCloseable {
-  final Members members = new Members();
+  final GroupRegistry members = new GroupRegistry();
 
   /** An open, empty group. */
   public TurnGroup() {}

@@ -7,7 +7,7 @@ import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.acp.AcpTraits;
-import dev.agentcli.engines.common.InstallPlaces;
+import dev.agentcli.engines.common.inspect.InstallPlaces;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Engine;

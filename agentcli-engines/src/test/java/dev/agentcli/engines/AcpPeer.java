@@ -7,7 +7,7 @@ import dev.agentcli.Agent;
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.JsonRpc;
+import dev.agentcli.engines.common.wire.JsonRpc;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.ProcessLauncher;

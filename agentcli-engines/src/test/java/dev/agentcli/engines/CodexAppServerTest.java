@@ -14,7 +14,7 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TurnRunner;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

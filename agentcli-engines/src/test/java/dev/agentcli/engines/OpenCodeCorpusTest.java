@@ -9,7 +9,7 @@ import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
-import dev.agentcli.engines.common.JsonRpc;
+import dev.agentcli.engines.common.wire.JsonRpc;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

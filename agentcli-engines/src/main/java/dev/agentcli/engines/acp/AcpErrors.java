@@ -2,8 +2,8 @@ package dev.agentcli.engines.acp;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.ProviderErrors;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.ProviderErrors;
+import dev.agentcli.engines.common.wire.Records;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 

@@ -4,7 +4,7 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.Session;
-import dev.agentcli.engines.common.JsonRpc;
+import dev.agentcli.engines.common.wire.JsonRpc;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
 import java.util.HashMap;

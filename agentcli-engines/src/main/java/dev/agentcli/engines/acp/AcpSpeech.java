@@ -1,6 +1,6 @@
 package dev.agentcli.engines.acp;
 
-import dev.agentcli.engines.common.Pieces;
+import dev.agentcli.engines.common.wire.Pieces;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Verdict;
 

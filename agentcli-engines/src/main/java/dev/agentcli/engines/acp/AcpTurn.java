@@ -3,7 +3,7 @@ package dev.agentcli.engines.acp;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;

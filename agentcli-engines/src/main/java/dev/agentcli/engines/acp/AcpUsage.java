@@ -2,7 +2,7 @@ package dev.agentcli.engines.acp;
 
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Request;
 import java.math.BigDecimal;
 import java.math.RoundingMode;

@@ -2,7 +2,7 @@ package dev.agentcli.engines.acp;
 
 import dev.agentcli.Access;
 import dev.agentcli.ToolCall;
-import dev.agentcli.engines.common.Locations;
+import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.io.File;

@@ -2,10 +2,10 @@ package dev.agentcli.engines.claude;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.Asking;
-import dev.agentcli.engines.common.Locations;
-import dev.agentcli.engines.common.Records;
-import dev.agentcli.engines.common.RepositoryInstructions;
+import dev.agentcli.engines.common.plan.Asking;
+import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.RepositoryInstructions;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;

@@ -3,7 +3,7 @@ package dev.agentcli.engines.claude;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Out;
 import java.util.LinkedHashMap;

@@ -2,7 +2,7 @@ package dev.agentcli.engines.claude;
 
 import dev.agentcli.Attachment;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.Asking;
+import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;

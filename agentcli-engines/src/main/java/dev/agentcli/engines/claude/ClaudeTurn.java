@@ -2,8 +2,8 @@ package dev.agentcli.engines.claude;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.Records;
-import dev.agentcli.engines.common.RejectedCredentials;
+import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.engines.common.wire.RejectedCredentials;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Verdict;

@@ -3,7 +3,7 @@ package dev.agentcli.engines.claude;
 import dev.agentcli.Json;
 import dev.agentcli.Session;
 import dev.agentcli.Usage;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import java.math.BigDecimal;
 import java.util.Map;

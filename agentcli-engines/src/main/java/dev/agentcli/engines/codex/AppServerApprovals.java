@@ -2,8 +2,8 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
-import dev.agentcli.engines.common.JsonRpc;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.JsonRpc;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import java.util.HashMap;
 import java.util.List;

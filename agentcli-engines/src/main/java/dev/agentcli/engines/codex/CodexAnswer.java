@@ -1,7 +1,7 @@
 package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.Pieces;
+import dev.agentcli.engines.common.wire.Pieces;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Verdict;
 

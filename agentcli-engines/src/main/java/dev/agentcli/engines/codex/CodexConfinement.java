@@ -1,7 +1,7 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.engines.common.Locations;
-import dev.agentcli.engines.common.RepositoryInstructions;
+import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;

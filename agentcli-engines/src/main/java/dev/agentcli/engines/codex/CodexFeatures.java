@@ -1,6 +1,6 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.engines.common.Outputs;
+import dev.agentcli.engines.common.inspect.Outputs;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Probes;
 import java.util.List;

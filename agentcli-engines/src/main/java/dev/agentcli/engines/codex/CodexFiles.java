@@ -1,6 +1,6 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.engines.common.Locations;
+import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 

@@ -2,8 +2,8 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.common.RepositoryInstructions;
-import dev.agentcli.engines.common.Schemas;
+import dev.agentcli.engines.common.plan.RepositoryInstructions;
+import dev.agentcli.engines.common.plan.Schemas;
 import dev.agentcli.spi.Request;
 import java.util.Optional;
 

@@ -3,7 +3,7 @@ package dev.agentcli.engines.codex;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.common.Outputs;
+import dev.agentcli.engines.common.inspect.Outputs;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Probes;

@@ -4,7 +4,7 @@ import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolCall.Kind;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import java.util.List;
 import java.util.Optional;

@@ -4,7 +4,7 @@ import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
-import dev.agentcli.engines.common.RejectedCredentials;
+import dev.agentcli.engines.common.wire.RejectedCredentials;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;

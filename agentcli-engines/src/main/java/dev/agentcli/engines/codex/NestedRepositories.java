@@ -2,7 +2,7 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Access;
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.common.Locations;
+import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;

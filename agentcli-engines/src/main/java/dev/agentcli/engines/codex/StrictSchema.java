@@ -1,7 +1,7 @@
 package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

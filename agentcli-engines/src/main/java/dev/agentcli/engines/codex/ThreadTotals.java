@@ -2,7 +2,7 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import java.util.Map;
 
 /** The token totals of a process's threads, each subagent's included. */

@@ -3,7 +3,7 @@ package dev.agentcli.engines.codex;
 import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import java.util.Map;
 import java.util.OptionalInt;

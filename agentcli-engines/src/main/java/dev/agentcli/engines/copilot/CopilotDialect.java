@@ -6,7 +6,7 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.acp.AcpDecoder;
 import dev.agentcli.engines.acp.AcpTraits;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Verdict;
 import java.util.LinkedHashSet;

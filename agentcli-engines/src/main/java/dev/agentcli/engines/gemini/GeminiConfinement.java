@@ -3,7 +3,7 @@ package dev.agentcli.engines.gemini;
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.common.Asking;
+import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;

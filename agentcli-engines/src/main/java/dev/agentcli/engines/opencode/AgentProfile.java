@@ -1,7 +1,7 @@
 package dev.agentcli.engines.opencode;
 
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.agentcli.engines.opencode;
 
-import dev.agentcli.engines.common.Pieces;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Pieces;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Verdict;
 import java.util.LinkedHashMap;

@@ -2,7 +2,7 @@ package dev.agentcli.engines.opencode;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentcli.engines.common.Locations;
+import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.InvalidPathException;

@@ -1,7 +1,7 @@
 package dev.agentcli.engines.opencode;
 
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.common.Efforts;
+import dev.agentcli.engines.common.plan.Efforts;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.util.List;

@@ -10,7 +10,7 @@ import dev.agentcli.engines.acp.AcpDecoder;
 import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpTraits;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;

@@ -2,8 +2,8 @@ package dev.agentcli.engines.opencode;
 
 import dev.agentcli.Capability;
 import dev.agentcli.Model;
-import dev.agentcli.engines.common.Help;
-import dev.agentcli.engines.common.InstallPlaces;
+import dev.agentcli.engines.common.inspect.Help;
+import dev.agentcli.engines.common.inspect.InstallPlaces;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Engine;

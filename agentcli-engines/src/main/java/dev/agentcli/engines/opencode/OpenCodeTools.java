@@ -5,7 +5,7 @@ import dev.agentcli.Event.FileChanged.Change;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolCall.Kind;
-import dev.agentcli.engines.common.Records;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.agentcli.engines.opencode;
 
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.Locations;
+import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Probes;
 import java.util.LinkedHashMap;

@@ -1,0 +1,124 @@
+package dev.agentcli.internal.config;
+
+import dev.agentcli.spi.Command;
+import java.io.File;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Which variables a CLI gets: the host's as in a terminal, less those that would mislead it. */
+public record Environment(boolean clean, Map<String, String> variables, Set<String> unset) {
+  private static final boolean WINDOWS = File.separatorChar == '\\';
+
+  /**
+   * A stale directory, a redirected repository, and the marks of an agent that encloses the host.
+   */
+  private static final Pattern MISLEADING =
+      Pattern.compile(
+          "(OLD)?PWD"
+              + "|GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|PREFIX"
+              + "|ALTERNATE_OBJECT_DIRECTORIES|GRAFT_FILE|SHALLOW_FILE|IMPLICIT_WORK_TREE)"
+              + "|CLAUDECODE|CLAUDE_PID|CLAUDE_EFFORT|CLAUDE_PROJECT_DIR"
+              + "|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|CHILD_SESSION|SSE_PORT|EXECPATH)"
+              + "|CODEX_(THREAD_ID|SESSION_ID|CI|SANDBOX|SANDBOX_NETWORK_DISABLED)"
+              + "|OPENCODE(_PID|_SESSION_ID|_RUN_ID|_PROCESS_ROLE)?|(AI_)?AGENT"
+              + "|ANTIGRAVITY_(AGENT|CONVERSATION_ID)|GEMINI_CLI|COPILOT_CLI");
+
+  private static final Pattern ESSENTIAL =
+      Pattern.compile(
+          "PATH|HOME|USER|LOGNAME|LANG|LC_\\w+|TZ|TMPDIR|TEMP|TMP|PATHEXT|COMSPEC|WINDIR|USERNAME"
+              + "|USERPROFILE|SYSTEM(ROOT|DRIVE)|(LOCAL)?APPDATA|PROGRAM(DATA|FILES)",
+          Pattern.CASE_INSENSITIVE);
+
+  private static final Pattern SECRET =
+      Pattern.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", Pattern.CASE_INSENSITIVE);
+
+  /** The variables as the CLI will see them. */
+  public Map<String, String> resolve() {
+    Map<String, String> result =
+        WINDOWS ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new HashMap<>();
+    result.putAll(HostVariables.all());
+    result
+        .keySet()
+        .removeIf(
+            name ->
+                clean ? !ESSENTIAL.matcher(name).matches() : MISLEADING.matcher(name).matches());
+    unset.forEach(result::remove);
+    result.putAll(variables);
+    return Collections.unmodifiableMap(result);
+  }
+
+  /**
+   * The command in this environment, with its own changes last. Only differences are stated, so
+   * that inherited values keep bytes which the JVM could not decode.
+   */
+  public Command applyTo(Command command) {
+    Map<String, String> wanted = command.inheritsEnvironment() ? resolve() : Map.of();
+    Map<String, String> host =
+        clean || !command.inheritsEnvironment() ? Map.of() : HostVariables.all();
+    Command.Builder builder = command.toBuilder().inheritEnvironment(!host.isEmpty());
+    host.keySet().stream()
+        .filter(name -> !wanted.containsKey(name))
+        .forEach(builder::unsetVariable);
+    wanted.forEach(
+        (name, value) -> {
+          String changed = isPath(name) ? SearchPath.of(value, command.program()) : value;
+          if (!changed.equals(host.get(name))) {
+            builder.variable(name, changed);
+          }
+        });
+    command.unsetVariables().forEach(builder::unsetVariable);
+    command.variables().forEach(builder::variable);
+    Map<String, String> sent =
+        WINDOWS ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new HashMap<>();
+    sent.putAll(wanted);
+    command.unsetVariables().forEach(sent::remove);
+    sent.putAll(command.variables());
+    NoProxy.exemptions(sent).forEach(builder::variable);
+    return builder.build();
+  }
+
+  private static boolean isPath(String name) {
+    return WINDOWS ? name.equalsIgnoreCase("PATH") : name.equals("PATH");
+  }
+
+  /** The variables whose names say that they hold a secret. */
+  public Map<String, String> secrets() {
+    return secretsIn(resolve());
+  }
+
+  public static Map<String, String> secretsIn(Map<String, String> variables) {
+    Map<String, String> secrets = new HashMap<>(variables);
+    secrets.keySet().removeIf(name -> !SECRET.matcher(name).find());
+    return secrets;
+  }
+
+  public Environment with(String name, String value) {
+    Map<String, String> more = new HashMap<>(variables);
+    more.put(name, value);
+    return new Environment(clean, Map.copyOf(more), unset);
+  }
+
+  public Environment without(String name) {
+    Map<String, String> fewer = new HashMap<>(variables);
+    fewer.remove(name);
+    return new Environment(
+        clean,
+        Map.copyOf(fewer),
+        Stream.concat(unset.stream(), Stream.of(name)).collect(Collectors.toUnmodifiableSet()));
+  }
+
+  public Environment cleaned() {
+    return new Environment(true, variables, unset);
+  }
+
+  @Override
+  public String toString() {
+    return "Environment" + variables.keySet();
+  }
+}

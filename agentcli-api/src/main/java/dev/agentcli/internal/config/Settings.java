@@ -1,0 +1,191 @@
+package dev.agentcli.internal.config;
+
+import dev.agentcli.Access;
+import dev.agentcli.Approval;
+import dev.agentcli.Capability;
+import dev.agentcli.EngineOption;
+import dev.agentcli.McpServer;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.TurnObserver;
+import dev.agentcli.internal.turn.GroupRegistry;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Engine;
+import dev.agentcli.spi.ProcessLauncher;
+import dev.agentcli.spi.RunningProcess;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an agent was built with. Only a builder writes the fields, on a copy of its own, and each
+ * holds an immutable value.
+ */
+public final class Settings implements Cloneable {
+  public final Engine engine;
+  public ProcessLauncher launcher = new DefaultLauncher();
+  public @Nullable Path executable;
+  public @Nullable Path directory;
+  public List<Path> extraDirectories = List.of();
+  public Environment environment = new Environment(false, Map.of(), Set.of());
+
+  public @Nullable String model;
+  public @Nullable String effort;
+  public @Nullable String instructions;
+  public Map<EngineOption<?>, Object> options = Map.of();
+  public boolean streaming;
+  public boolean ephemeral;
+
+  public Access access = Access.READ_ONLY;
+  public boolean untrusted;
+  public boolean network;
+  public List<List<String>> commands = List.of();
+  public List<McpServer> mcpServers = List.of();
+  public @Nullable Consumer<? super Approval> approvals;
+
+  public Duration timeout = Duration.ofMinutes(60);
+  public Duration idleTimeout = Duration.ofMinutes(15);
+  public Duration keepWarm = Duration.ofMinutes(10);
+  public Duration busyWait = Duration.ZERO;
+  public int maxRecordBytes = 64 << 20;
+  public Optional<BigDecimal> maxCost = Optional.empty();
+  public OptionalLong maxTokens = OptionalLong.empty();
+  public OptionalInt maxSteps = OptionalInt.empty();
+
+  public List<TurnObserver> observers = List.of();
+  public GroupRegistry group = new GroupRegistry();
+
+  /** Whether the host gave a group, with which it ends the turns itself at shutdown. */
+  public boolean grouped;
+
+  public Settings(Engine engine) {
+    this.engine = engine;
+  }
+
+  public Settings copy() {
+    try {
+      return (Settings) clone();
+    } catch (CloneNotSupportedException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  /**
+   * Checks the settings against each other.
+   *
+   * @throws RequestRefusedException if two of them contradict
+   */
+  public void check() {
+    if (!commands.isEmpty() && access != Access.WORKSPACE_WRITE) {
+      throw new RequestRefusedException(
+          "Named commands may change files, so they go with WORKSPACE_WRITE, not " + access);
+    }
+    if (network && !access.isConfined()) {
+      throw new RequestRefusedException(
+          "The network switch widens READ_ONLY or WORKSPACE_WRITE, and would do nothing at "
+              + access);
+    }
+    if (approvals != null && access == Access.FULL) {
+      throw new RequestRefusedException(
+          "At FULL nothing asks, so the approval handler would never be called");
+    }
+    if (untrusted && (!access.isConfined() || !commands.isEmpty() || approvals != null)) {
+      throw new RequestRefusedException(
+          "An untrusted directory needs READ_ONLY or WORKSPACE_WRITE, with no named command and no approval handler, which could read anything");
+    }
+  }
+
+  public String engineId() {
+    return engine.descriptor().id();
+  }
+
+  public String engineName() {
+    return engine.descriptor().displayName();
+  }
+
+  public Set<Capability> neededCapabilities() {
+    Map<Capability, Boolean> asked =
+        Map.ofEntries(
+            Map.entry(Capability.of(access), true),
+            Map.entry(Capability.MODEL, model != null),
+            Map.entry(Capability.EFFORT, effort != null),
+            Map.entry(Capability.INSTRUCTIONS, instructions != null),
+            Map.entry(Capability.EXTRA_DIRECTORIES, !extraDirectories.isEmpty()),
+            Map.entry(Capability.STREAMING, streaming),
+            Map.entry(Capability.APPROVALS, approvals != null),
+            Map.entry(Capability.NAMED_COMMANDS, !commands.isEmpty()),
+            Map.entry(Capability.NETWORK, network),
+            Map.entry(Capability.MCP_SERVERS, !mcpServers.isEmpty()),
+            Map.entry(Capability.COST_CAP, maxCost.isPresent()),
+            Map.entry(Capability.TOKEN_CAP, maxTokens.isPresent()),
+            Map.entry(Capability.STEP_CAP, maxSteps.isPresent()),
+            Map.entry(Capability.UNTRUSTED, untrusted),
+            Map.entry(Capability.EPHEMERAL, ephemeral));
+    return asked.entrySet().stream()
+        .filter(Map.Entry::getValue)
+        .map(Map.Entry::getKey)
+        .collect(Collectors.toCollection(() -> EnumSet.noneOf(Capability.class)));
+  }
+
+  /**
+   * Hides the secrets of the environment and of the MCP servers, which CLIs echo in their errors.
+   */
+  public UnaryOperator<String> redactor() {
+    Map<String, String> secrets = new HashMap<>(environment.secrets());
+    for (McpServer server : mcpServers) {
+      if (server instanceof McpServer.Stdio stdio) {
+        secrets.putAll(Environment.secretsIn(stdio.environment()));
+      } else if (server instanceof McpServer.Http http) {
+        http.headers()
+            .forEach(
+                (name, value) ->
+                    secrets.put(
+                        server.name() + " " + name, value.substring(value.indexOf(' ') + 1)));
+      }
+    }
+    // A short value would match ordinary words.
+    secrets.values().removeIf(value -> value.length() < 12);
+    return text -> {
+      String result = text;
+      for (Map.Entry<String, String> secret : secrets.entrySet()) {
+        result = result.replace(secret.getValue(), "<" + secret.getKey() + ">");
+      }
+      return result;
+    };
+  }
+
+  /** Finds the local launcher only once it is needed, since the user may set another. */
+  private static final class DefaultLauncher implements ProcessLauncher {
+    private @Nullable ProcessLauncher local;
+
+    private synchronized ProcessLauncher local() {
+      if (local == null) {
+        local = ProcessLauncher.local();
+      }
+      return local;
+    }
+
+    @Override
+    public RunningProcess launch(Command command) throws IOException {
+      return local().launch(command);
+    }
+
+    @Override
+    public Lookup find(
+        List<String> names, List<String> installPlaces, Map<String, String> environment) {
+      return local().find(names, installPlaces, environment);
+    }
+  }
+}

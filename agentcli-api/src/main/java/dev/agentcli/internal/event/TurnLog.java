@@ -1,0 +1,275 @@
+package dev.agentcli.internal.event;
+
+import dev.agentcli.Denial;
+import dev.agentcli.Event;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.Outcome;
+import dev.agentcli.Session;
+import dev.agentcli.ToolCall;
+import dev.agentcli.TurnResult;
+import dev.agentcli.Usage;
+import dev.agentcli.internal.config.TurnRequest;
+import dev.agentcli.internal.io.Text;
+import dev.agentcli.spi.Verdict;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one turn has reported: it makes the events, pairs the tools, and gathers what the result
+ * needs. Its callers are serialised by the dialogue's lock.
+ */
+public final class TurnLog {
+  private static final int MAX_OPEN_TOOLS = 10_000;
+  private static final int MAX_ITEM_LENGTH = 4096;
+
+  private record OpenTool(ToolCall.Kind kind, String name, Optional<String> parent) {}
+
+  private final String engine;
+  private final TurnRequest request;
+  private final EventBuffer events;
+  private final Consumer<Session> onSession;
+  private final Map<String, OpenTool> openTools = new LinkedHashMap<>();
+  private final BoundedList<String> warnings = new BoundedList<>(1000, new ArrayList<>());
+  private final BoundedList<Denial> denials = new BoundedList<>(1000, new LinkedHashSet<>());
+  private final BoundedList<String> changedFiles = new BoundedList<>(10_000, new LinkedHashSet<>());
+  private final TextLog text;
+  private volatile @Nullable Session session;
+  private @Nullable String model;
+  private Usage usage = Usage.UNKNOWN;
+  private @Nullable Usage sessionUsage;
+  private boolean answerInDoubt;
+  private boolean toolSinceMessage;
+  private long toolCalls;
+  private Json raw = Json.MISSING;
+  private long unchargedBytes;
+
+  public TurnLog(
+      String engine, TurnRequest request, EventBuffer events, Consumer<Session> onSession) {
+    this.engine = engine;
+    this.request = request;
+    this.events = events;
+    text = new TextLog(this, request.isStreaming());
+    this.onSession = onSession;
+    model = request.model().orElse(null);
+  }
+
+  /** Names the source of the next events. The first of them carries its weight in the buffer. */
+  public void handling(Json record, long bytes) {
+    raw = record;
+    unchargedBytes = bytes;
+  }
+
+  public Json raw() {
+    return raw;
+  }
+
+  public void emit(Event event) {
+    if (event instanceof Event.Warning warning) {
+      warnings.add(Text.head(warning.message(), MAX_ITEM_LENGTH));
+    } else if (event instanceof Event.FileChanged change) {
+      changedFiles.add(Text.head(change.path(), MAX_ITEM_LENGTH));
+    } else if (event instanceof Event.UsageUpdated update) {
+      usage = update.usage();
+    } else if (event instanceof Event.Message message && message.parent().isEmpty()) {
+      answerInDoubt = false;
+      toolSinceMessage = false;
+      text.remember(message.text());
+    } else if (event instanceof Event.ToolStarted tool && !open(tool)) {
+      return;
+    } else if (event instanceof Event.ToolFinished tool) {
+      if (!openTools.containsKey(tool.id())) {
+        emit(
+            new Event.ToolStarted(
+                ToolCall.of(tool.id(), tool.kind(), tool.name(), Json.MISSING),
+                tool.parent(),
+                raw));
+      }
+      openTools.remove(tool.id());
+    }
+    events.add(event, unchargedBytes);
+    unchargedBytes = 0;
+  }
+
+  private boolean open(Event.ToolStarted tool) {
+    if (openTools.containsKey(tool.id())) {
+      return false;
+    }
+    if (openTools.size() >= MAX_OPEN_TOOLS) {
+      abandon(openTools.keySet().iterator().next());
+    }
+    toolCalls++;
+    toolSinceMessage |= tool.parent().isEmpty();
+    openTools.put(tool.id(), new OpenTool(tool.kind(), tool.name(), tool.parent()));
+    return true;
+  }
+
+  public void finishTool(
+      String id,
+      Event.ToolFinished.Status status,
+      String output,
+      OptionalInt exitCode,
+      Optional<String> parent) {
+    OpenTool tool =
+        openTools.getOrDefault(id, new OpenTool(ToolCall.Kind.OTHER, "unknown", parent));
+    emit(
+        new Event.ToolFinished(
+            id, tool.kind, tool.name, status, output, exitCode, tool.parent, raw));
+  }
+
+  private void abandon(String id) {
+    finishTool(id, Event.ToolFinished.Status.UNFINISHED, "", OptionalInt.empty(), Optional.empty());
+  }
+
+  public TextLog text() {
+    return text;
+  }
+
+  /** Names the cap that the turn has passed, if it has. */
+  public Optional<String> passedCap() {
+    if (request.maxSteps().isPresent() && toolCalls > request.maxSteps().getAsInt()) {
+      return Optional.of(request.maxSteps().getAsInt() + " steps");
+    } else if (request.maxTokens().isPresent()
+        && usage.totalTokens().orElse(0) > request.maxTokens().getAsLong()) {
+      return Optional.of(request.maxTokens().getAsLong() + " tokens");
+    }
+    return request
+        .maxCost()
+        .filter(cap -> usage.costUsd().orElse(BigDecimal.ZERO).compareTo(cap) > 0)
+        .map(cap -> "$" + cap.toPlainString());
+  }
+
+  /** How many messages and tool calls there were. */
+  public long modelOutputs() {
+    return toolCalls + text.count();
+  }
+
+  public List<String> warnings() {
+    return warnings.items();
+  }
+
+  public void warn(String message) {
+    emit(new Event.Warning(message, raw));
+  }
+
+  /** Takes the CLI's session id, and returns false if it shows that a resume started afresh. */
+  public boolean session(String id) {
+    if (request.resumed().filter(asked -> !asked.id().equals(id)).isPresent()) {
+      return false;
+    }
+    if (session == null && !request.isEphemeral()) {
+      // The totals lack this turn until it ends.
+      Session started =
+          new Session(engine, id, Optional.of(request.directory()), earlierUsage().asPartial());
+      session = started;
+      onSession.accept(started);
+      emit(new Event.SessionStarted(started, raw));
+    }
+    return true;
+  }
+
+  public Optional<Session> session() {
+    return Optional.ofNullable(session);
+  }
+
+  public void model(String id) {
+    model = id;
+  }
+
+  public void sessionUsage(Usage totals) {
+    sessionUsage = totals;
+  }
+
+  public void denied(Denial denial) {
+    denials.add(
+        new Denial(
+            Text.head(denial.tool(), MAX_ITEM_LENGTH),
+            Text.head(denial.detail(), MAX_ITEM_LENGTH)));
+  }
+
+  public void doubtAnswer() {
+    answerInDoubt = true;
+  }
+
+  /** Whether a record that could have been the answer was lost, and no message has followed. */
+  public boolean isAnswerInDoubt() {
+    return answerInDoubt;
+  }
+
+  private Usage earlierUsage() {
+    return request
+        .session()
+        .map(Session::usage)
+        .map(TurnLog::partialIfUnknown)
+        .orElse(Usage.UNKNOWN);
+  }
+
+  private static Usage partialIfUnknown(Usage usage) {
+    return usage.hasFigures() ? usage : usage.asPartial();
+  }
+
+  /** Finishes the open tools, and starts the result with all that was reported. */
+  public TurnResult.Builder close(Verdict verdict) {
+    handling(Json.MISSING, 0);
+    long overflow = events.takeOverflow();
+    if (overflow > 0) {
+      warn(overflow + " events were dropped: the CLI went on writing as it ended, and nobody read");
+    }
+    text.close();
+    if (toolSinceMessage
+        && verdict instanceof Verdict.Completed completed
+        && !completed.text().isEmpty()
+        && completed.text().equals(text.lastMessage())) {
+      warn("The model said nothing after its last tool call, so the answer is what it said before");
+    }
+    List.copyOf(openTools.keySet()).forEach(this::abandon);
+
+    List<String> allWarnings = new ArrayList<>(warnings.items());
+    warnings.omission("warnings").ifPresent(allWarnings::add);
+    denials.omission("denials").ifPresent(allWarnings::add);
+    changedFiles.omission("changed files").ifPresent(allWarnings::add);
+    boolean cut = verdict instanceof Verdict.Cancelled || verdict instanceof Verdict.TimedOut;
+    Usage turnUsage = cut && usage.hasFigures() ? usage.asPartial() : usage;
+    TurnResult.Builder result =
+        start(verdict)
+            .usage(turnUsage)
+            .denials(denials.items())
+            .changedFiles(changedFiles.items())
+            .warnings(allWarnings);
+    if (model != null) {
+      result.model(model);
+    }
+    boolean sessionGone =
+        verdict instanceof Verdict.Failed failed
+            && failed.failure().kind() == Failure.Kind.SESSION_NOT_FOUND;
+    if (session != null && !sessionGone) {
+      Usage totals =
+          sessionUsage != null ? sessionUsage : earlierUsage().plus(partialIfUnknown(turnUsage));
+      result.session(new Session(engine, session.id(), session.directory(), totals));
+    } else if (!sessionGone) {
+      request.resumed().ifPresent(result::session);
+    }
+    return result;
+  }
+
+  private TurnResult.Builder start(Verdict verdict) {
+    if (verdict instanceof Verdict.Completed completed) {
+      return TurnResult.builder(Outcome.COMPLETED).text(completed.text());
+    }
+    TurnResult.Builder result = TurnResult.builder(Outcome.CANCELLED);
+    if (verdict instanceof Verdict.Failed failed) {
+      result = TurnResult.builder(Outcome.FAILED).failure(failed.failure());
+    } else if (verdict instanceof Verdict.TimedOut timedOut) {
+      result = TurnResult.builder(Outcome.TIMED_OUT).deadline(timedOut.deadline());
+    }
+    return result.text(text.partial());
+  }
+}

@@ -1,0 +1,188 @@
+package dev.agentcli.internal.machine;
+
+import dev.agentcli.AgentException;
+import dev.agentcli.Capability;
+import dev.agentcli.EngineNotInstalledException;
+import dev.agentcli.EngineStatus;
+import dev.agentcli.Json;
+import dev.agentcli.Model;
+import dev.agentcli.Prompt;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.SignIn;
+import dev.agentcli.internal.concurrent.Threads;
+import dev.agentcli.internal.config.Settings;
+import dev.agentcli.internal.config.TurnRequest;
+import dev.agentcli.spi.Descriptor;
+import dev.agentcli.spi.Installation;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.ProcessLauncher;
+import dev.agentcli.spi.Verdict;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds an agent's executable, and remembers what it offers until the file changes. */
+public final class InstallationCache {
+  private static final Logger LOG = LoggerFactory.getLogger(InstallationCache.class);
+
+  private record Key(
+      Path executable, Path realPath, long size, FileTime modified, @Nullable Object fileKey) {}
+
+  private record Cached(Key key, Installation installation) {}
+
+  // Turns that start together wait for one inspection, and do not each make their own.
+  private final ReentrantLock inspecting = new ReentrantLock();
+  private final Set<String> passedChecks = ConcurrentHashMap.newKeySet();
+  private static final AtomicBoolean FIRST_IN_JVM = new AtomicBoolean(true);
+
+  private volatile @Nullable Cached cached;
+
+  public AgentProbes probes(Settings settings, CompletableFuture<Verdict> stop) {
+    return new AgentProbes(settings, passedChecks, stop);
+  }
+
+  public void check(Settings settings) {
+    Probes probes = probes(settings, new CompletableFuture<>());
+    Installation installation = installation(settings, settings.neededCapabilities(), probes);
+    if (settings.directory != null) {
+      settings.engine.plan(
+          new TurnRequest(settings, Prompt.of("check"), null, false), installation, probes);
+    }
+  }
+
+  public List<Model> models(Settings settings) {
+    Probes probes = probes(settings, new CompletableFuture<>());
+    Installation installation = installation(settings, Set.of(Capability.MODEL_LIST), probes);
+    return List.copyOf(settings.engine.models(installation, probes));
+  }
+
+  public EngineStatus status(Settings settings) {
+    ProcessLauncher.Lookup lookup = find(settings);
+    String version = "";
+    Set<Capability> capabilities = Set.of();
+    SignIn signIn = SignIn.UNKNOWN;
+    Optional<String> problem = Optional.empty();
+    if (lookup.executable().isPresent()) {
+      Probes probes = probes(settings, new CompletableFuture<>());
+      try {
+        Installation installation = inspect(settings, lookup.executable().get(), probes);
+        version = installation.version();
+        capabilities = installation.capabilities();
+        signIn = settings.engine.signIn(installation, probes);
+      } catch (AgentException e) {
+        problem = Optional.of(String.valueOf(e.getMessage()));
+      }
+    }
+    Descriptor engine = settings.engine.descriptor();
+    return new EngineStatus(
+        engine.id(),
+        engine.displayName(),
+        engine.notice(),
+        lookup.executable(),
+        lookup.searched(),
+        version,
+        capabilities,
+        signIn,
+        problem);
+  }
+
+  /** The installation, if it has all that is needed. */
+  public Installation installation(Settings settings, Set<Capability> needed, Probes probes) {
+    ProcessLauncher.Lookup lookup = find(settings);
+    Path executable = lookup.executable().orElseThrow(() -> notInstalled(settings, lookup));
+    Installation installation = inspect(settings, executable, probes);
+    List<Capability> missing =
+        needed.stream().filter(c -> !installation.capabilities().contains(c)).toList();
+    if (!missing.isEmpty()) {
+      throw new RequestRefusedException(
+          "%s %s does not offer %s. Leave that out, or use a version or an engine that has it. It offers %s"
+              .formatted(
+                  settings.engineName(),
+                  installation.version(),
+                  missing,
+                  new TreeSet<>(installation.capabilities())));
+    }
+    return installation;
+  }
+
+  public void forget() {
+    cached = null;
+  }
+
+  private static ProcessLauncher.Lookup find(Settings settings) {
+    Path given = settings.executable;
+    if (given != null) {
+      return new ProcessLauncher.Lookup(
+          Optional.of(given).filter(Files::isRegularFile), List.of(given));
+    }
+    Descriptor engine = settings.engine.descriptor();
+    return settings.launcher.find(
+        engine.executableNames(), engine.installPlaces(), settings.environment.resolve());
+  }
+
+  private static EngineNotInstalledException notInstalled(
+      Settings settings, ProcessLauncher.Lookup lookup) {
+    if (settings.executable != null) {
+      return new EngineNotInstalledException(
+          "There is no file at %s. Give the path of %s's executable"
+              .formatted(settings.executable, settings.engineName()));
+    }
+    return new EngineNotInstalledException(
+        "%s is not installed. Install it, or give the path of its executable. Looked for %s in %s"
+            .formatted(
+                settings.engineName(),
+                String.join(" and ", settings.engine.descriptor().executableNames()),
+                lookup.searched()));
+  }
+
+  private Installation inspect(Settings settings, Path executable, Probes probes) {
+    Key key = key(executable);
+    while (!inspecting.tryLock()) {
+      probes.pause(Duration.ofMillis(2));
+    }
+    try {
+      Cached known = cached;
+      if (known == null || !known.key.equals(key)) {
+        if (FIRST_IN_JVM.getAndSet(false)) {
+          // Jackson takes as long to load as a CLI does to print its help, so both happen at once.
+          Threads.start("warm-up", () -> Json.parse(Json.object("a", List.of(1)).toString()));
+        }
+        known = new Cached(key, settings.engine.inspect(executable, probes));
+        cached = known;
+        passedChecks.clear();
+        String notice = settings.engine.descriptor().notice();
+        if (!notice.isEmpty()) {
+          LOG.warn("{}: {}", settings.engineName(), notice);
+        }
+      }
+      return known.installation;
+    } finally {
+      inspecting.unlock();
+    }
+  }
+
+  private static Key key(Path executable) {
+    try {
+      Path real = executable.toRealPath();
+      BasicFileAttributes file = Files.readAttributes(real, BasicFileAttributes.class);
+      return new Key(executable, real, file.size(), file.lastModifiedTime(), file.fileKey());
+    } catch (IOException e) {
+      // A launcher of the host's own may have found it on another machine.
+      return new Key(executable, executable, -1, FileTime.fromMillis(0), null);
+    }
+  }
+}
