@@ -298,6 +298,15 @@ public final class Agent implements TurnRunner {
             "The option '%s' belongs to %s, not to %s"
                 .formatted(option.name(), option.engine(), id));
       }
+      if (!draft.engine.options().contains(option)) {
+        throw new IllegalArgumentException(
+            "%s has no option '%s' of type %s. It has %s"
+                .formatted(
+                    id,
+                    option.name(),
+                    option.type().getSimpleName(),
+                    draft.engine.options().stream().map(EngineOption::name).sorted().toList()));
+      }
       Map<EngineOption<?>, Object> options = new HashMap<>(draft.options);
       options.put(option, requireNonNull(value, option.name()));
       draft.options = Map.copyOf(options);

@@ -3,6 +3,7 @@ package dev.agentcli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
@@ -26,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +52,16 @@ public final class Json {
                     .disable(JsonFactory.Feature.CHARSET_DETECTION)
                     .streamReadConstraints(
                         StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
+                    .build())
+            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+  }
+
+  private static final class FileParser {
+    static final ObjectMapper MAPPER =
+        new ObjectMapper(
+                JsonFactory.builder()
+                    .enable(
+                        JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
                     .build())
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
   }
@@ -89,6 +101,28 @@ public final class Json {
       return new Json(Parser.MAPPER.readTree(utf8, offset, length));
     } catch (IOException e) {
       return parse(new String(utf8, offset, length, UTF_8));
+    }
+  }
+
+  /**
+   * Reads a configuration file as an editor may have saved it: in any Unicode encoding, with
+   * comments and trailing commas. One with no value at all gives {@link #MISSING}.
+   *
+   * @throws IllegalArgumentException with the line and column, and none of the text, if it is no
+   *     JSON
+   */
+  public static Json parseFile(byte[] bytes) {
+    try {
+      return new Json(FileParser.MAPPER.readTree(bytes));
+    } catch (IOException e) {
+      JsonLocation place = e instanceof JsonProcessingException json ? json.getLocation() : null;
+      throw new IllegalArgumentException(
+          place == null
+              ? "it is no Unicode text"
+              : "there is a mistake at line "
+                  + place.getLineNr()
+                  + ", column "
+                  + place.getColumnNr());
     }
   }
 
@@ -158,6 +192,44 @@ public final class Json {
     }
     copy.set(name, toNode(value));
     return new Json(copy);
+  }
+
+  /** This value with every string in it changed, the names of fields too. */
+  public Json mapStrings(UnaryOperator<String> change) {
+    return changes(node, change) ? new Json(changed(node, change)) : this;
+  }
+
+  private static boolean changes(JsonNode node, UnaryOperator<String> change) {
+    if (node.isTextual()) {
+      return !change.apply(node.textValue()).equals(node.textValue());
+    }
+    for (Map.Entry<String, JsonNode> field : node.properties()) {
+      if (!change.apply(field.getKey()).equals(field.getKey())) {
+        return true;
+      }
+    }
+    for (JsonNode item : node) {
+      if (changes(item, change)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static JsonNode changed(JsonNode node, UnaryOperator<String> change) {
+    JsonNodeFactory nodes = JsonNodeFactory.instance;
+    if (node.isObject()) {
+      ObjectNode object = nodes.objectNode();
+      node.properties()
+          .forEach(
+              field -> object.set(change.apply(field.getKey()), changed(field.getValue(), change)));
+      return object;
+    } else if (node.isArray()) {
+      ArrayNode array = nodes.arrayNode();
+      node.forEach(item -> array.add(changed(item, change)));
+      return array;
+    }
+    return node.isTextual() ? nodes.textNode(change.apply(node.textValue())) : node;
   }
 
   /** The field, or {@link #MISSING}. */

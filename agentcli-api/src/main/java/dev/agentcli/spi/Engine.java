@@ -2,11 +2,13 @@ package dev.agentcli.spi;
 
 import dev.agentcli.AgentException;
 import dev.agentcli.Capability;
+import dev.agentcli.EngineOption;
 import dev.agentcli.Model;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.SignIn;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Teaches agentcli one CLI. Register it as a {@link java.util.ServiceLoader} provider, or pass it
@@ -17,6 +19,11 @@ import java.util.List;
  */
 public interface Engine {
   Descriptor descriptor();
+
+  /** The options that this engine honours. Any other is refused. */
+  default Set<EngineOption<?>> options() {
+    return Set.of();
+  }
 
   /**
    * Finds out what this executable offers. The answer is cached until the file changes.

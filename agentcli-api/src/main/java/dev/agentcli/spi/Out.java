@@ -9,6 +9,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * What a {@link Protocol} can do. No method blocks. Use it only during the call that supplied it.
@@ -79,6 +82,12 @@ public interface Out {
 
   void retry(String reason, Optional<Duration> delay);
 
+  /**
+   * As {@link #retry(String, Optional)}. A CLI may retry with rejected credentials for minutes, so
+   * the loop ends the turn if such failures go on and the model says nothing in between.
+   */
+  void retry(Failure cause, Optional<Duration> delay);
+
   void warning(String message);
 
   /** Passes the current record on as an unknown event. */
@@ -95,6 +104,18 @@ public interface Out {
 
   /** Closes stdin once the queued text is written. */
   void closeStdin();
+
+  /**
+   * Calls back after the delay, in the protocol's serial order, unless the turn or the process has
+   * ended by then. A callback that was set ahead of a turn lasts into it.
+   */
+  void after(Duration delay, Consumer<Out> callback);
+
+  /**
+   * Does work that needs the world, such as reading a file, on another thread, and calls back with
+   * its result as {@link #after} does. The work must touch no changing state of the protocol.
+   */
+  <T> void probe(Function<Probes, T> work, BiConsumer<T, Out> callback);
 
   /** Has {@link Protocol#wake} called after the delay, in place of any earlier such request. */
   void wakeAfter(Duration delay);

@@ -32,11 +32,23 @@ public interface Probes {
   /** The variables that the CLI will get, before the command's own changes. */
   Map<String, String> environment();
 
+  /** Where the CLI runs. */
+  Machine machine();
+
+  /** Names a credential that the engine has read, to be masked in all that the turn reports. */
+  void secret(String name, String value);
+
+  /** A file's bytes, or empty if there is no such regular file. */
+  Optional<byte[]> readBytes(Path file);
+
   /** A UTF-8 text file without its byte order mark, or empty if there is no such regular file. */
   Optional<String> read(Path file);
 
   /** The last bytes of a file as text, or empty if it cannot be read. */
   Optional<String> readEnd(Path file, int bytes);
+
+  /** At most this many bytes of a file from the offset, or none if it cannot be read. */
+  byte[] readFrom(Path file, long offset, int bytes);
 
   /** A directory's entries in order of name, or none if it cannot be listed. */
   List<Path> list(Path directory);
@@ -51,6 +63,20 @@ public interface Probes {
 
   /** Every entry of this name under a directory. The search enters neither those nor links. */
   List<Path> find(Path directory, String name);
+
+  /** For {@link Out#probe}: where a private file of the running process is, if it has a place. */
+  Optional<Path> privateFile(String name);
+
+  /**
+   * Calls an HTTP port on the machine's loopback, never through a proxy. Empty if nothing answers.
+   *
+   * @param body "" for none
+   */
+  Optional<Response> http(
+      String method, int port, String path, Map<String, String> headers, String body);
+
+  /** The answer to {@link #http}. */
+  record Response(int status, String body) {}
 
   /** What a command printed, without terminal escapes. */
   record Output(ExitStatus status, String stdout, String stderr) {}

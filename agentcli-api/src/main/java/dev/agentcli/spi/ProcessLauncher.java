@@ -34,6 +34,11 @@ public interface ProcessLauncher {
                     "No ProcessLauncher was found. Add the dependency dev.agentcli:agentcli-process"));
   }
 
+  /** Where the programs run. A launcher that wraps another gives that one's. */
+  default Machine machine() {
+    return Machine.local();
+  }
+
   /**
    * Starts the program.
    *

@@ -57,6 +57,14 @@ public interface Protocol {
     return true;
   }
 
+  /**
+   * Whether the CLI would now print nothing if a retry had succeeded. Then one rejection of its
+   * credentials proves nothing.
+   */
+  default boolean mayWorkInSilence() {
+    return false;
+  }
+
   /** The time given to {@link Out#wakeAfter} has passed. */
   default void wake(Out out) {}
 
@@ -80,24 +88,24 @@ public interface Protocol {
    *
    * @param stopped whether the loop ended it, in which case the status says nothing of the turn
    * @param records how many JSON objects it printed
+   * @param recognised whether any record of the process gave more than an unknown event
    * @param stderr the end of its standard error
    */
-  record Exit(ExitStatus status, boolean stopped, long records, String stderr) {
-    /** The verdict on a process none of whose records meant anything to the protocol. */
+  record Exit(ExitStatus status, boolean stopped, long records, boolean recognised, String stderr) {
     public Verdict unrecognised() {
-      return records == 0
-          ? withoutEvidence()
-          : Verdict.failed(
-              Failure.Kind.PROTOCOL,
-              "None of the CLI's "
-                  + records
-                  + " records was recognised. Its format may have changed");
+      return new Exit(status, stopped, records, false, stderr).withoutEvidence();
     }
 
     /** The verdict on a process that gave no evidence of how its turn ended. */
     public Verdict withoutEvidence() {
       String said = stderr.isBlank() ? "" : ": " + stderr.strip();
-      if (records > 0) {
+      if (records > 0 && !recognised) {
+        return Verdict.failed(
+            Failure.Kind.PROTOCOL,
+            "None of the CLI's "
+                + records
+                + " records was recognised. Its format may have changed");
+      } else if (records > 0) {
         return Verdict.failed(
             Failure.Kind.INCOMPLETE,
             "The CLI ended with " + status + " before the turn had finished");

@@ -2,6 +2,7 @@ package dev.agentcli.spi;
 
 import dev.agentcli.Access;
 import dev.agentcli.Attachment;
+import dev.agentcli.Capability;
 import dev.agentcli.EngineOption;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
@@ -9,9 +10,11 @@ import dev.agentcli.Session;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
 
 /** One turn as the user asked for it. Directories exist, and are given by their real paths. */
 public interface Request {
@@ -20,6 +23,12 @@ public interface Request {
    * an argument. It is "" when a conversation's process is started ahead of its first turn.
    */
   String prompt();
+
+  /** The capabilities without which this turn cannot be honoured. */
+  Set<Capability> needs();
+
+  /** The variables that the host set itself. They outrank any file of the CLI's. */
+  Map<String, String> variables();
 
   Path directory();
 

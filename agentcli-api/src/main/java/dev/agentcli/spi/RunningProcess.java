@@ -4,7 +4,9 @@ import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -14,6 +16,11 @@ import java.util.concurrent.CompletableFuture;
 public interface RunningProcess extends AutoCloseable {
   /** The program's own process id. */
   long pid();
+
+  /** The folder of the command's private files, on the launcher's machine, if it has one. */
+  default Optional<Path> privateFolder() {
+    return Optional.empty();
+  }
 
   /** A write that is blocked fails once the processes have been stopped. */
   OutputStream stdin();

@@ -5,7 +5,9 @@ import dev.agentcli.ExitStatus;
 import dev.agentcli.spi.RunningProcess;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -40,6 +42,11 @@ final class ContainedProcess implements RunningProcess {
   @Override
   public long pid() {
     return container.pid();
+  }
+
+  @Override
+  public Optional<Path> privateFolder() {
+    return folder.path();
   }
 
   @Override

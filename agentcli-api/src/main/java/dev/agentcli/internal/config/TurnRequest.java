@@ -14,7 +14,6 @@ import dev.agentcli.Session;
 import dev.agentcli.internal.answer.AnswerClasses;
 import dev.agentcli.internal.answer.AnswerSchema;
 import dev.agentcli.internal.io.Text;
-import dev.agentcli.internal.machine.FileProbes;
 import dev.agentcli.spi.Request;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -22,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -104,7 +104,13 @@ public final class TurnRequest implements Request {
     }
   }
 
-  public Set<Capability> neededCapabilities() {
+  @Override
+  public Map<String, String> variables() {
+    return settings.environment.variables();
+  }
+
+  @Override
+  public Set<Capability> needs() {
     Set<Capability> needed = settings.neededCapabilities();
     session().ifPresent(session -> needed.add(isFork() ? Capability.FORK : Capability.RESUME));
     attachments()
@@ -153,8 +159,7 @@ public final class TurnRequest implements Request {
     for (Attachment file : prompt.attachments()) {
       if (file.isText()) {
         text.append("\n\n<attachment name=").append(Json.of(file.name())).append(">\n");
-        text.append(FileProbes.withoutBom(new String(file.bytes(), UTF_8)))
-            .append("\n</attachment>");
+        text.append(Text.withoutBom(new String(file.bytes(), UTF_8))).append("\n</attachment>");
       }
     }
     return Text.wellFormed(text.toString());

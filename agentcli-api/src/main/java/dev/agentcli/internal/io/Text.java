@@ -11,6 +11,10 @@ public final class Text {
 
   private Text() {}
 
+  public static String withoutBom(String text) {
+    return text.startsWith("\uFEFF") ? text.substring(1) : text;
+  }
+
   public static String withoutEscapes(String text) {
     return ESCAPE.matcher(text).replaceAll("");
   }

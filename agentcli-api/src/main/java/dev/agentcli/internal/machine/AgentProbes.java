@@ -5,21 +5,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.AgentException;
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
+import dev.agentcli.internal.config.Secrets;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.io.Pump;
 import dev.agentcli.internal.io.StdinWriter;
 import dev.agentcli.internal.io.Text;
 import dev.agentcli.internal.turn.Lease;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Verdict;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -138,6 +142,30 @@ public final class AgentProbes extends FileProbes {
     return settings.environment.resolve();
   }
 
+  @Override
+  public Machine machine() {
+    return settings.launcher.machine();
+  }
+
+  @Override
+  public void secret(String name, String value) {
+    secrets.add(name, value);
+  }
+
+  @Override
+  public Optional<Path> privateFile(String name) {
+    return privateFolder.map(folder -> folder.resolve(name));
+  }
+
+  @Override
+  public Optional<Response> http(
+      String method, int port, String path, Map<String, String> headers, String body) {
+    return LoopbackClient.call(method, port, path, headers, body);
+  }
+
+  public Optional<Path> privateFolder = Optional.empty();
+  private final Secrets secrets = new Secrets("");
+
   private final class Probe {
     private final Command command;
     private final RunningProcess process;
@@ -182,7 +210,7 @@ public final class AgentProbes extends FileProbes {
       }
       return new Output(
           exit.getNow(ExitStatus.unknown()),
-          Text.withoutEscapes(withoutBom(stdout.toString(UTF_8))),
+          Text.withoutEscapes(Text.withoutBom(stdout.toString(UTF_8))),
           settings.redactor().apply(Text.withoutEscapes(stderr.toString(UTF_8))));
     }
   }

@@ -44,6 +44,7 @@ final class Attempt {
   // Guarded by the dialogue's lock.
   @Nullable Verdict finished;
   long records;
+  int rejections;
   long textsBefore;
 
   Attempt(

@@ -23,6 +23,7 @@ import dev.agentcli.internal.io.StderrReader;
 import dev.agentcli.internal.io.StdinWriter;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Verdict;
@@ -37,7 +38,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -219,7 +222,9 @@ final class CliProcess implements RecordReader.Sink {
         bytes,
         out -> {
           current.records++;
+          unknown = false;
           protocol.record(record, out);
+          recognised |= !unknown;
         });
   }
 
@@ -307,6 +312,7 @@ final class CliProcess implements RecordReader.Sink {
     current = between(turn.request);
     turn.events.lift(true);
     wake.clear();
+    epoch++;
     idle.set(agent.settings().keepWarm, this::endIfIdle);
     turn.approvals.close();
     Attempt.Ending ending =
@@ -369,6 +375,55 @@ final class CliProcess implements RecordReader.Sink {
 
   void answersWith(String model) {
     this.model = model;
+  }
+
+  boolean unknown;
+  private boolean recognised;
+  private int epoch;
+
+  private synchronized void later(int since, Consumer<Out> callback) {
+    if (since == epoch && !windingUp.get()) {
+      call(Json.MISSING, 0, callback);
+    }
+  }
+
+  void after(Duration delay, Consumer<Out> callback) {
+    int since = epoch;
+    var unused = Threads.after(delay, () -> Threads.start("wake", () -> later(since, callback)));
+  }
+
+  <T> void probe(Function<Probes, T> work, BiConsumer<T, Out> callback) {
+    int since = epoch;
+    var probes = agent.inspector().probes(agent.settings(), new CompletableFuture<>());
+    probes.privateFolder = process.privateFolder();
+    Threads.start(
+        "probe",
+        () -> {
+          try {
+            T result = work.apply(probes);
+            later(since, out -> callback.accept(result, out));
+          } catch (RuntimeException e) {
+            broke(e);
+          }
+        });
+  }
+
+  void retrying(Attempt turn, Failure cause) {
+    long outputs = turn.log.modelOutputs();
+    if (cause.kind() != Failure.Kind.AUTHENTICATION) {
+      turn.rejections = 0;
+    } else if (++turn.rejections == 3) {
+      abort(turn, new Verdict.Failed(cause));
+    } else {
+      after(
+          Duration.ofSeconds(7),
+          out -> {
+            if (outputs == turn.log.modelOutputs()
+                && turn.rejections > (protocol.mayWorkInSilence() ? 1 : 0)) {
+              out.abort(cause);
+            }
+          });
+    }
   }
 
   void wakeAfter(Duration delay) {
@@ -464,7 +519,7 @@ final class CliProcess implements RecordReader.Sink {
     synchronized (this) {
       ending =
           new Attempt.Ending(
-              judge(turn, new Protocol.Exit(status, byUs, turn.records, tail)),
+              judge(turn, new Protocol.Exit(status, byUs, turn.records, recognised, tail)),
               status,
               cleanup,
               tail,

@@ -74,8 +74,7 @@ public final class OpenConversation implements Conversation {
         new TurnRequest(settings, inSession(Prompt.of("none")), null, true).withoutPrompt();
     AgentProbes probes = agent.inspector().probes(settings, stopOpening);
     seat.hold.acquire(request.writableDirectories(), request.resumed(), settings.busyWait, probes);
-    Installation installation =
-        agent.inspector().installation(settings, request.neededCapabilities(), probes);
+    Installation installation = agent.inspector().installation(settings, request.needs(), probes);
     // A plan that fails is left to the first turn, which can report it.
     if (settings.engine.plan(request, installation, probes) instanceof Launch.Start plan
         && plan.protocol().accepts(request, probes)) {

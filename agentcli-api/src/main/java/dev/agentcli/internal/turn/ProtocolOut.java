@@ -7,11 +7,15 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
 import dev.agentcli.internal.event.TextLog;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** A protocol's view of its turn's log and of its process. */
 record ProtocolOut(Attempt turn, CliProcess dialogue, Optional<String> parent) implements Out {
@@ -128,6 +132,7 @@ record ProtocolOut(Attempt turn, CliProcess dialogue, Optional<String> parent) i
 
   @Override
   public void unknown() {
+    dialogue.unknown = true;
     emit(new Event.Unknown(turn.log.raw()));
   }
 
@@ -149,6 +154,22 @@ record ProtocolOut(Attempt turn, CliProcess dialogue, Optional<String> parent) i
   @Override
   public void closeStdin() {
     dialogue.stdin().close();
+  }
+
+  @Override
+  public void retry(Failure cause, Optional<Duration> delay) {
+    retry(cause.message(), delay);
+    dialogue.retrying(turn, cause);
+  }
+
+  @Override
+  public void after(Duration delay, Consumer<Out> callback) {
+    dialogue.after(delay, callback);
+  }
+
+  @Override
+  public <T> void probe(Function<Probes, T> work, BiConsumer<T, Out> callback) {
+    dialogue.probe(work, callback);
   }
 
   @Override

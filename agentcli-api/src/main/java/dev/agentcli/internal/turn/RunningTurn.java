@@ -124,8 +124,7 @@ public class RunningTurn implements Turn {
   }
 
   private void launch() {
-    Installation installation =
-        agent.inspector().installation(settings, request.neededCapabilities(), probes);
+    Installation installation = agent.inspector().installation(settings, request.needs(), probes);
     version = installation.version();
     probes.checkNotStopped();
     CliProcess warm = seat.dialogue().orElse(null);

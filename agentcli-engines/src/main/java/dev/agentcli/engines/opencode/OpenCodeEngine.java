@@ -1,7 +1,9 @@
 package dev.agentcli.engines.opencode;
 
 import dev.agentcli.Capability;
+import dev.agentcli.EngineOption;
 import dev.agentcli.Model;
+import dev.agentcli.engines.OpenCodeOptions;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
 import dev.agentcli.spi.Command;
@@ -57,6 +59,11 @@ public final class OpenCodeEngine implements Engine {
   @Override
   public Descriptor descriptor() {
     return DESCRIPTOR;
+  }
+
+  @Override
+  public Set<EngineOption<?>> options() {
+    return Set.of(OpenCodeOptions.AGENT);
   }
 
   @Override

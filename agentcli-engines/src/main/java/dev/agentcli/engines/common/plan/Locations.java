@@ -1,10 +1,12 @@
 package dev.agentcli.engines.common.plan;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
-import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -17,8 +19,10 @@ public final class Locations {
 
   /** The home directory as the CLI will see it. */
   public static Path home(Probes probes) {
-    return variable(probes, File.separatorChar == '\\' ? "USERPROFILE" : "HOME")
-        .orElseGet(() -> Path.of(System.getProperty("user.home")));
+    return variable(
+            probes,
+            probes.machine().system() == Machine.OperatingSystem.WINDOWS ? "USERPROFILE" : "HOME")
+        .orElseGet(probes.machine()::home);
   }
 
   /** The path in a variable of the CLI's environment. */
@@ -58,21 +62,37 @@ public final class Locations {
   }
 
   /**
-   * A JSON configuration file, which may have comments. A missing or blank one is an empty object.
+   * A JSON configuration file, which may have comments. One that is missing or has no value is an
+   * empty object.
    *
    * @throws RequestRefusedException if it is no JSON object, since its deny rules would be lost
    */
   public static Json configuration(Path file, Probes probes) {
-    return configuration(file.toString(), probes.read(file).orElse(""));
+    return configuration(file.toString(), probes.readBytes(file).orElse(new byte[0]));
   }
 
   /** As {@link #configuration(Path, Probes)}, from text with the name of its source. */
   public static Json configuration(String source, String text) {
-    Json json = text.isBlank() ? Json.object() : Json.parseRelaxed(text);
-    if (!json.isObject()) {
-      throw new RequestRefusedException(
-          source + " is not a valid JSON object, so its rules cannot be known. Correct it");
+    return configuration(source, text.getBytes(UTF_8));
+  }
+
+  private static Json configuration(String source, byte[] bytes) {
+    try {
+      Json json = Json.parseFile(bytes);
+      if (json.isObject() || json.equals(Json.MISSING)) {
+        return json.isObject() ? json : Json.object();
+      }
+      throw invalid(source, "it holds another kind of value");
+    } catch (IllegalArgumentException e) {
+      throw invalid(source, String.valueOf(e.getMessage()));
     }
-    return json;
+  }
+
+  private static RequestRefusedException invalid(String source, String cause) {
+    return new RequestRefusedException(
+        source
+            + " is not a valid JSON object, so its rules cannot be known: "
+            + cause
+            + ". Correct it");
   }
 }

@@ -219,7 +219,7 @@ public final class StreamRules {
     stream.forEach(record -> protocol.record(record, deaf));
     turn.text(Channel.ERR).lines().forEach(line -> protocol.stderr(line, deaf));
     protocol.exited(
-        new Protocol.Exit(ExitStatus.exited(turn.exit()), false, stream.size(), ""), deaf);
+        new Protocol.Exit(ExitStatus.exited(turn.exit()), false, stream.size(), true, ""), deaf);
   }
 
   /** Before each record, and after the last. */

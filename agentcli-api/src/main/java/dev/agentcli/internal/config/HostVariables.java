@@ -1,4 +1,4 @@
-package dev.agentcli.internal;
+package dev.agentcli.internal.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

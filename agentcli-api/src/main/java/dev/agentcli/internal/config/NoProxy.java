@@ -1,4 +1,4 @@
-package dev.agentcli.internal;
+package dev.agentcli.internal.config;
 
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,4 +1,4 @@
-package dev.agentcli.internal;
+package dev.agentcli.internal.config;
 
 import dev.agentcli.spi.PathText;
 import java.io.File;

@@ -1,4 +1,4 @@
-package dev.agentcli.engines.common;
+package dev.agentcli.engines.common.wire;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package dev.agentcli.engines.common;
+package dev.agentcli.engines.common.wire;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;

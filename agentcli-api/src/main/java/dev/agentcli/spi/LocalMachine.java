@@ -1,0 +1,123 @@
+package dev.agentcli.spi;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.stream.Stream;
+
+/** The machine of this JVM. */
+final class LocalMachine implements Machine {
+  static final Machine INSTANCE = new LocalMachine();
+
+  private LocalMachine() {}
+
+  @Override
+  public String id() {
+    return "local";
+  }
+
+  @Override
+  public OperatingSystem system() {
+    String name = System.getProperty("os.name");
+    if (name.startsWith("Windows")) {
+      return OperatingSystem.WINDOWS;
+    } else if (name.startsWith("Mac")) {
+      return OperatingSystem.MAC;
+    }
+    return name.equals("Linux") ? OperatingSystem.LINUX : OperatingSystem.OTHER;
+  }
+
+  @Override
+  public Path home() {
+    return Path.of(System.getProperty("user.home"));
+  }
+
+  @Override
+  public Map<String, String> environment() {
+    return System.getenv();
+  }
+
+  @Override
+  public Optional<Entry> entry(Path path) {
+    try {
+      Path real = path.toRealPath();
+      BasicFileAttributes file = Files.readAttributes(real, BasicFileAttributes.class);
+      return Optional.of(
+          new Entry(real, kind(file), file.size(), file.lastModifiedTime() + " " + file.fileKey()));
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static Kind kind(BasicFileAttributes file) {
+    if (file.isSymbolicLink()) {
+      return Kind.LINK;
+    } else if (file.isDirectory()) {
+      return Kind.DIRECTORY;
+    }
+    return file.isRegularFile() ? Kind.FILE : Kind.OTHER;
+  }
+
+  @Override
+  public InputStream open(Path file, long offset) throws IOException {
+    SeekableByteChannel channel = Files.newByteChannel(file);
+    try {
+      return Channels.newInputStream(channel.position(offset));
+    } catch (IOException e) {
+      channel.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public List<Path> list(Path directory) throws IOException {
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.toList();
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
+  }
+
+  @Override
+  public void walk(Path directory, BiPredicate<Path, Kind> visitor) throws IOException {
+    Files.walkFileTree(
+        directory,
+        new SimpleFileVisitor<>() {
+          @Override
+          public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes)
+              throws IOException {
+            // A Windows junction is a directory and "other", not a symbolic link.
+            boolean junction = attributes.isOther() && !folder.toRealPath().equals(folder);
+            return visitor.test(folder, junction ? Kind.LINK : Kind.DIRECTORY) && !junction
+                ? FileVisitResult.CONTINUE
+                : FileVisitResult.SKIP_SUBTREE;
+          }
+
+          @Override
+          public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+            boolean unused = visitor.test(file, kind(attributes));
+            return FileVisitResult.CONTINUE;
+          }
+
+          @Override
+          public FileVisitResult visitFileFailed(Path file, IOException e) {
+            if (!(e instanceof NoSuchFileException)) {
+              boolean unused = visitor.test(file, Kind.UNREADABLE);
+            }
+            return FileVisitResult.CONTINUE;
+          }
+        });
+  }
+}
