@@ -20,7 +20,7 @@ final class ContainedProcess implements RunningProcess {
 
   private static final Duration PATIENCE_ON_RETRY = Duration.ofMillis(250);
 
-  private final Container container;
+  private final ProcessTree tree;
   private final PrivateFolder folder;
   private final Consumer<ContainedProcess> whenClean;
   private final OutputStream stdin;
@@ -29,19 +29,18 @@ final class ContainedProcess implements RunningProcess {
   private final AtomicBoolean asked = new AtomicBoolean();
   private volatile @Nullable Cleanup cleanup;
 
-  ContainedProcess(
-      Container container, PrivateFolder folder, Consumer<ContainedProcess> whenClean) {
-    this.container = container;
+  ContainedProcess(ProcessTree tree, PrivateFolder folder, Consumer<ContainedProcess> whenClean) {
+    this.tree = tree;
     this.folder = folder;
     this.whenClean = whenClean;
-    stdin = container.pipes().stdin().output();
-    stdout = container.pipes().stdout().input();
-    stderr = container.pipes().stderr().input();
+    stdin = tree.pipes().stdin().output();
+    stdout = tree.pipes().stdout().input();
+    stderr = tree.pipes().stderr().input();
   }
 
   @Override
   public long pid() {
-    return container.pid();
+    return tree.pid();
   }
 
   @Override
@@ -66,13 +65,13 @@ final class ContainedProcess implements RunningProcess {
 
   @Override
   public CompletableFuture<ExitStatus> onExit() {
-    return container.exit().copy();
+    return tree.exit().copy();
   }
 
   /** Only once, since many programs take a second request as an order to stop saving. */
   void ask() {
-    if (!container.exit().isDone() && asked.compareAndSet(false, true)) {
-      container.ask();
+    if (!tree.exit().isDone() && asked.compareAndSet(false, true)) {
+      tree.ask();
     }
   }
 
@@ -81,7 +80,7 @@ final class ContainedProcess implements RunningProcess {
     // No lock is held during the grace, so that another caller can cut it short.
     if (cleanup == null && grace.compareTo(Duration.ZERO) > 0) {
       ask();
-      Background.await(container.exit(), grace);
+      Background.await(tree.exit(), grace);
     }
     return kill();
   }
@@ -92,12 +91,12 @@ final class ContainedProcess implements RunningProcess {
       return before;
     }
     Duration patience = before == null ? PATIENCE : PATIENCE_ON_RETRY;
-    Cleanup result = container.kill(patience);
+    Cleanup result = tree.kill(patience);
     cleanup = result;
-    container.pipes().finish();
+    tree.pipes().finish();
     folder.remove();
     if (result.isClean()) {
-      Background.await(container.exit(), patience);
+      Background.await(tree.exit(), patience);
       whenClean.accept(this);
     }
     return result;
@@ -108,6 +107,6 @@ final class ContainedProcess implements RunningProcess {
     if (cleanup == null) {
       kill();
     }
-    container.pipes().close();
+    tree.pipes().close();
   }
 }

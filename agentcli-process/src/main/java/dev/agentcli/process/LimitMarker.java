@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Puts a run's mark into its limits when there is no holder to do so. */
+/** Puts a run's mark into its limits when there is no reaper to do so. */
 final class LimitMarker {
   private static final Logger LOG = LoggerFactory.getLogger(LimitMarker.class);
   private static final Pattern INTERPRETER = Pattern.compile("#![ \t]*(/[!-~]+)[ \t\n]");

@@ -61,26 +61,26 @@ record NativeSpawner(Libc libc, boolean hasCloseFrom, boolean hasChdir) implemen
   }
 
   /** The extra descriptor, if any, becomes the child's number 3. It stays the caller's to close. */
-  NativeChild spawn(Invocation invocation, List<Descriptor> extra) throws IOException {
-    List<Descriptor> ours = new ArrayList<>();
-    List<Descriptor> theirs = new ArrayList<>();
+  NativeChild spawn(Invocation invocation, List<PosixPipe> extra) throws IOException {
+    List<PosixPipe> ours = new ArrayList<>();
+    List<PosixPipe> theirs = new ArrayList<>();
     try {
       for (int stream = 0; stream < 3; stream++) {
-        List<Descriptor> ends = Descriptor.pipe(libc);
+        List<PosixPipe> ends = PosixPipe.pipe(libc);
         ours.add(ends.get(stream == 0 ? 1 : 0));
         theirs.add(ends.get(stream == 0 ? 0 : 1));
       }
       int pid = start(invocation, Stream.concat(theirs.stream(), extra.stream()).toList());
       return new NativeChild(libc, pid, new Pipes(ours.get(0), ours.get(1), ours.get(2)));
     } catch (IOException | RuntimeException e) {
-      ours.forEach(Descriptor::close);
+      ours.forEach(PosixPipe::close);
       throw e;
     } finally {
-      theirs.forEach(Descriptor::close);
+      theirs.forEach(PosixPipe::close);
     }
   }
 
-  private int start(Invocation invocation, List<Descriptor> inherited) throws IOException {
+  private int start(Invocation invocation, List<PosixPipe> inherited) throws IOException {
     try (Memory actions = new Memory(OPAQUE_BYTES);
         Memory attributes = new Memory(OPAQUE_BYTES);
         Memory argv = NativeText.array(NativeText.arguments(invocation));
@@ -110,7 +110,7 @@ record NativeSpawner(Libc libc, boolean hasCloseFrom, boolean hasChdir) implemen
     check(invocation, libc.posix_spawnattr_setflags(attributes, flags));
   }
 
-  private void setActions(Invocation invocation, Pointer actions, List<Descriptor> inherited)
+  private void setActions(Invocation invocation, Pointer actions, List<PosixPipe> inherited)
       throws IOException {
     int count = inherited.size();
     for (int i = 0; i < count; i++) {

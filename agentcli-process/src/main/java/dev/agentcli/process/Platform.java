@@ -10,7 +10,7 @@ interface Platform {
   boolean MACOS = System.getProperty("os.name").startsWith("Mac");
 
   /** Starts the program. If that fails, no process is left. */
-  Container start(Invocation invocation) throws IOException;
+  ProcessTree start(Invocation invocation) throws IOException;
 
   Watchdog watchdog();
 }

@@ -9,11 +9,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** One thread that listens to the holders of all runs. It ends when it has none. */
+/** One thread that listens to the reapers of all runs. It ends when it has none. */
 final class Poller {
   private final Libc libc;
-  private final Map<Descriptor, BooleanSupplier> listeners = new ConcurrentHashMap<>();
-  private @Nullable Descriptor doorbell;
+  private final Map<PosixPipe, BooleanSupplier> listeners = new ConcurrentHashMap<>();
+  private @Nullable PosixPipe doorbell;
   private boolean rung;
 
   Poller(Libc libc) {
@@ -21,9 +21,9 @@ final class Poller {
   }
 
   /** Calls the listener whenever there is input or an end, for as long as it returns true. */
-  synchronized void listen(Descriptor descriptor, BooleanSupplier listener) throws IOException {
+  synchronized void listen(PosixPipe descriptor, BooleanSupplier listener) throws IOException {
     if (doorbell == null) {
-      List<Descriptor> ends = Descriptor.pipe(libc);
+      List<PosixPipe> ends = PosixPipe.pipe(libc);
       Background.thread("exits", () -> run(ends.get(0), ends.get(1))).start();
       doorbell = ends.get(1);
     }
@@ -34,10 +34,10 @@ final class Poller {
     listeners.put(descriptor, listener);
   }
 
-  private void run(Descriptor bell, Descriptor button) {
+  private void run(PosixPipe bell, PosixPipe button) {
     boolean quiet = false;
     while (true) {
-      List<Descriptor> watched;
+      List<PosixPipe> watched;
       synchronized (this) {
         if (quiet && listeners.isEmpty()) {
           doorbell = null;
@@ -49,9 +49,9 @@ final class Poller {
         watched = new ArrayList<>(listeners.keySet());
       }
       watched.add(bell);
-      List<Descriptor> ready = Descriptor.readable(libc, watched, Background.IDLE);
+      List<PosixPipe> ready = PosixPipe.readable(libc, watched, Background.IDLE);
       quiet = ready.isEmpty();
-      for (Descriptor descriptor : ready) {
+      for (PosixPipe descriptor : ready) {
         BooleanSupplier listener = listeners.get(descriptor);
         if (listener == null) {
           answer(bell);
@@ -62,7 +62,7 @@ final class Poller {
     }
   }
 
-  private synchronized void answer(Descriptor bell) {
+  private synchronized void answer(PosixPipe bell) {
     try {
       rung = bell.input().read() < 0;
     } catch (IOException e) {

@@ -19,8 +19,8 @@ final class PosixPlatform implements Platform {
   private static final Logger LOG = LoggerFactory.getLogger(PosixPlatform.class);
 
   private final Optional<NativeSpawner> natives;
-  private final Optional<Holders> holders;
-  private final String whyNoHolder;
+  private final Optional<Reapers> reapers;
+  private final String whyNoReaper;
   private final LimitMarker marker;
   private final Marks marks;
   private final Watchdog watchdog;
@@ -30,7 +30,7 @@ final class PosixPlatform implements Platform {
   PosixPlatform(
       boolean linux, Optional<NativeSpawner> loaded, Function<String, Optional<Path>> tools) {
     Optional<Path> perl = tools.apply("perl");
-    holders = loaded.filter(any -> linux).flatMap(jna -> perl.flatMap(p -> Holders.with(jna, p)));
+    reapers = loaded.filter(any -> linux).flatMap(jna -> perl.flatMap(p -> Reapers.with(jna, p)));
     natives = loaded.filter(NativeSpawner::hasChdir);
     Spawner spawner = loaded.isPresent() ? loaded.get() : PosixPlatform::spawnToolWithoutJna;
     ProcessTable table;
@@ -38,10 +38,10 @@ final class PosixPlatform implements Platform {
       ProcTable proc = new ProcTable();
       marks = new Marks(proc.inheritedLimit());
       table = proc;
-      whyNoHolder = loaded.isPresent() ? "Perl cannot hold the run here" : "JNA cannot load";
+      whyNoReaper = loaded.isPresent() ? "Perl cannot be a reaper here" : "JNA cannot load";
     } else {
       marks = new Marks(0);
-      whyNoHolder = "This system cannot prove that no process is left";
+      whyNoReaper = "This system cannot prove that no process is left";
       table =
           new PsTable(spawner, pid -> loaded.map(jna -> jna.libc().getsid((int) pid)).orElse(-1));
     }
@@ -104,15 +104,15 @@ final class PosixPlatform implements Platform {
   }
 
   @Override
-  public Container start(Invocation invocation) throws IOException {
+  public ProcessTree start(Invocation invocation) throws IOException {
     Mark mark = marks.next();
-    if (holders.isPresent()) {
-      Optional<Container> held = holders.get().start(invocation, mark, tracker);
-      if (held.isPresent()) {
-        return held.get();
+    if (reapers.isPresent()) {
+      Optional<ProcessTree> reaped = reapers.get().start(invocation, mark, tracker);
+      if (reaped.isPresent()) {
+        return reaped.get();
       }
     }
     Child child = marker.spawn(mark.addTo(invocation), mark, natives);
-    return new SweptContainer(child, mark, tracker, whyNoHolder);
+    return new SweptTree(child, mark, tracker, whyNoReaper);
   }
 }

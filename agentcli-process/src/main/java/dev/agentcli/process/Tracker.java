@@ -11,7 +11,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows the runs that have no holder, so that a process is still known after it has lost its
+ * Follows the runs that have no reaper, so that a process is still known after it has lost its
  * parent and its mark. One thread reads one table for all of them, and tells the watchdog.
  */
 final class Tracker {
@@ -23,7 +23,7 @@ final class Tracker {
 
   private final ProcessTable table;
   private final Watchdog watchdog;
-  private final Set<Family> families = new HashSet<>();
+  private final Set<RunProcesses> runs = new HashSet<>();
   private boolean running;
 
   Tracker(ProcessTable table, Watchdog watchdog) {
@@ -35,39 +35,39 @@ final class Tracker {
     return table;
   }
 
-  synchronized void add(Family family) {
-    families.add(family);
+  synchronized void add(RunProcesses processes) {
+    runs.add(processes);
     if (!running) {
       Background.thread("tracker", this::run).start();
       running = true;
     }
   }
 
-  /** Sweeps a family, and stops following it if that left nothing. */
-  Cleanup sweep(Family family, Duration patience, String reason) {
-    Cleanup cleanup = family.sweep(patience, reason);
+  /** Sweeps a run, and stops following it if that left nothing. */
+  Cleanup sweep(RunProcesses processes, Duration patience, String reason) {
+    Cleanup cleanup = processes.sweep(patience, reason);
     if (cleanup.isClean()) {
       synchronized (this) {
-        families.remove(family);
+        runs.remove(processes);
       }
     }
     return cleanup;
   }
 
-  private synchronized List<Family> nextRound() {
-    running = !families.isEmpty();
-    return List.copyOf(families);
+  private synchronized List<RunProcesses> nextRound() {
+    running = !runs.isEmpty();
+    return List.copyOf(runs);
   }
 
   private void run() {
-    for (List<Family> round = nextRound(); !round.isEmpty(); round = nextRound()) {
+    for (List<RunProcesses> round = nextRound(); !round.isEmpty(); round = nextRound()) {
       long taken = System.nanoTime();
       try {
         List<ProcessTable.Entry> all = table.list();
-        round.forEach(family -> family.observe(all, taken));
+        round.forEach(processes -> processes.observe(all, taken));
         watchdog.tell(
             round.stream()
-                .flatMap(family -> family.identities().stream())
+                .flatMap(processes -> processes.identities().stream())
                 .sorted()
                 .collect(Collectors.joining(" ")));
       } catch (IOException e) {

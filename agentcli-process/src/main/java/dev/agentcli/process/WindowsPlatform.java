@@ -60,13 +60,13 @@ final class WindowsPlatform implements Platform {
   }
 
   @Override
-  public Container start(Invocation requested) throws IOException {
+  public ProcessTree start(Invocation requested) throws IOException {
     Invocation invocation = CmdShim.bypass(requested);
     String commandLine = CommandLine.of(invocation);
     Job job = Job.create(spawner().kernel());
     try {
       Child child = spawner().spawn(invocation, commandLine, Optional.of(job));
-      return new JobContainer(job, child, child.watch());
+      return new JobTree(job, child, child.watch());
     } catch (IOException | RuntimeException e) {
       job.close();
       throw e;

@@ -89,16 +89,16 @@ final class Arena {
     long parent =
         ProcessHandle.of(pid).flatMap(ProcessHandle::parent).map(ProcessHandle::pid).orElse(0L);
     boolean ofAJvm = parent == ProcessHandle.current().pid() || expected.contains(parent);
-    // While ps starts and ends, it shows the JVM's command line or none. A holder reports, and then
+    // While ps starts and ends, it shows the JVM's command line or none. A reaper reports, and then
     // ends.
     return ofAJvm
         && (line.matches("(?s)|.*agentcli-watchdog.*|/bin/ps .*|\\S*/java .*")
             || (line.startsWith("agentcli-holder") && isEnding(pid)));
   }
 
-  /** Whether a holder has closed its socket, which it does only as it exits. */
-  private static boolean isEnding(long holder) {
-    return !Files.isSymbolicLink(Path.of("/proc/" + holder + "/fd/3"));
+  /** Whether a reaper has closed its socket, which it does only as it exits. */
+  private static boolean isEnding(long reaper) {
+    return !Files.isSymbolicLink(Path.of("/proc/" + reaper + "/fd/3"));
   }
 
   boolean hopperLives() throws Exception {

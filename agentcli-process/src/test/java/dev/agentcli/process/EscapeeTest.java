@@ -43,7 +43,7 @@ class EscapeeTest {
           "dead-main-thread",
           "nested-namespace",
           "mark-wiper",
-          "holder-killer",
+          "reaper-killer",
           "other-user");
   private static final List<String> WITHIN_PORTABLE_REACH =
       List.of(
@@ -99,9 +99,9 @@ class EscapeeTest {
   private List<String> escapees() {
     List<String> names = new ArrayList<>(mode == Mode.PORTABLE ? WITHIN_PORTABLE_REACH : ALL);
     names.removeIf(name -> !root && name.equals("other-user"));
-    // With no holder, the first would kill the JVM, and the second can only be reported.
+    // With no reaper, the first would kill the JVM, and the second can only be reported.
     names.removeIf(
-        name -> mode != Mode.LOCAL && (name.equals("holder-killer") || name.equals("mark-wiper")));
+        name -> mode != Mode.LOCAL && (name.equals("reaper-killer") || name.equals("mark-wiper")));
     return names;
   }
 
@@ -131,7 +131,7 @@ class EscapeeTest {
       assertThat(arena.survivors(others)).as(name).isEmpty();
       assertThat(evidence)
           .as(name)
-          .isEqualTo(mode == Mode.LOCAL && !name.equals("holder-killer") ? "CONFIRMED" : "SWEPT");
+          .isEqualTo(mode == Mode.LOCAL && !name.equals("reaper-killer") ? "CONFIRMED" : "SWEPT");
       assertThat(Observe.names(host.temporary)).as(name).hasSize(1);
     }
     assertThat(arena.processes()).containsAll(others);

@@ -130,7 +130,7 @@ class EvidenceTest {
   }
 
   @Test
-  void withNoHolderAWipedMarkIsReportedUntilItsProcessHasGone() throws Exception {
+  void withNoReaperAWipedMarkIsReportedUntilItsProcessHasGone() throws Exception {
     Arena.Escapee wiper = arena.escapee("mark-wiper");
     // The tracker might see it leave the run, so it is started outside, where it looks the same.
     try (RunningProcess process =
@@ -188,17 +188,17 @@ class EvidenceTest {
   }
 
   @Test
-  void aStoppedHolderStillConfirms() throws Exception {
-    try (RunningProcess process = escape(Mode.LOCAL, "holder-stopper")) {
+  void aStoppedReaperStillConfirms() throws Exception {
+    try (RunningProcess process = escape(Mode.LOCAL, "reaper-stopper")) {
       assertThat(process.stop(Duration.ZERO)).isEqualTo(Cleanup.confirmed());
       assertThat(arena.survivors(Set.of())).isEmpty();
     }
   }
 
   @Test
-  void aStoppedHolderLeavesNothingWhenTheJvmIsKilled() throws Exception {
+  void aStoppedReaperLeavesNothingWhenTheJvmIsKilled() throws Exception {
     try (HostJvm host = new HostJvm(Mode.LOCAL, folder)) {
-      Arena.Escapee escapee = arena.escapee("holder-stopper");
+      Arena.Escapee escapee = arena.escapee("reaper-stopper");
       host.start(escapee.command());
       escapee.awaitEscape();
 
@@ -209,13 +209,13 @@ class EvidenceTest {
   }
 
   @Test
-  void aProgramThatKilledItsHolderEndsWithAnUnknownStatus() throws Exception {
-    try (RunningProcess process = escape(Mode.LOCAL, "holder-killer")) {
+  void aProgramThatKilledItsReaperEndsWithAnUnknownStatus() throws Exception {
+    try (RunningProcess process = escape(Mode.LOCAL, "reaper-killer")) {
       assertThat(process.onExit()).isNotDone();
       process.stdin().close();
 
       assertThat(process.onExit().get()).isEqualTo(ExitStatus.unknown());
-      assertThat(process.stop(Duration.ZERO).reason()).contains("holder was killed");
+      assertThat(process.stop(Duration.ZERO).reason()).contains("reaper was killed");
     }
   }
 

@@ -52,7 +52,7 @@ ctypes.CDLL(None).pthread_exit(0)' "$folder"
   mark-wiper)
     daemon env -i /usr/bin/prlimit --locks=77:77 /usr/bin/perl -e "$no_descriptors $stay" "$folder"
     ;;
-  holder-killer)
+  reaper-killer)
     kill -KILL "$PPID"
     daemon perl -e "$stay" "$folder"
     ;;
@@ -61,7 +61,7 @@ ctypes.CDLL(None).pthread_exit(0)' "$folder"
     env -i /bin/su -s /bin/sh -c 'setsid /usr/bin/perl -e "$1" "$2" &' nobody sh "$stay" "$folder" </dev/null
     ;;
   # The three below test one means each.
-  holder-stopper)
+  reaper-stopper)
     kill -STOP "$PPID"
     daemon perl -e "$stay" "$folder"
     ;;

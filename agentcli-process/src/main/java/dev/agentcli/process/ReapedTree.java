@@ -8,30 +8,30 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** A run under a holder. If the holder is killed, what remains is found by its mark. */
-final class HeldContainer implements Container {
-  private static final Duration HOLDER_ALONE = Duration.ofSeconds(1);
+/** A run under a reaper. If the reaper is killed, what remains is found by its mark. */
+final class ReapedTree implements ProcessTree {
+  private static final Duration REAPER_ALONE = Duration.ofSeconds(1);
   private static final Duration LAST_WORD = Duration.ofMillis(100);
 
-  private final Holder holder;
+  private final Reaper reaper;
   private final Tracker tracker;
-  private final Family underHolder;
-  private final Family orphans;
+  private final RunProcesses underReaper;
+  private final RunProcesses orphans;
   private final CompletableFuture<Boolean> proved;
   private volatile Optional<ProcessHandle> orphanedProgram = Optional.empty();
 
-  HeldContainer(Holder holder, Mark mark, Tracker tracker) {
-    this.holder = holder;
+  ReapedTree(Reaper reaper, Mark mark, Tracker tracker) {
+    this.reaper = reaper;
     this.tracker = tracker;
-    underHolder = Family.below(holder.child().pid(), mark, tracker.table());
-    orphans = Family.of(holder.programPid(), mark, tracker.table());
-    proved = holder.gone.thenApply(this::holderGone);
+    underReaper = RunProcesses.below(reaper.child().pid(), mark, tracker.table());
+    orphans = RunProcesses.of(reaper.programPid(), mark, tracker.table());
+    proved = reaper.gone.thenApply(this::reaperGone);
   }
 
-  private boolean holderGone(boolean empty) {
-    underHolder.rootEnded();
+  private boolean reaperGone(boolean empty) {
+    underReaper.rootEnded();
     if (!empty) {
-      if (holder.exit.isDone()) {
+      if (reaper.exit.isDone()) {
         orphans.forgetRoot();
       } else {
         followOrphanedProgram();
@@ -49,50 +49,50 @@ final class HeldContainer implements Container {
         () -> {
           if (program.filter(ProcessHandle::isAlive).isEmpty() || !ProcTable.isLive(pid())) {
             orphans.rootEnded();
-            holder.exit.complete(ExitStatus.unknown());
+            reaper.exit.complete(ExitStatus.unknown());
           }
-          return holder.exit.isDone();
+          return reaper.exit.isDone();
         });
   }
 
   @Override
   public long pid() {
-    return holder.programPid();
+    return reaper.programPid();
   }
 
   @Override
   public Pipes pipes() {
-    return holder.child().pipes();
+    return reaper.child().pipes();
   }
 
   @Override
   public CompletableFuture<ExitStatus> exit() {
-    return holder.exit;
+    return reaper.exit;
   }
 
   @Override
   public void ask() {
-    orphanedProgram.ifPresentOrElse(ProcessHandle::destroy, holder::terminateProgram);
+    orphanedProgram.ifPresentOrElse(ProcessHandle::destroy, reaper::terminateProgram);
   }
 
   @Override
   public Cleanup kill(Duration patience) {
     if (!proved.isDone()) {
-      holder.killAll();
+      reaper.killAll();
     }
-    if (!Background.await(proved, Collections.min(List.of(patience, HOLDER_ALONE)))) {
-      // The holder cannot reach past a child that it may not kill, or that is slow to die.
-      Cleanup found = underHolder.sweep(patience, "");
-      holder.resume();
+    if (!Background.await(proved, Collections.min(List.of(patience, REAPER_ALONE)))) {
+      // The reaper cannot reach past a child that it may not kill, or that is slow to die.
+      Cleanup found = underReaper.sweep(patience, "");
+      reaper.resume();
       if (!Background.await(proved, found.pids().isEmpty() ? patience : LAST_WORD)) {
         return found.isClean()
-            ? Cleanup.unconfirmed(List.of(holder.child().pid()), "The holder still has a child")
+            ? Cleanup.unconfirmed(List.of(reaper.child().pid()), "The reaper still has a child")
             : found;
       }
     }
     if (proved.join()) {
       return Cleanup.confirmed();
     }
-    return tracker.sweep(orphans, patience, "The run's holder was killed");
+    return tracker.sweep(orphans, patience, "The run's reaper was killed");
   }
 }

@@ -12,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A POSIX pipe or socket. Waiting is done in short polls, which is how closing frees a thread. */
-final class Descriptor extends Pipe {
+final class PosixPipe extends Pipe {
   private static final int F_DUPFD = 0;
   private static final int F_SETFD = 2;
   private static final int FD_CLOEXEC = 1;
@@ -34,7 +34,7 @@ final class Descriptor extends Pipe {
   private final int number;
   private @Nullable Memory buffer;
 
-  private Descriptor(Libc libc, int created) {
+  private PosixPipe(Libc libc, int created) {
     this.libc = libc;
     number = created < LOWEST ? libc.fcntl(created, F_DUPFD, LOWEST) : created;
     if (number != created) {
@@ -44,29 +44,29 @@ final class Descriptor extends Pipe {
   }
 
   /** The end to read and the end to write. */
-  static List<Descriptor> pipe(Libc libc) throws IOException {
+  static List<PosixPipe> pipe(Libc libc) throws IOException {
     int[] ends = new int[2];
     return pair(libc, libc.pipe(ends), ends);
   }
 
-  static List<Descriptor> socketPair(Libc libc) throws IOException {
+  static List<PosixPipe> socketPair(Libc libc) throws IOException {
     int[] ends = new int[2];
     return pair(libc, libc.socketpair(AF_UNIX, SOCK_STREAM, 0, ends), ends);
   }
 
-  private static List<Descriptor> pair(Libc libc, int result, int[] ends) throws IOException {
+  private static List<PosixPipe> pair(Libc libc, int result, int[] ends) throws IOException {
     if (result != 0) {
       throw new IOException("Cannot make a pipe: " + libc.strerror(Native.getLastError()));
     }
-    return List.of(new Descriptor(libc, ends[0]), new Descriptor(libc, ends[1]));
+    return List.of(new PosixPipe(libc, ends[0]), new PosixPipe(libc, ends[1]));
   }
 
   /** Waits up to the limit, and returns those that have input or have ended. */
-  static List<Descriptor> readable(Libc libc, List<Descriptor> all, Duration limit) {
+  static List<PosixPipe> readable(Libc libc, List<PosixPipe> all, Duration limit) {
     return poll(libc, all, POLLIN, (int) limit.toMillis());
   }
 
-  private static List<Descriptor> poll(Libc libc, List<Descriptor> all, short event, int millis) {
+  private static List<PosixPipe> poll(Libc libc, List<PosixPipe> all, short event, int millis) {
     ByteBuffer entries =
         ByteBuffer.wrap(new byte[all.size() * POLL_ENTRY_BYTES]).order(ByteOrder.nativeOrder());
     all.forEach(one -> entries.putInt(one.number).putShort(event).putShort((short) 0));
@@ -74,7 +74,7 @@ final class Descriptor extends Pipe {
     do {
       result = libc.poll(entries.array(), all.size(), millis);
     } while (result < 0 && Native.getLastError() == Libc.EINTR);
-    List<Descriptor> ready = new ArrayList<>();
+    List<PosixPipe> ready = new ArrayList<>();
     for (int i = 0; i < all.size(); i++) {
       if (entries.getShort((i + 1) * POLL_ENTRY_BYTES - Short.BYTES) != 0) {
         ready.add(all.get(i));

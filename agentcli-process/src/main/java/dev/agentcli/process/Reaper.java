@@ -9,27 +9,27 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** The JVM's side of the conversation with one holder; holder.pl describes it. */
-final class Holder {
+/** The JVM's side of the conversation with one reaper; reaper.pl describes it. */
+final class Reaper {
   private static final int SIGCONT = 18;
 
-  /** Completes when the program was executed, could not be, or the holder has gone. */
+  /** Completes when the program was executed, could not be, or the reaper has gone. */
   final CompletableFuture<Void> settled = new CompletableFuture<>();
 
-  /** Completes with the program's status, if the holder lives to see it. */
+  /** Completes with the program's status, if the reaper lives to see it. */
   final CompletableFuture<ExitStatus> exit = new CompletableFuture<>();
 
-  /** Completes when the holder has gone, with whether it had no child left. */
+  /** Completes when the reaper has gone, with whether it had no child left. */
   final CompletableFuture<Boolean> gone = new CompletableFuture<>();
 
   private final NativeChild child;
-  private final Descriptor socket;
+  private final PosixPipe socket;
   private final StringBuilder line = new StringBuilder();
   private volatile long programPid;
   private volatile int execError;
   private boolean empty;
 
-  Holder(NativeChild child, Descriptor socket) {
+  Reaper(NativeChild child, PosixPipe socket) {
     this.child = child;
     this.socket = socket;
   }
@@ -38,7 +38,7 @@ final class Holder {
     return child;
   }
 
-  /** 0 if the holder never came to start the program. */
+  /** 0 if the reaper never came to start the program. */
   long programPid() {
     return programPid;
   }
@@ -71,7 +71,7 @@ final class Holder {
     send(new byte[] {'k'});
   }
 
-  /** The holder blocks every signal that can be blocked, and SIGSTOP is not one. */
+  /** The reaper blocks every signal that can be blocked, and SIGSTOP is not one. */
   void resume() {
     child.signal(SIGCONT);
   }
@@ -79,7 +79,7 @@ final class Holder {
   private void send(byte[] bytes) {
     try {
       socket.output().write(bytes);
-    } catch (IOException holderGone) {
+    } catch (IOException reaperGone) {
       // The listener learns the same from the end of the stream.
     }
   }

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  * The processes of one run, as far as a process table can tell. A member is the root, carries the
  * mark, was a member at the last look, is a member's child, or is in a session that a member began.
  */
-final class Family {
+final class RunProcesses {
   private static final Duration BETWEEN_PASSES = Duration.ofMillis(2);
 
   private final long root;
@@ -32,7 +32,7 @@ final class Family {
   private Set<String> identities = Set.of();
   private Set<Long> sessions;
 
-  private Family(long root, boolean sparesRoot, Mark mark, ProcessTable table) {
+  private RunProcesses(long root, boolean sparesRoot, Mark mark, ProcessTable table) {
     this.root = root;
     this.sparesRoot = sparesRoot;
     this.mark = mark;
@@ -40,13 +40,13 @@ final class Family {
     sessions = Set.of(root);
   }
 
-  static Family of(long program, Mark mark, ProcessTable table) {
-    return new Family(program, false, mark, table);
+  static RunProcesses of(long program, Mark mark, ProcessTable table) {
+    return new RunProcesses(program, false, mark, table);
   }
 
-  /** What descends from a holder, which is itself not killed. */
-  static Family below(long holder, Mark mark, ProcessTable table) {
-    return new Family(holder, true, mark, table);
+  /** What descends from a reaper, which is itself not killed. */
+  static RunProcesses below(long reaper, Mark mark, ProcessTable table) {
+    return new RunProcesses(reaper, true, mark, table);
   }
 
   /** From now on, a process with the root's id is a stranger. */

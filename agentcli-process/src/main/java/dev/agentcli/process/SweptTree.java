@@ -5,22 +5,22 @@ import dev.agentcli.ExitStatus;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
-/** A run with no holder: its processes have to be searched for, so it is at best SWEPT. */
-final class SweptContainer implements Container {
+/** A run with no reaper: its processes have to be searched for, so it is at best SWEPT. */
+final class SweptTree implements ProcessTree {
   private final Child child;
-  private final Family family;
+  private final RunProcesses processes;
   private final Tracker tracker;
   private final String reason;
   private final CompletableFuture<ExitStatus> exit;
 
-  /** The reason says why there is no holder. */
-  SweptContainer(Child child, Mark mark, Tracker tracker, String reason) {
+  /** The reason says why there is no reaper. */
+  SweptTree(Child child, Mark mark, Tracker tracker, String reason) {
     this.child = child;
     this.tracker = tracker;
     this.reason = reason;
-    family = Family.of(child.pid(), mark, tracker.table());
-    tracker.add(family);
-    exit = child.watch().whenComplete((status, failure) -> family.rootEnded());
+    processes = RunProcesses.of(child.pid(), mark, tracker.table());
+    tracker.add(processes);
+    exit = child.watch().whenComplete((status, failure) -> processes.rootEnded());
   }
 
   @Override
@@ -42,14 +42,14 @@ final class SweptContainer implements Container {
   public void ask() {
     if (!exit.isDone()) {
       // Its children are easiest to recognise while it is still their parent.
-      family.look();
+      processes.look();
       child.terminate();
     }
   }
 
   @Override
   public Cleanup kill(Duration patience) {
-    Cleanup cleanup = tracker.sweep(family, patience, reason);
+    Cleanup cleanup = tracker.sweep(processes, patience, reason);
     child.kill();
     return cleanup;
   }

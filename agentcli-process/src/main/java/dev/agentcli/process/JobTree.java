@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /** A run on Windows. */
-record JobContainer(Job job, Child child, CompletableFuture<ExitStatus> exit) implements Container {
+record JobTree(Job job, Child child, CompletableFuture<ExitStatus> exit) implements ProcessTree {
   private static final Duration BETWEEN_LOOKS = Duration.ofMillis(2);
 
   @Override

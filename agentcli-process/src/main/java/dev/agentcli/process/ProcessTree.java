@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /** One program and everything that it starts. */
-interface Container {
+interface ProcessTree {
   long pid();
 
   Pipes pipes();

@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Starts programs under a holder, on Linux with Perl. */
-final class Holders {
-  private static final String SCRIPT = PosixPlatform.script("holder.pl");
+/** Starts programs under a reaper, on Linux with Perl. */
+final class Reapers {
+  private static final String SCRIPT = PosixPlatform.script("reaper.pl");
   private static final Duration START_LIMIT = Duration.ofMinutes(1);
   private static final Duration NUDGE = Duration.ofMillis(500);
 
@@ -26,7 +26,7 @@ final class Holders {
   private final List<String> systemCalls;
   private final Poller poller;
 
-  private Holders(NativeSpawner spawner, Path perl, List<String> systemCalls) {
+  private Reapers(NativeSpawner spawner, Path perl, List<String> systemCalls) {
     this.spawner = spawner;
     this.perl = perl;
     this.systemCalls = systemCalls;
@@ -34,51 +34,52 @@ final class Holders {
   }
 
   /** Empty on a processor whose system calls are not known. */
-  static Optional<Holders> with(NativeSpawner spawner, Path perl) {
+  static Optional<Reapers> with(NativeSpawner spawner, Path perl) {
     return Optional.ofNullable(SYSTEM_CALLS.get(System.getProperty("os.arch")))
-        .map(calls -> new Holders(spawner, perl, calls));
+        .map(calls -> new Reapers(spawner, perl, calls));
   }
 
-  /** Empty if this Perl or this kernel cannot be a holder. The program was not started then. */
-  Optional<Container> start(Invocation invocation, Mark mark, Tracker tracker) throws IOException {
-    Optional<Holder> spawned = spawn(mark);
+  /** Empty if this Perl or this kernel cannot be a reaper. The program was not started then. */
+  Optional<ProcessTree> start(Invocation invocation, Mark mark, Tracker tracker)
+      throws IOException {
+    Optional<Reaper> spawned = spawn(mark);
     if (spawned.isEmpty()) {
       return Optional.empty();
     }
-    Holder holder = spawned.get();
-    holder.sendCommand(
+    Reaper reaper = spawned.get();
+    reaper.sendCommand(
         spawner.libc(), mark.limits().isEmpty() ? mark.addTo(invocation) : invocation);
     Deadline deadline = Deadline.after(START_LIMIT);
-    while (!Background.await(holder.settled, NUDGE) && !deadline.hasPassed()) {
-      holder.resume();
+    while (!Background.await(reaper.settled, NUDGE) && !deadline.hasPassed()) {
+      reaper.resume();
     }
-    if (!holder.settled.isDone() || holder.execError() != 0) {
-      holder.killAll();
-      holder.child().pipes().close();
-      Background.await(holder.gone, NUDGE);
+    if (!reaper.settled.isDone() || reaper.execError() != 0) {
+      reaper.killAll();
+      reaper.child().pipes().close();
+      Background.await(reaper.gone, NUDGE);
       throw invocation.failure(
-          holder.execError() != 0
-              ? spawner.libc().strerror(holder.execError())
+          reaper.execError() != 0
+              ? spawner.libc().strerror(reaper.execError())
               : "it did not start within " + START_LIMIT.toSeconds() + " s");
     }
-    if (holder.programPid() == 0) {
-      holder.child().discard();
+    if (reaper.programPid() == 0) {
+      reaper.child().discard();
       return Optional.empty();
     }
-    return Optional.of(new HeldContainer(holder, mark, tracker));
+    return Optional.of(new ReapedTree(reaper, mark, tracker));
   }
 
-  private Optional<Holder> spawn(Mark mark) throws IOException {
+  private Optional<Reaper> spawn(Mark mark) throws IOException {
     List<String> arguments = new ArrayList<>(List.of("-f", "-e", SCRIPT));
     arguments.addAll(systemCalls);
     mark.limits().forEach(limit -> arguments.add(limit.toString()));
-    List<Descriptor> ends = Descriptor.socketPair(spawner.libc());
+    List<PosixPipe> ends = PosixPipe.socketPair(spawner.libc());
     NativeChild child = null;
     try {
       child = spawner.spawn(Invocation.tool(perl, arguments), List.of(ends.get(1)));
-      Holder holder = new Holder(child, ends.get(0));
-      poller.listen(ends.get(0), holder::listen);
-      return Optional.of(holder);
+      Reaper reaper = new Reaper(child, ends.get(0));
+      poller.listen(ends.get(0), reaper::listen);
+      return Optional.of(reaper);
     } catch (IOException e) {
       ends.get(0).close();
       if (child != null) {
