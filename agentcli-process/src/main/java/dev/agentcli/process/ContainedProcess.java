@@ -2,6 +2,9 @@ package dev.agentcli.process;
 
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
+import dev.agentcli.process.os.Background;
+import dev.agentcli.process.os.PrivateFolder;
+import dev.agentcli.process.os.ProcessTree;
 import dev.agentcli.spi.RunningProcess;
 import java.io.InputStream;
 import java.io.OutputStream;

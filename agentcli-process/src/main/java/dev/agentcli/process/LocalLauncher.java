@@ -1,5 +1,8 @@
 package dev.agentcli.process;
 
+import dev.agentcli.process.os.ExecutableSearch;
+import dev.agentcli.process.os.Platform;
+import dev.agentcli.process.windows.WindowsPlatform;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;

@@ -1,14 +1,26 @@
 package dev.agentcli.process;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.agentcli.process.os.Child;
+import dev.agentcli.process.os.Invocation;
+import dev.agentcli.process.os.Platform;
+import dev.agentcli.process.os.ProcessTree;
+import dev.agentcli.process.os.Spawner;
+import dev.agentcli.process.os.Watchdog;
+import dev.agentcli.process.posix.JdkChild;
+import dev.agentcli.process.posix.NativeSpawner;
+import dev.agentcli.process.posix.SystemTools;
+import dev.agentcli.process.reaper.Reapers;
+import dev.agentcli.process.sweep.LimitMarker;
+import dev.agentcli.process.sweep.Mark;
+import dev.agentcli.process.sweep.Marks;
+import dev.agentcli.process.sweep.ProcTable;
+import dev.agentcli.process.sweep.ProcessTable;
+import dev.agentcli.process.sweep.PsTable;
+import dev.agentcli.process.sweep.SweptTree;
+import dev.agentcli.process.sweep.Tracker;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import org.slf4j.Logger;
@@ -46,7 +58,7 @@ final class PosixPlatform implements Platform {
           new PsTable(spawner, pid -> loaded.map(jna -> jna.libc().getsid((int) pid)).orElse(-1));
     }
     marker = new LimitMarker(tools.apply("prlimit"), table);
-    String script = script("watchdog.sh");
+    String script = SystemTools.script("watchdog.sh");
     String host = marks.host();
     watchdog =
         new Watchdog(
@@ -66,7 +78,7 @@ final class PosixPlatform implements Platform {
   }
 
   static PosixPlatform detect() {
-    return new PosixPlatform(LINUX, loadNatives(), PosixPlatform::tool);
+    return new PosixPlatform(LINUX, loadNatives(), SystemTools::find);
   }
 
   private static Optional<NativeSpawner> loadNatives() {
@@ -78,24 +90,9 @@ final class PosixPlatform implements Platform {
     }
   }
 
-  /** The system's own copy comes first; one on PATH may be a version manager's wrapper. */
-  static Optional<Path> tool(String name) {
-    Map<String, String> environment = Invocation.tool(Path.of(name), List.of()).environment();
-    return new ExecutableSearch(environment, false).find(List.of(name), List.of()).executable();
-  }
-
-  static String script(String name) {
-    try (InputStream text =
-        Objects.requireNonNull(PosixPlatform.class.getResourceAsStream(name), name)) {
-      return new String(text.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
   /** In a session of its own where possible, to survive the killing of the JVM's whole group. */
   private static Child spawnToolWithoutJna(Invocation invocation) throws IOException {
-    return JdkChild.spawn(tool("setsid").map(invocation::behind).orElse(invocation));
+    return JdkChild.spawn(SystemTools.find("setsid").map(invocation::behind).orElse(invocation));
   }
 
   @Override

@@ -1,5 +1,10 @@
 package dev.agentcli.process;
 
+import dev.agentcli.process.os.Background;
+import dev.agentcli.process.os.Deadline;
+import dev.agentcli.process.os.Invocation;
+import dev.agentcli.process.os.Platform;
+import dev.agentcli.process.os.PrivateFolder;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.RunningProcess;

@@ -2,6 +2,7 @@ package dev.agentcli.process;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentcli.process.os.ExecutableSearch;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.ProcessLauncher.Lookup;
 import java.io.File;

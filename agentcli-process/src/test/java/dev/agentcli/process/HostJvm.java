@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.jna.Native;
+import dev.agentcli.process.os.Platform;
 import dev.agentcli.spi.Command;
 import java.io.IOException;
 import java.nio.file.FileSystem;

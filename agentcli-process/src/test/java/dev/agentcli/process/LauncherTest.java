@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
+import dev.agentcli.process.os.Platform;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.RunningProcess;
 import java.io.IOException;

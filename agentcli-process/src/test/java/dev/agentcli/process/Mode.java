@@ -1,6 +1,9 @@
 package dev.agentcli.process;
 
 import dev.agentcli.Cleanup.Evidence;
+import dev.agentcli.process.os.Platform;
+import dev.agentcli.process.posix.NativeSpawner;
+import dev.agentcli.process.posix.SystemTools;
 import dev.agentcli.spi.ProcessLauncher;
 import java.util.List;
 import java.util.Map;
@@ -42,12 +45,12 @@ enum Mode {
         Optional.of(this == OLD_LIBC ? new NativeSpawner(natives.libc(), false, false) : natives)
             .filter(any -> this != NO_JNA),
         name ->
-            PosixPlatform.tool(name)
+            SystemTools.find(name)
                 .filter(any -> this != NO_TOOLS && !(this == NO_PERL && name.equals("perl"))));
   }
 
   Evidence evidence() {
-    boolean held = Platform.LINUX && PosixPlatform.tool("perl").isPresent();
+    boolean held = Platform.LINUX && SystemTools.find("perl").isPresent();
     return Platform.WINDOWS || (held && (this == LOCAL || this == OLD_LIBC))
         ? Evidence.CONFIRMED
         : Evidence.SWEPT;

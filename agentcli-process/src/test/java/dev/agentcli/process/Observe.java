@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.ExitStatus;
+import dev.agentcli.process.os.Platform;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;

@@ -1,0 +1,2 @@
+/** Windows: Job Objects, command lines and batch shims. */
+package dev.agentcli.process.windows;
