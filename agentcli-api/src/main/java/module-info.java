@@ -3,10 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** The public API, the engine SPI and the turn loop. */
 @NullMarked
 module dev.agentcli {
-  requires com.fasterxml.classmate;
   requires com.fasterxml.jackson.databind;
-  requires com.github.victools.jsonschema.generator;
-  requires com.github.victools.jsonschema.module.jackson;
   requires com.networknt.schema;
   requires org.slf4j;
   requires static org.jspecify;

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
@@ -50,12 +51,17 @@ public final class Attachment {
               + name
               + " is not a PNG, JPEG, GIF or WebP image, a PDF, or UTF-8 text");
     }
+    Optional<String> damage = FileStructure.damage(mediaType, bytes);
+    if (damage.isPresent()) {
+      throw new RequestRefusedException(
+          "The attachment %s is a damaged %s file: %s".formatted(name, mediaType, damage.get()));
+    }
   }
 
   /**
    * Reads a file now.
    *
-   * @throws RequestRefusedException if it is missing, over 20 MiB or of another kind
+   * @throws RequestRefusedException if it is missing, over 20 MiB, damaged or of another kind
    */
   public static Attachment of(Path file) {
     if (!Files.isRegularFile(file)) {

@@ -9,7 +9,6 @@ import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -168,7 +167,7 @@ class AnswerTest extends TwoWayFixture {
 
   @Test
   void textIsAttachedInlineImagesApartAndTheRestRefused() throws Exception {
-    Attachment image = Attachment.of("shot.txt", HexFormat.of().parseHex("89504e470d0a1a0a"));
+    Attachment image = Attachment.of("shot.txt", AttachmentTest.PNG);
     Attachment notes =
         Attachment.of(Files.writeString(directory.resolve("notes.md"), "\uFEFFgröße"));
     agent().build().start(Prompt.of("question").with(image).with(notes)).close();

@@ -4,14 +4,12 @@ import static dev.agentcli.engines.AcpPeer.EXIT;
 import static dev.agentcli.engines.AcpPeer.chunk;
 import static dev.agentcli.engines.AcpPeer.update;
 import static dev.agentcli.engines.Replay.ending;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Approval;
-import dev.agentcli.Attachment;
 import dev.agentcli.Capability;
 import dev.agentcli.Conversation;
 import dev.agentcli.Engines;
@@ -253,8 +251,7 @@ class AcpTest {
     Prompt go = Prompt.of("Go");
     Session session = Session.of("acme", "s1");
     assertThat(ending(agent().model("m").build().run(go))).isEqualTo("MODEL_UNAVAILABLE");
-    assertThat(ending(agent.run(go.with(Attachment.of("a.gif", "GIF89a".getBytes(UTF_8))))))
-        .isEqualTo("INVALID_REQUEST");
+    assertThat(ending(agent.run(go.with(Samples.GIF)))).isEqualTo("INVALID_REQUEST");
     assertThat(ending(agent.run(go.forking(session)))).isEqualTo("INVALID_REQUEST");
     peer.on("session/load", "=> {'sessionId':'fresh'}");
     assertThat(ending(agent.run(go.resuming(session)))).isEqualTo("SESSION_NOT_FOUND");

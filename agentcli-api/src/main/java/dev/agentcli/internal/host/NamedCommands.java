@@ -1,25 +1,48 @@
 package dev.agentcli.internal.host;
 
+import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 
 /** Matches a command line against argument lists. What a shell would do more with never matches. */
 final class NamedCommands {
   /**
-   * Plain characters, or quotes in which nothing expands. Every other character fails the match.
+   * What no shell expands. At the start of a word a tilde names a home, a caret is a glob in zsh
+   * and a hash starts a comment. Braces with no comma and no dots make no list.
    */
+  private static final String PLAIN =
+      "[\\p{L}\\p{M}\\p{N}_./:=,+@%-]++|(?<=[\\p{L}\\p{M}\\p{N}_@^~}])[~^#]|(?<=[@^])\\{[\\w/-]*+}";
+
+  /** In fish a backslash keeps a single quote open. */
+  private static final String SINGLE_QUOTED = "'([^'\\p{Cc}]*+)(?<!\\\\)'";
+
+  private static final String DOUBLE_QUOTED = "\"([^\"$`!\\p{Cc}]*+)(?<!\\\\)\"";
+
+  /** Every other character fails the match. */
   private static final Pattern PIECE =
-      Pattern.compile(
-          "([\\p{L}\\p{N}_./:=,+@-]+)|'([^'\\p{Cc}]*)'|\"([^\"$`\\\\!%\\p{Cc}]*)\"|( +)");
+      Pattern.compile("(" + PLAIN + ")|" + SINGLE_QUOTED + "|" + DOUBLE_QUOTED + "|( +)");
+
+  /**
+   * What PowerShell or cmd.exe reads in its own way: a variable, a splat, the end of parsing, an
+   * escaped or typographic quote, and operators, which single quotes do not hide from cmd.exe.
+   */
+  private static final Pattern SPECIAL_ON_WINDOWS =
+      Pattern.compile("%(\\w{3}|\\w++:)[^%]*+%| @\\w|--%|\\^\"|[\\u2018-\\u201e&|<>]");
 
   private NamedCommands() {}
 
   static boolean allows(List<List<String>> allowed, String commandLine) {
+    return allows(allowed, commandLine, File.separatorChar == '\\');
+  }
+
+  static boolean allows(List<List<String>> allowed, String commandLine, boolean windows) {
+    if (windows && SPECIAL_ON_WINDOWS.matcher(commandLine).find()) {
+      return false;
+    }
     return arguments(commandLine)
         .filter(arguments -> allowed.stream().anyMatch(named -> matches(named, arguments)))
         .isPresent();
@@ -37,18 +60,17 @@ final class NamedCommands {
     String text = commandLine.strip();
     List<String> arguments = new ArrayList<>();
     StringBuilder word = new StringBuilder();
-    Matcher piece = PIECE.matcher(text);
+    Matcher piece = PIECE.matcher(text).useTransparentBounds(true);
     for (int index = 0; index < text.length(); index = piece.end()) {
       if (!piece.region(index, text.length()).lookingAt()) {
         return Optional.empty();
       } else if (piece.group(4) != null) {
         arguments.add(word.toString());
         word.setLength(0);
+      } else if (piece.group(3) != null) {
+        word.append(piece.group(3).replace("\\\\", "\\"));
       } else {
-        IntStream.rangeClosed(1, 3)
-            .mapToObj(piece::group)
-            .filter(Objects::nonNull)
-            .forEach(word::append);
+        word.append(Objects.requireNonNullElse(piece.group(1), piece.group(2)));
       }
     }
     arguments.add(word.toString());

@@ -1,6 +1,5 @@
 package dev.agentcli.engines.real;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Access;
@@ -9,6 +8,7 @@ import dev.agentcli.Denial;
 import dev.agentcli.Event;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
+import dev.agentcli.engines.Samples;
 import dev.agentcli.testkit.Reply;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -65,7 +65,7 @@ class ClaudeTest {
   void aPdfReachesTheModelAndADroppedConnectionVoidsItsDeltas() throws Exception {
     try (Bench bench = new Bench(RealCli.CLAUDE)) {
       bench.model.enqueue(Reply.text("Lost words").endingInCut(), Reply.text("Whole"));
-      Attachment pdf = Attachment.of("a.pdf", "%PDF-1.4\n%%EOF\n".getBytes(UTF_8));
+      Attachment pdf = Samples.PDF;
       Map<String, String> shown = new HashMap<>();
 
       TurnResult result =

@@ -1,12 +1,10 @@
 package dev.agentcli.engines.real;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
-import dev.agentcli.Attachment;
 import dev.agentcli.Conversation;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
@@ -14,6 +12,7 @@ import dev.agentcli.Prompt;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
+import dev.agentcli.engines.Samples;
 import dev.agentcli.testkit.Gate;
 import dev.agentcli.testkit.Reply;
 import java.math.BigDecimal;
@@ -167,7 +166,7 @@ class OpenCodeTest {
             .hasValue(Failure.Kind.LIMIT_REACHED);
         assertThat(bench.model.requests()).hasSizeBetween(2, 8);
       }
-      Prompt image = Prompt.of("Look").with(Attachment.of("a.gif", "GIF89a".getBytes(UTF_8)));
+      Prompt image = Prompt.of("Look").with(Samples.GIF);
       assertThatThrownBy(() -> agent.run(image)).hasMessageContaining("not known to take images");
     }
   }

@@ -177,7 +177,7 @@ class FakeProcessTest {
                 entry ->
                     Path.of(entry).endsWith("classes")
                         || String.valueOf(Path.of(entry).getFileName())
-                            .matches("(agentcli|jackson|slf4j|jna|json-?schema|classmate).*"))
+                            .matches("(agentcli|jackson|slf4j|jna|json-schema).*"))
             .collect(Collectors.joining(File.pathSeparator));
     List<String> command =
         new ArrayList<>(
