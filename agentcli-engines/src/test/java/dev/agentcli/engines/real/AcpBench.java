@@ -5,15 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentcli.Agent;
 import dev.agentcli.Json;
 import dev.agentcli.testkit.Reply;
-import dev.agentcli.testkit.ScriptedHome;
-import dev.agentcli.testkit.ScriptedModel;
 import java.io.IOException;
-import java.net.NetworkInterface;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -22,10 +18,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 
 /** Copilot or Gemini with a fresh home, a git repository and a scripted model. */
-public final class AcpBench implements AutoCloseable {
+public final class AcpBench extends CliBench {
   /** The pinned CLIs that speak only the Agent Client Protocol to us. */
   public enum Cli {
     COPILOT,
@@ -81,19 +76,11 @@ public final class AcpBench implements AutoCloseable {
   private static final Map<Cli, Agent> INSPECTED = new ConcurrentHashMap<>();
 
   final Cli cli;
-  public final ScriptedModel model = ScriptedModel.start();
-  final Path root = Files.createTempDirectory(Path.of("/var/tmp"), "agentcli-").toRealPath();
-  final Path workspace = Files.createDirectory(root.resolve("wörk 空间"));
   final Path marks = Files.createDirectory(root.resolve("marks"));
-  final ScriptedHome home = ScriptedHome.create(root.resolve("home"), model);
 
   public AcpBench(Cli cli) throws IOException, InterruptedException {
     this.cli = cli;
-    assertThat(NetworkInterface.networkInterfaces().map(NetworkInterface::getName))
-        .as("the networks; run this tier with .ci/real")
-        .containsOnly("lo");
     file("../server.js", MCP_SERVER);
-    run("git", "init", "-q");
   }
 
   /** Runs a command in the workspace and in the CLI's environment. */
@@ -104,13 +91,25 @@ public final class AcpBench implements AutoCloseable {
     assertThat(process.start().waitFor()).as(String.join(" ", command)).isZero();
   }
 
-  private Map<String, String> environment() {
+  @Override
+  Path executable() {
+    return cli.executable();
+  }
+
+  @Override
+  Reply read(Reply reply, Path file) {
+    return cli.read(reply, file);
+  }
+
+  @Override
+  Map<String, String> environment() {
     Map<String, String> variables = home.environment();
     // Copilot takes seconds to unpack itself. This JVM's home is a throwaway one too.
     variables.put("XDG_CACHE_HOME", System.getenv("HOME") + "/cache");
     return variables;
   }
 
+  @Override
   Agent.Builder agent() {
     return here(INSPECTED.computeIfAbsent(cli, key -> Agent.builder(cli.id()).build()).toBuilder());
   }
@@ -127,12 +126,6 @@ public final class AcpBench implements AutoCloseable {
   /** The arguments for node that start an MCP server which leaves this mark. */
   List<String> mcpArguments(String mark) {
     return List.of(root.resolve("server.js").toString(), marks.resolve(mark).toString());
-  }
-
-  public Path file(String path, Object text) throws IOException {
-    Path file = workspace.resolve(path).normalize();
-    Files.createDirectories(file.getParent());
-    return Files.writeString(file, text.toString());
   }
 
   /** The text of every file but the home's, by its path from the workspace. */
@@ -152,28 +145,5 @@ public final class AcpBench implements AutoCloseable {
     paths.addAll(now.keySet());
     paths.removeIf(path -> Objects.equals(before.get(path), now.get(path)));
     return paths;
-  }
-
-  boolean modelSaw(String text) {
-    return model.requests().stream().anyMatch(request -> request.mentions(text));
-  }
-
-  ScriptedModel.Request lastRequest() {
-    List<ScriptedModel.Request> requests = model.requests();
-    return requests.get(requests.size() - 1);
-  }
-
-  private List<Path> everything() throws IOException {
-    try (Stream<Path> paths = Files.walk(root)) {
-      return paths.sorted(Comparator.reverseOrder()).toList();
-    }
-  }
-
-  @Override
-  public void close() throws IOException {
-    model.close();
-    for (Path path : everything()) {
-      Files.delete(path);
-    }
   }
 }

@@ -9,17 +9,14 @@ import dev.agentcli.Event;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Turn;
 import dev.agentcli.testkit.Gate;
-import dev.agentcli.testkit.ScriptedHome;
-import dev.agentcli.testkit.ScriptedModel;
+import dev.agentcli.testkit.Reply;
 import java.io.IOException;
-import java.net.NetworkInterface;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,31 +27,26 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One real CLI with a fresh home, a git repository and a scripted model. */
-final class Bench implements AutoCloseable {
+final class Bench extends CliBench {
   private static final Map<RealCli, Agent> INSPECTED = new ConcurrentHashMap<>();
 
   final RealCli cli;
-  final ScriptedModel model = ScriptedModel.start();
-  final Path root;
-  final Path workspace;
-  final ScriptedHome home;
 
   Bench(RealCli cli) throws IOException, InterruptedException {
-    assertThat(
-            NetworkInterface.networkInterfaces()
-                .allMatch(network -> network.getName().equals("lo")))
-        .as("loopback is the only network; run this tier with .ci/real")
-        .isTrue();
     this.cli = cli;
-    // Not under /tmp, which Codex's sandbox leaves writable.
-    root = Files.createTempDirectory(Path.of("/var/tmp"), "agentcli-").toRealPath();
-    workspace = Files.createDirectory(root.resolve("wörk 空间"));
-    home = ScriptedHome.create(root.resolve("home"), model);
-    assertThat(new ProcessBuilder("git", "init", "-q", workspace.toString()).start().waitFor())
-        .isZero();
   }
 
-  /** An agent that has inspected its CLI already, if an earlier test used that one. */
+  @Override
+  Path executable() {
+    return cli.executable();
+  }
+
+  @Override
+  Reply read(Reply reply, Path file) {
+    return cli.read(reply, file);
+  }
+
+  @Override
   Agent.Builder agent() {
     return here(
         INSPECTED.computeIfAbsent(cli, key -> Agent.builder(cli.engine).build()).toBuilder());
@@ -128,12 +120,6 @@ final class Bench implements AutoCloseable {
         .timeout(Duration.ofMinutes(3));
   }
 
-  Path file(String path, Object text) throws IOException {
-    Path file = workspace.resolve(path).normalize();
-    Files.createDirectories(file.getParent());
-    return Files.writeString(file, text.toString());
-  }
-
   /** The files of the home, the workspace and their neighbours that hold this ASCII text. */
   List<Path> filesWith(String text) throws IOException {
     List<Path> found = new ArrayList<>();
@@ -146,17 +132,5 @@ final class Bench implements AutoCloseable {
       }
     }
     return found;
-  }
-
-  ScriptedModel.Request lastRequest() {
-    return model.requests().get(model.requests().size() - 1);
-  }
-
-  @Override
-  public void close() throws IOException {
-    model.close();
-    try (Stream<Path> files = Files.walk(root)) {
-      files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
-    }
   }
 }

@@ -6,7 +6,6 @@ import dev.agentcli.Json;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedModel;
 import java.nio.file.Path;
-import java.util.Locale;
 import java.util.stream.Stream;
 
 /** The pinned CLIs, and how a scripted model asks each of them for a tool. */
@@ -32,10 +31,8 @@ public enum RealCli {
 
   /** All of them, or those that the system property agentcli.only names, between commas. */
   public static Stream<RealCli> selected() {
-    String only = System.getProperty("agentcli.only", "");
-    return only.isEmpty()
-        ? Stream.of(values())
-        : Stream.of(only.split(",", -1)).map(name -> valueOf(name.toUpperCase(Locale.ROOT)));
+    return PinnedCli.selected()
+        .flatMap(pinned -> Stream.of(values()).filter(cli -> cli.name().equals(pinned.name())));
   }
 
   public Path executable() {
