@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Command {
-  private static final Pattern FILE_NAME = Pattern.compile("\\w[\\w.-]*");
+  private static final Pattern FILE_NAME =
+      Pattern.compile("\\w[\\w.-]*(/\\.?[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]*)*");
   // No argument or variable can hold a NUL, so no text of a user's is ever taken for a reference.
   private static final Pattern REFERENCE = Pattern.compile("\0([^\0]*)\0");
 
@@ -187,7 +188,10 @@ public final class Command {
       return this;
     }
 
-    /** Adds a file that exists while the program runs. Refer to it by {@link Command#pathOf}. */
+    /**
+     * Adds a file that exists while the program runs. Its name may have folders, with "/" between
+     * them. Refer to it, or to such a folder, by {@link Command#pathOf}.
+     */
     public Builder privateFile(String name, String text) {
       if (!FILE_NAME.matcher(name).matches()) {
         throw new IllegalArgumentException("Not a plain file name: " + name);
@@ -207,11 +211,13 @@ public final class Command {
       return new Command(this);
     }
 
+    private boolean isPrivate(String name) {
+      return privateFiles.keySet().stream().anyMatch(file -> (file + "/").startsWith(name + "/"));
+    }
+
     private void check(String what, String text) {
       String rest =
-          REFERENCE
-              .matcher(text)
-              .replaceAll(name -> privateFiles.containsKey(name.group(1)) ? "" : "\0");
+          REFERENCE.matcher(text).replaceAll(name -> isPrivate(name.group(1)) ? "" : "\0");
       if (rest.contains("\0")) {
         throw new IllegalArgumentException(what + " holds a NUL or names no private file");
       }

@@ -88,6 +88,18 @@ class LauncherTest {
   }
 
   @Test
+  void aPrivateFileMayBeInFoldersAndNeverAboveThem() throws Exception {
+    Command.Builder command =
+        Puppet.command("file", Command.pathOf("a") + "/.b/c.md").privateFile("a/.b/c.md", "text");
+    try (RunningProcess process = mode.launcher().launch(command.build())) {
+      Observe.line(process.stdout());
+      assertThat(process.stdout()).hasContent("text");
+    }
+    assertThatThrownBy(() -> command.privateFile("a/../../c.md", ""))
+        .isInstanceOf(IllegalArgumentException.class);
+  }
+
+  @Test
   void aPrivateFileLastsUntilTheStop() throws Exception {
     Command command =
         Puppet.command("file", Command.pathOf("a.json")).privateFile("a.json", "é日本").build();

@@ -3,6 +3,7 @@ package dev.agentcli.process.os;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -61,7 +62,9 @@ public final class PrivateFolder {
       Files.createDirectory(workingDirectory());
     }
     for (Map.Entry<String, String> entry : command.privateFiles().entrySet()) {
-      Path file = Files.write(path.resolve(entry.getKey()), entry.getValue().getBytes(UTF_8));
+      Path file = PathText.resolve(path, entry.getKey());
+      Files.createDirectories(file.getParent());
+      Files.write(file, entry.getValue().getBytes(UTF_8));
       if (!Platform.WINDOWS) {
         Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
       }

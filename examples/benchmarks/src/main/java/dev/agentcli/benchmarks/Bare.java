@@ -18,7 +18,9 @@ final class Bare {
     try (Scratch scratch = Scratch.create()) {
       Path folder = scratch.path();
       for (Map.Entry<String, String> file : command.privateFiles().entrySet()) {
-        Files.writeString(folder.resolve(file.getKey()), file.getValue());
+        Path path = folder.resolve(file.getKey());
+        Files.createDirectories(path.getParent());
+        Files.writeString(path, file.getValue());
       }
       // Files, since a child that outlives the program would hold a pipe open.
       Path stdout = folder.resolve(".stdout");

@@ -17,6 +17,7 @@ public final class Plan {
   private final Installation installation;
   private final Probes probes;
   private final Set<String> warnings = new LinkedHashSet<>();
+  private final LeftOut leftOut = new LeftOut();
 
   public Plan(Request request, Installation installation, Probes probes) {
     this.request = request;
@@ -50,7 +51,13 @@ public final class Plan {
     warnings.add(warning);
   }
 
+  /** The files that the turn goes without. They become one warning. */
+  public LeftOut leftOut() {
+    return leftOut;
+  }
+
   public Launch start(Command command, String protocolName, Protocol protocol) {
+    leftOut.warning().ifPresent(this::warn);
     return new Launch.Start(command, protocolName, protocol, List.copyOf(warnings));
   }
 }
