@@ -41,6 +41,7 @@ final class AcpPeer implements ProcessLauncher {
   final List<Json> received = new CopyOnWriteArrayList<>();
   final List<Command> commands = new CopyOnWriteArrayList<>();
   private final Map<String, Function<Json, List<String>>> reactions = new ConcurrentHashMap<>();
+  private volatile InMemory last;
 
   AcpPeer() {
     on("initialize", "=> {'protocolVersion':1,'agentCapabilities':{'loadSession':true}}");
@@ -83,6 +84,14 @@ final class AcpPeer implements ProcessLauncher {
         "agent_message_chunk", "'messageId':'" + id + "','content':{'text':'" + text + "'}");
   }
 
+  /** Has the last process print a line unasked, and waits until the line has been handled. */
+  void interject(String line) {
+    CompletableFuture<Json> rejected = new CompletableFuture<>();
+    on("", answer -> rejected.complete(answer) ? List.of() : List.of(EXIT));
+    last.print(List.of(expand(line), expand("{'id':'after','method':'unknown'}")));
+    rejected.join();
+  }
+
   List<Json> received(String method) {
     return received.stream().filter(message -> message.string("method").equals(method)).toList();
   }
@@ -107,6 +116,7 @@ final class AcpPeer implements ProcessLauncher {
     InMemory process = new InMemory();
     if (command.arguments().contains("--acp")) {
       commands.add(command);
+      last = process;
     } else {
       process.print(List.of(HELP, EXIT));
     }

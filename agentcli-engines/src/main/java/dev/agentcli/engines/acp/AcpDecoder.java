@@ -81,6 +81,11 @@ public interface AcpDecoder {
     return standard;
   }
 
+  /** The unified diff of a call that asks for permission, or "". */
+  default String diff(Json tool, String standard) {
+    return standard;
+  }
+
   /** Describes a call's end. The changes of one that failed are not reported. */
   default ToolEnd toolEnd(Json tool, ToolCall call, ToolEnd standard, Out out) {
     return standard;

@@ -42,13 +42,13 @@ final class AcpPermissions {
     AcpTool tool = turn.tool(toolId, toolCall, out);
     tool.asked(toolCall, out);
     pending.put(id, new Asked(request, turn, tool, toolId));
-    ToolCall call = tool.call();
-    switch (policy.decide(call, params, turn.request)) {
-      case ALLOW -> answer(id, true, out);
+    ToolCall call = tool.reported();
+    switch (policy.decide(tool.call(), params, turn.request)) {
+      case ALLOW -> answer(id, true, "", out);
       case ASK -> out.ask(id, call, tool.diff(), call.input().string("description"));
       case DENY -> {
         out.denied(new Denial(call.name(), Records.target(call)));
-        answer(id, false, out);
+        answer(id, false, "", out);
       }
     }
   }
@@ -59,7 +59,7 @@ final class AcpPermissions {
     waiting.forEach(request -> request(request, turn, out));
   }
 
-  void answer(String id, boolean allowed, Out out) {
+  void answer(String id, boolean allowed, String reason, Out out) {
     Asked asked = pending.remove(id);
     if (asked == null) {
       return;
@@ -71,7 +71,7 @@ final class AcpPermissions {
             .filter(offered -> offered.string("kind").equals(kind))
             .findFirst();
     if (!allowed || option.isEmpty()) {
-      asked.turn.deny(asked.tool);
+      asked.turn.deny(asked.tool, reason);
     }
     if (option.isPresent()) {
       Json outcome = Json.object("outcome", "selected", "optionId", option.get().get("optionId"));

@@ -5,17 +5,13 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
-import dev.agentcli.engines.common.plan.RepositoryInstructions;
-import dev.agentcli.engines.common.plan.Schemas;
 import dev.agentcli.engines.common.wire.JsonRpc;
-import dev.agentcli.engines.common.wire.RejectedCredentials;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -34,6 +30,8 @@ public final class AcpProtocol implements Protocol {
   private static final int MAX_SETTLE_ROUNDS = 20;
   private static final Set<String> BOOKKEEPING =
       Set.of("available_commands_update", "session_info_update");
+  private static final Set<String> WORK =
+      Set.of("agent_message_chunk", "agent_thought_chunk", "tool_call");
   private static final Pattern UPDATE_TYPE = Pattern.compile("\"sessionUpdate\": ?\"(\\w+)\"");
   private static final Pattern AWAITED =
       Pattern.compile(
@@ -46,9 +44,6 @@ public final class AcpProtocol implements Protocol {
   private final AcpSession session;
   private final AcpPermissions permissions;
   private final AcpUsage usage;
-  private final RejectedCredentials credentials = new RejectedCredentials();
-  private boolean recognised;
-  private boolean pausing;
   private boolean ready;
   private boolean prompted;
   private boolean cancelling;
@@ -68,7 +63,12 @@ public final class AcpProtocol implements Protocol {
   private @Nullable Json response;
 
   private boolean heardLate;
-  private int settleRounds;
+
+  /**
+   * Whether the agent has worked between turns. Updates name no prompt, so what it says next could
+   * pass for the next turn's answer. Read outside the serial order.
+   */
+  private volatile boolean unprompted;
 
   /** The protocol of the process that is planned for this request. */
   public AcpProtocol(Request request, AcpDialect dialect) {
@@ -88,14 +88,17 @@ public final class AcpProtocol implements Protocol {
         out,
         later -> {
           Duration pause = policy.startPause(request);
-          ready = pause.isZero();
-          pausing = !ready;
-          if (ready) {
-            proceed(later);
+          if (pause.isZero()) {
+            opened(later);
           } else {
-            later.wakeAfter(pause);
+            later.after(pause, this::opened);
           }
         });
+  }
+
+  private void opened(Out out) {
+    ready = true;
+    proceed(out);
   }
 
   @Override
@@ -106,7 +109,7 @@ public final class AcpProtocol implements Protocol {
 
   @Override
   public boolean accepts(Request next, Probes probes) {
-    return policy.accepts(next, probes);
+    return !unprompted && policy.accepts(next, probes);
   }
 
   private void proceed(Out out) {
@@ -126,32 +129,23 @@ public final class AcpProtocol implements Protocol {
     if (cancelling) {
       return;
     }
-    String text =
-        asText(
-            RepositoryInstructions.aheadOf(
-                Schemas.inPrompt(request.prompt(), request.schema()),
-                instructed ? "" : policy.instructions()));
-    List<Json> blocks = new ArrayList<>(List.of(Json.object("type", "text", "text", text)));
     for (Attachment file : request.attachments()) {
       if (!file.isImage() || !session.takes("image")) {
         out.abort(AcpErrors.lacking("take " + file.mediaType()));
         return;
       }
-      blocks.add(Json.object("type", "image", "mimeType", file.mediaType(), "data", file.base64()));
     }
     out.model(session.value("model"));
     turn = new AcpTurn(request, decoder, earlierIds);
     prompted = true;
     usage.begin();
     decoder.begin();
-    Json params = Json.object("sessionId", session.id(), "prompt", blocks);
-    rpc.request(PROMPT, policy.params(PROMPT, params), out, this::responded);
+    send(AcpPrompts.of(request, instructed ? "" : policy.instructions(), traits), out);
   }
 
-  /** Agents trim a prompt before they look for a command, and a word joiner is no white space. */
-  private String asText(String prompt) {
-    return prompt.replaceFirst(
-        "^(?=[\\s\\p{Z}\\uFEFF]*+[" + traits.commandMarks() + "])", "\u2060");
+  private void send(List<Json> prompt, Out out) {
+    Json params = Json.object("sessionId", session.id(), "prompt", prompt);
+    rpc.request(PROMPT, policy.params(PROMPT, params), out, this::responded);
   }
 
   @Override
@@ -159,8 +153,9 @@ public final class AcpProtocol implements Protocol {
     String method = record.string("method");
     Json params = record.get("params");
     if (rpc.dispatchResponse(record, out)) {
-      recognised = true;
-    } else if (JsonRpc.isRequest(record)) {
+      return;
+    }
+    if (JsonRpc.isRequest(record)) {
       if (!rpc.dispatchRequest(record, out)) {
         out.unknown();
       }
@@ -205,25 +200,25 @@ public final class AcpProtocol implements Protocol {
       }
     } else if (turn != null) {
       duringTurn(turn, update, out);
-    } else if (prompted && waiting == null && type.equals("agent_message_chunk")) {
-      // The loop tells the next turn of it. Before the first prompt it would be history.
-      out.message(update.get("content").string("text"));
+    } else if (prompted && WORK.contains(type)) {
+      // Before the first prompt it would be history.
+      unprompted = true;
+      if (waiting == null && type.equals("agent_message_chunk")) {
+        // The loop tells the next turn of it.
+        out.message(update.get("content").string("text"));
+      }
     }
   }
 
   private boolean isTakenByDecoder(AcpTurn running, Json update, Out out) {
     Optional<AcpDecoder.Retry> retry = decoder.retry(update);
     retry.ifPresent(attempt -> running.retry(update, attempt, out));
-    if (retry.isPresent() && response == null) {
-      credentials.retrying(retry.get().cause(), out);
-    }
     return decoder.intercept(update, out);
   }
 
   private void duringTurn(AcpTurn running, Json update, Out out) {
     if (running.update(update, out)) {
       heardLate = true;
-      credentials.clear();
       if (update.string("status").equals("completed") || update.string("status").equals("failed")) {
         permissions.withdrawTool(update.string("toolCallId"), out);
       } else {
@@ -236,43 +231,49 @@ public final class AcpProtocol implements Protocol {
 
   @Override
   public void answer(String id, boolean allowed, String reason, Out out) {
-    permissions.answer(id, allowed, out);
+    permissions.answer(id, allowed, reason, out);
   }
 
   private void responded(Json reply, Out out) {
-    response = reply;
-    credentials.clear();
+    AcpTurn running = turn;
+    if (running == null) {
+      return;
+    }
     permissions.withdrawAll(out);
-    heardLate = false;
-    settleRounds = 0;
+    Json result = reply.get("result");
+    String stopReason = result.string("stopReason");
+    if (traits.stopsAtDenial() && !cancelling && running.endedAtDenial(stopReason)) {
+      usage.stopped(result, running.usedTools());
+      send(AcpPrompts.after(running.takeDenials()), out);
+      return;
+    }
+    response = reply;
     Duration wait = traits.settleTime();
-    if (turn != null && !turn.looksWhole() && wait.compareTo(SETTLE_WITHOUT_ANSWER) < 0) {
+    if (!running.looksWhole() && wait.compareTo(SETTLE_WITHOUT_ANSWER) < 0) {
       wait = SETTLE_WITHOUT_ANSWER;
     }
-    if (wait.isZero() || !reply.get("result").string("stopReason").equals("end_turn")) {
+    if (wait.isZero() || !stopReason.equals("end_turn")) {
       conclude(out);
     } else {
-      out.wakeAfter(wait);
+      settle(running, wait, MAX_SETTLE_ROUNDS, out);
     }
   }
 
-  @Override
-  public void wake(Out out) {
-    if (pausing) {
-      pausing = false;
-      ready = true;
-      proceed(out);
-    } else if (response == null) {
-      credentials.wake(false, out);
-    } else if (heardLate && ++settleRounds < MAX_SETTLE_ROUNDS) {
-      heardLate = false;
-      out.wakeAfter(SETTLE_WITHOUT_ANSWER);
-    } else {
-      if (heardLate && turn != null) {
-        turn.loseText();
-      }
-      conclude(out);
-    }
+  /** Waits until late updates have stopped coming. */
+  private void settle(AcpTurn ending, Duration wait, int rounds, Out out) {
+    heardLate = false;
+    out.after(
+        wait,
+        later -> {
+          if (heardLate && rounds > 1) {
+            settle(ending, SETTLE_WITHOUT_ANSWER, rounds - 1, later);
+            return;
+          } else if (heardLate) {
+            ending.loseText();
+            unprompted = true;
+          }
+          conclude(later);
+        });
   }
 
   /** Ends the turn once the decoder has looked up what it needs. */
@@ -362,7 +363,6 @@ public final class AcpProtocol implements Protocol {
     if (turn != null) {
       turn.close(out);
     }
-    return answered.orElseGet(
-        () -> decoder.exited(exit, recognised ? exit.withoutEvidence() : exit.unrecognised()));
+    return answered.orElseGet(() -> decoder.exited(exit, exit.withoutEvidence()));
   }
 }

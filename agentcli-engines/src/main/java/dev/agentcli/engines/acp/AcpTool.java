@@ -6,16 +6,24 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.engines.common.wire.Diffs;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.PathText;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One tool call, whose fields arrive over several updates. */
 final class AcpTool {
+  private static final Pattern DIFF_HEADER = Pattern.compile("(?m)^--- ");
+
   private final AcpDecoder decoder;
+  private final Path directory;
   private final String id;
 
   /** The call that started the subagent whose call this is, or "". */
@@ -26,8 +34,9 @@ final class AcpTool {
   private boolean started;
   private boolean denied;
 
-  AcpTool(AcpDecoder decoder, String id, String parent) {
+  AcpTool(AcpDecoder decoder, Path directory, String id, String parent) {
     this.decoder = decoder;
+    this.directory = directory;
     this.id = id;
     this.parent = parent;
   }
@@ -84,7 +93,7 @@ final class AcpTool {
   void start(Out out) {
     if (!started) {
       started = true;
-      out.within(parent).toolStarted(call());
+      out.within(parent).toolStarted(reported());
     }
   }
 
@@ -136,12 +145,33 @@ final class AcpTool {
             out.within(parent));
     Out own = out.within(parent);
     if (!end.failed()) {
-      end.changes().forEach(own::fileChanged);
+      end.changes().forEach((path, change) -> own.fileChanged(absolute(path, true), change));
     }
     own.toolFinished(
         id, Records.status(end.failed(), end.exitCode()), end.output(), end.exitCode());
   }
 
+  /** The call for events and for the host, with absolute paths. */
+  ToolCall reported() {
+    ToolCall call = call();
+    // A command's folder is checked against the level, and ".." after a link leads elsewhere.
+    boolean normalise = call.kind() != ToolCall.Kind.SHELL;
+    List<String> paths =
+        call.paths().stream().map(path -> absolute(path, normalise)).distinct().toList();
+    return new ToolCall(call.id(), call.kind(), call.name(), call.command(), paths, call.input());
+  }
+
+  private String absolute(String text, boolean normalise) {
+    try {
+      Path path = PathText.resolve(directory, text);
+      // Only the agent knows whether it takes that for the home directory.
+      return text.startsWith("~") ? text : PathText.of(normalise ? path.normalize() : path);
+    } catch (InvalidPathException e) {
+      return text;
+    }
+  }
+
+  /** The call, with its paths as the agent gave them. */
   ToolCall call() {
     ToolCall.Kind kind =
         switch (fields.string("kind")) {
@@ -173,13 +203,16 @@ final class AcpTool {
 
   /** The agent's own unified diff, or else one made from the old and the new texts. */
   String diff() {
-    return ownDiff.isEmpty()
-        ? diffs().stream().map(AcpTool::unified).collect(Collectors.joining())
-        : ownDiff;
+    Matcher header = DIFF_HEADER.matcher(ownDiff);
+    return decoder.diff(
+        fields,
+        header.find()
+            ? ownDiff.substring(header.start())
+            : diffs().stream().map(this::unified).collect(Collectors.joining()));
   }
 
-  private static String unified(Json diff) {
-    String path = diff.string("path");
+  private String unified(Json diff) {
+    String path = absolute(diff.string("path"), true);
     return diff.string("oldText").isEmpty()
         ? Diffs.added(path, diff.string("newText"))
         : Diffs.of(path, diff.string("oldText"), diff.string("newText"));

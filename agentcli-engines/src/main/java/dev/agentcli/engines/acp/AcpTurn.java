@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** The updates of one prompt, and the verdict that they support. */
 final class AcpTurn {
@@ -36,8 +35,10 @@ final class AcpTurn {
   private final Set<String> earlierIds;
   private boolean usedTools;
 
-  /** The denied call, until the model has said something after it. */
-  private @Nullable ToolCall denied;
+  private record Denied(ToolCall call, String reason) {}
+
+  /** The denied calls, until the model has said something after them. */
+  private final Map<String, Denied> denied = Records.boundedMap();
 
   AcpTurn(Request request, AcpDecoder decoder, Set<String> earlierIds) {
     this.request = request;
@@ -115,7 +116,9 @@ final class AcpTurn {
       speech(parent).think(id, text, out.within(parent));
     } else {
       speech(parent).say(id, text, out.within(parent));
-      denied = parent.isEmpty() && !text.isBlank() ? null : denied;
+      if (parent.isEmpty() && !text.isBlank()) {
+        denied.clear();
+      }
     }
     return true;
   }
@@ -124,7 +127,7 @@ final class AcpTurn {
   AcpTool tool(String id, Json update, Out out) {
     AcpTool tool = tools.get(id);
     if (tool == null) {
-      tool = new AcpTool(decoder, id, parent(update));
+      tool = new AcpTool(decoder, request.directory(), id, parent(update));
       speech(tool.parent).endStep(out.within(tool.parent));
       tools.put(id, tool);
       usedTools = true;
@@ -171,16 +174,34 @@ final class AcpTurn {
     } else {
       speech(parent).discard();
     }
-    out.within(parent).retry(retry.cause().message(), retry.delay());
+    out.within(parent).retry(retry.cause(), retry.delay());
   }
 
   void endMessage(Out out) {
     speech.flush(out);
   }
 
-  void deny(AcpTool tool) {
+  void deny(AcpTool tool, String reason) {
     tool.deny();
-    denied = tool.call();
+    ToolCall call = tool.reported();
+    denied.put(call.id(), new Denied(call, reason));
+  }
+
+  boolean endedAtDenial(String stopReason) {
+    return !denied.isEmpty() && (stopReason.equals("end_turn") || stopReason.equals("cancelled"));
+  }
+
+  /** Describes the denials for the model, which then knows of them. */
+  List<String> takeDenials() {
+    List<String> lines =
+        denied.values().stream()
+            .map(
+                denial ->
+                    (denial.call.name() + " " + Records.target(denial.call)).strip()
+                        + (denial.reason.isEmpty() ? "" : ": " + denial.reason))
+            .toList();
+    denied.clear();
+    return lines;
   }
 
   void loseText() {
@@ -193,7 +214,7 @@ final class AcpTurn {
 
   /** Whether the turn looks over: it has an answer or a denial. */
   boolean looksWhole() {
-    return speech.hasAnswer() || denied != null;
+    return speech.hasAnswer() || !denied.isEmpty();
   }
 
   /** Reports what is still open, and returns the ids that belong to this turn. */
@@ -209,9 +230,10 @@ final class AcpTurn {
   }
 
   Verdict verdict(String stopReason, Out out) {
-    if (denied != null && (stopReason.equals("end_turn") || stopReason.equals("cancelled"))) {
+    if (endedAtDenial(stopReason)) {
+      String name = denied.values().iterator().next().call.name();
       return Verdict.failed(
-          Failure.Kind.PERMISSION_DENIED, "The turn ended when " + denied.name() + " was denied");
+          Failure.Kind.PERMISSION_DENIED, "The turn ended when " + name + " was denied");
     }
     return switch (stopReason) {
       case "end_turn" ->

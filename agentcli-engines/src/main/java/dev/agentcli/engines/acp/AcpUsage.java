@@ -52,14 +52,23 @@ final class AcpUsage {
     return total.isPresent();
   }
 
+  /** Takes the result of a prompt after which the turn goes on. */
+  void stopped(Json result, boolean severalSteps) {
+    tokens(result, severalSteps);
+    if (!result.get("usage").isObject() && traits.counting() != AcpTraits.Counting.PROCESS) {
+      tokens = tokens.asPartial();
+    }
+  }
+
   void tokens(Json result, boolean severalSteps) {
     Usage reported = decoder.tokens(result, read(result.get("usage")));
-    tokens =
+    Usage added =
         switch (traits.counting()) {
           case TURN -> reported;
           case LAST_STEP -> severalSteps ? reported.asPartial() : reported;
           case PROCESS -> processTokens.hasFigures() ? reported.minus(processTokens) : reported;
         };
+    tokens = tokens.plus(added);
     processTokens = reported.hasFigures() ? reported : processTokens;
   }
 

@@ -3,9 +3,9 @@ package dev.agentcli.engines.acp;
 import dev.agentcli.Access;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
-import java.io.File;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.text.Normalizer;
@@ -57,7 +57,7 @@ public final class PathScope {
 
   /** Some file systems take no notice of case or of how an accent is encoded. */
   private static String key(Path path) {
-    return Normalizer.normalize(path.toString(), Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
+    return Normalizer.normalize(PathText.of(path), Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
   }
 
   /** Whether no link has appeared since. */
@@ -87,22 +87,22 @@ public final class PathScope {
         && Locations.roots(request).stream()
             .filter(path::startsWith)
             .min(Comparator.comparingInt(Path::getNameCount))
-            .map(root -> "/" + root.getFileName() + "/" + root.relativize(path))
-            .filter(name -> !guarded.matcher(name.replace(File.separatorChar, '/')).find())
+            .map(root -> "/" + PathText.name(root) + "/" + PathText.of(root.relativize(path)))
+            .filter(name -> !guarded.matcher(name.replace('\\', '/')).find())
             .isPresent();
   }
 
   /** The place that a path names, unless the way there is not known for sure. */
   private Optional<Path> resolve(String text) {
     try {
-      Path given = request.directory().resolve(text);
+      Path given = PathText.resolve(request.directory(), text);
       Path reached = given.getRoot();
       if (reached == null || text.startsWith("~")) {
         return Optional.empty();
       }
       for (Path name : given) {
         // Links are known only under the directories, so elsewhere ".." could lead anywhere.
-        if (name.toString().equals("..")
+        if (PathText.of(name).equals("..")
             && Locations.roots(request).stream().noneMatch(reached::startsWith)) {
           return Optional.empty();
         }

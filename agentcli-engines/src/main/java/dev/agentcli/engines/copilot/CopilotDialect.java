@@ -19,7 +19,8 @@ import java.util.stream.Stream;
 
 /** What Copilot CLI's messages mean. */
 final class CopilotDialect implements AcpDecoder {
-  static final AcpTraits TRAITS = AcpTraits.ORDERLY.withCounting(AcpTraits.Counting.PROCESS);
+  static final AcpTraits TRAITS =
+      AcpTraits.ORDERLY.withCounting(AcpTraits.Counting.PROCESS).stoppingAtDenial();
 
   private static final Pattern NOTICE = Pattern.compile("(?s)(Info|Warning|Error): (.*)");
   private static final Pattern PATCHED =

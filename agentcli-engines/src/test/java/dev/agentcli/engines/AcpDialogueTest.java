@@ -1,0 +1,104 @@
+package dev.agentcli.engines;
+
+import static dev.agentcli.engines.AcpPeer.chunk;
+import static dev.agentcli.engines.AcpPeer.update;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentcli.Agent;
+import dev.agentcli.Capability;
+import dev.agentcli.Conversation;
+import dev.agentcli.Engines;
+import dev.agentcli.Event;
+import dev.agentcli.Prompt;
+import dev.agentcli.TurnResult;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What spans several prompts or turns of the Agent Client Protocol, on authored dialogues. */
+class AcpDialogueTest {
+  private static final String PROMPT = "session/prompt";
+  private static final String END = "=> {'stopReason':'end_turn'}";
+  private static final AcpEngine ENGINE =
+      AcpEngine.of("acme", "acme", "--acp").supporting(Capability.RESUME);
+
+  @TempDir Path directory;
+  private final AcpPeer peer = new AcpPeer().on("session/load", "=> {}");
+
+  private Agent.Builder copilot() {
+    return peer.agent(Engines.load().engine("copilot"), directory);
+  }
+
+  private static String ask(String toolCall) {
+    return "{'id':0,'method':'session/request_permission','params':{'toolCall':{'toolCallId':'t',%s},'options':[{'optionId':'yes','kind':'allow_once'},{'optionId':'no','kind':'reject_once'}]}}"
+        .formatted(toolCall);
+  }
+
+  private List<String> lines(String... lines) {
+    return List.of(lines).stream().map(peer::expand).toList();
+  }
+
+  @Test
+  void anAgentThatStopsAtADenialIsToldWhyAndGoesOn() {
+    String end = "=> {'stopReason':'end_turn','usage':{'inputTokens':%d,'outputTokens':1}}";
+    peer.on(
+        PROMPT,
+        prompt ->
+            peer.received(PROMPT).size() == 1
+                ? lines(ask("'title':'sh','kind':'execute','rawInput':{'command':'git status'}"))
+                : lines(chunk("", "Fixed"), end.formatted(30)));
+    peer.on("", end.formatted(10));
+
+    TurnResult result = copilot().approvals(asked -> asked.deny("Not today")).build().run("Go");
+
+    assertThat(result.text()).isEqualTo("Fixed");
+    assertThat(result.denials()).hasSize(1);
+    assertThat(result.usage().inputTokens()).hasValue(30);
+    assertThat(peer.received(PROMPT).get(1).toString()).contains("sh git status: Not today");
+  }
+
+  @Test
+  void aProcessThatWorksBetweenTurnsAnswersNoLaterPrompt() {
+    Iterator<String> answers = List.of("First", "Second").iterator();
+    peer.on(PROMPT, prompt -> lines(chunk("", answers.next()), END));
+    try (Conversation chat = peer.agent(ENGINE, directory).build().open()) {
+      assertThat(chat.run("One").text()).isEqualTo("First");
+      peer.interject(chunk("", "The scheduled job "));
+
+      assertThat(chat.run("Two").text()).isEqualTo("Second");
+    }
+    assertThat(peer.commands).hasSize(2);
+  }
+
+  @Test
+  void pathsAreAbsoluteAndAnApprovalHasAUnifiedDiff() {
+    String edit =
+        "'kind':'edit','content':[{'type':'diff','path':'a/../b','oldText':'x\\ny\\n','newText':'x\\nz\\n'}]";
+    peer.on(PROMPT, ask(edit));
+    peer.on("", update("tool_call_update", "'toolCallId':'t','status':'completed'"), END);
+    List<String> diffs = new ArrayList<>();
+    List<Event> events = new ArrayList<>();
+
+    TurnResult result =
+        peer.agent(ENGINE, directory)
+            .approvals(
+                asked -> {
+                  diffs.add(asked.diff().orElseThrow());
+                  asked.allow();
+                })
+            .build()
+            .run(Prompt.of("Go"), events::add);
+
+    String file = result.changedFiles().iterator().next();
+    assertThat(Path.of(file)).isAbsolute().isNormalized().hasFileName("b");
+    assertThat(events)
+        .filteredOn(Event.ToolStarted.class::isInstance)
+        .map(event -> ((Event.ToolStarted) event).call().paths())
+        .containsExactly(List.of(file));
+    assertThat(diffs)
+        .containsExactly("--- %1$s\n+++ %1$s\n@@ -1,2 +1,2 @@\n x\n-y\n+z\n".formatted(file));
+  }
+}
