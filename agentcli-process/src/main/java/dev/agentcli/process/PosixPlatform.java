@@ -109,7 +109,13 @@ final class PosixPlatform implements Platform {
         return reaped.get();
       }
     }
-    Child child = marker.spawn(mark.addTo(invocation), mark, natives);
-    return new SweptTree(child, mark, tracker, whyNoReaper);
+    try {
+      Child child = marker.spawn(mark.addTo(invocation), mark, natives);
+      return new SweptTree(child, mark, tracker, whyNoReaper);
+    } catch (OutOfMemoryError noThread) {
+      // ProcessBuilder starts the program first, and then the thread that waits for it.
+      tracker.sweepUnknown(mark);
+      throw noThread;
+    }
   }
 }

@@ -24,6 +24,7 @@ final class Runs {
   private final Platform platform;
   private final Set<ContainedProcess> stoppedAtShutdown = ConcurrentHashMap.newKeySet();
   private final Thread shutdownHook = Background.thread("shutdown", this::stopAll);
+  private boolean active;
   private boolean hooked;
   private int count;
   private @Nullable Future<?> retirement;
@@ -37,6 +38,7 @@ final class Runs {
     ContainedProcess process = null;
     enter();
     try {
+      guard();
       folder = PrivateFolder.create(command, platform.watchdog().folderPrefix());
       Invocation invocation = Invocation.of(command, folder);
       // The system has one error for a missing program and a missing directory.
@@ -64,9 +66,16 @@ final class Runs {
   }
 
   private synchronized void enter() {
+    if (!active) {
+      Background.acquire();
+      active = true;
+    }
+    count++;
+  }
+
+  private synchronized void guard() {
     platform.watchdog().ensureRunning();
     setHook(true);
-    count++;
   }
 
   private synchronized void leave() {
@@ -79,9 +88,11 @@ final class Runs {
   }
 
   private synchronized void retire() {
-    if (count == 0) {
+    if (count == 0 && active) {
       platform.watchdog().dismiss();
       setHook(false);
+      active = false;
+      Background.release();
     }
   }
 

@@ -36,6 +36,8 @@ public final class Host {
                       .privateFile("secret", "text")
                       .build());
           answer = process.pid();
+        } else if (words.get(0).equals("ready")) {
+          answer = "ready";
         } else {
           answer = obey(words.get(0), process);
         }

@@ -45,6 +45,7 @@ final class HostJvm implements AutoCloseable {
   static List<String> command(Mode mode, Path temporary) throws IOException {
     List<String> command = new ArrayList<>(List.of(Puppet.JAVA.toString()));
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:-PrintWarnings"));
+    command.add("-Xlog:disable");
     command.add("-Djava.io.tmpdir=" + temporary);
     command.add("-Djna.tmpdir=" + temporary.resolveSibling("jna"));
     // Here JNA really fails to load, and the launcher has to notice.

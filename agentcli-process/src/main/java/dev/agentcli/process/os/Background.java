@@ -17,7 +17,24 @@ public final class Background {
   private static final long LONGEST_POLL_MILLIS = 20;
   private static final ScheduledThreadPoolExecutor TIMER = timer();
 
+  private static int users;
+
   private Background() {}
+
+  /** Starts the timer's thread and keeps it, so that ending a run never needs a new one. */
+  public static synchronized void acquire() {
+    TIMER.allowCoreThreadTimeOut(false);
+    try {
+      TIMER.prestartCoreThread();
+      users++;
+    } finally {
+      TIMER.allowCoreThreadTimeOut(users == 0);
+    }
+  }
+
+  public static synchronized void release() {
+    TIMER.allowCoreThreadTimeOut(--users == 0);
+  }
 
   private static ScheduledThreadPoolExecutor timer() {
     ScheduledThreadPoolExecutor timer =

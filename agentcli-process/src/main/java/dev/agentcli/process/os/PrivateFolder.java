@@ -1,5 +1,13 @@
 package dev.agentcli.process.os;
 
+import java.util.stream.Stream;
+
+import java.util.Comparator;
+
+import java.util.TreeSet;
+
+import java.util.Set;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.spi.Command;
@@ -18,19 +26,27 @@ import java.nio.file.attribute.AclEntryType;
 import java.nio.file.attribute.AclFileAttributeView;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Future;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One run's private files and its empty working directory, in a folder for the owner only. */
 public final class PrivateFolder {
   private static final Logger LOG = LoggerFactory.getLogger(PrivateFolder.class);
+  private static final Duration BETWEEN_TRIES = Duration.ofMillis(500);
+  private static final int TRIES = 120;
 
   private final Path path;
   private final boolean exists;
+  
+/** Each entry comes before its folder. */
+private final Set<Path> made = new TreeSet<>(Comparator.reverseOrder());
 
   private PrivateFolder(Path path, boolean exists) {
     this.path = path;
@@ -59,10 +75,11 @@ public final class PrivateFolder {
       restrictToOwner();
     }
     if (command.directory().isEmpty()) {
-      Files.createDirectory(workingDirectory());
+      made.add(Files.createDirectory(workingDirectory()));
     }
     for (Map.Entry<String, String> entry : command.privateFiles().entrySet()) {
       Path file = PathText.resolve(path, entry.getKey());
+      Stream.iterate(file, part -> !part.equals(path), Path::getParent).forEach(made::add);
       Files.createDirectories(file.getParent());
       Files.write(file, entry.getValue().getBytes(UTF_8));
       if (!Platform.WINDOWS) {
@@ -97,18 +114,50 @@ public final class PrivateFolder {
     return path.resolve(".cwd");
   }
 
+  /** What the program added takes descriptors to find, so a failure is tried again for a while. */
   public void remove() {
+    if (exists) {
+      remove(TRIES);
+    }
+  }
+
+  private void remove(int tries) {
     try {
-      if (exists) {
-        delete(path);
-      }
+      made.stream().filter(PrivateFolder::isBehindNoLink).forEach(PrivateFolder::deleteAlone);
+      delete(path);
     } catch (IOException | DirectoryIteratorException e) {
-      LOG.warn("Could not remove the private folder {}", path, e);
+      if (tries > 1) {
+        Future<?> unused = Background.after(BETWEEN_TRIES, () -> remove(tries - 1));
+      } else {
+        LOG.warn("Could not remove the private folder {}", path, e);
+      }
+    }
+  }
+
+  private static boolean isBehindNoLink(Path entry) {
+    Path folder = entry.resolveSibling("");
+    try {
+      return folder.toRealPath().equals(folder);
+    } catch (IOException gone) {
+      return false;
+    }
+  }
+
+  /** Deletes a file, a link or an empty folder, which takes no descriptor. */
+  private static boolean deleteAlone(Path entry) {
+    try {
+      Files.deleteIfExists(entry);
+      return true;
+    } catch (IOException fullOrLocked) {
+      return false;
     }
   }
 
   /** Follows no link or junction, and undoes the permissions that the program may have set. */
   private static void delete(Path entry) throws IOException {
+    if (deleteAlone(entry)) {
+      return;
+    }
     try {
       BasicFileAttributes kind =
           Files.readAttributes(entry, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);

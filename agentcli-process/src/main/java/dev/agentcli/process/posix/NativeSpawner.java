@@ -76,7 +76,7 @@ public record NativeSpawner(Libc libc, boolean hasCloseFrom, boolean hasChdir) i
       }
       int pid = start(invocation, Stream.concat(theirs.stream(), extra.stream()).toList());
       return new NativeChild(libc, pid, new Pipes(ours.get(0), ours.get(1), ours.get(2)));
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | Error e) {
       ours.forEach(PosixPipe::close);
       throw e;
     } finally {

@@ -27,7 +27,12 @@ final class Poller {
   synchronized void listen(PosixPipe descriptor, BooleanSupplier listener) throws IOException {
     if (doorbell == null) {
       List<PosixPipe> ends = PosixPipe.pipe(libc);
-      Background.thread("exits", () -> run(ends.get(0), ends.get(1))).start();
+      try {
+        Background.thread("exits", () -> run(ends.get(0), ends.get(1))).start();
+      } catch (OutOfMemoryError noThread) {
+        ends.forEach(PosixPipe::close);
+        throw noThread;
+      }
       doorbell = ends.get(1);
     }
     if (!rung) {

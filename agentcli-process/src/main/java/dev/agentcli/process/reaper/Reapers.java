@@ -21,7 +21,6 @@ import java.util.Optional;
 
 /** Starts programs under a reaper, on Linux with Perl. */
 public final class Reapers {
-  private static final String SCRIPT = SystemTools.script("reaper.pl");
   private static final Duration START_LIMIT = Duration.ofMinutes(1);
   private static final Duration NUDGE = Duration.ofMillis(500);
 
@@ -31,6 +30,7 @@ public final class Reapers {
           "amd64", List.of("157", "112", "302", "14", "289", "59"),
           "aarch64", List.of("167", "157", "261", "135", "74", "221"));
 
+  private final String script = SystemTools.script("reaper.pl");
   private final NativeSpawner spawner;
   private final Path perl;
   private final List<String> systemCalls;
@@ -80,7 +80,7 @@ public final class Reapers {
   }
 
   private Optional<Reaper> spawn(Mark mark) throws IOException {
-    List<String> arguments = new ArrayList<>(List.of("-f", "-e", SCRIPT));
+    List<String> arguments = new ArrayList<>(List.of("-f", "-e", script));
     arguments.addAll(systemCalls);
     mark.limits().forEach(limit -> arguments.add(limit.toString()));
     List<PosixPipe> ends = PosixPipe.socketPair(spawner.libc());
@@ -90,7 +90,7 @@ public final class Reapers {
       Reaper reaper = new Reaper(child, ends.get(0));
       poller.listen(ends.get(0), reaper::listen);
       return Optional.of(reaper);
-    } catch (IOException e) {
+    } catch (IOException | OutOfMemoryError e) {
       ends.get(0).close();
       if (child != null) {
         child.discard();

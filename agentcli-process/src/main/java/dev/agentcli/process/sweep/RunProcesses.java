@@ -46,6 +46,13 @@ public final class RunProcesses {
     return new RunProcesses(program, false, mark, table);
   }
 
+  /** A run whose root is not known. */
+  static RunProcesses marked(Mark mark, ProcessTable table) {
+    RunProcesses processes = of(-1, mark, table);
+    processes.forgetRoot();
+    return processes;
+  }
+
   /** What descends from a reaper, which is itself not killed. */
   public static RunProcesses below(long reaper, Mark mark, ProcessTable table) {
     return new RunProcesses(reaper, true, mark, table);

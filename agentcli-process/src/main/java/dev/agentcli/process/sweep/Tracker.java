@@ -20,6 +20,8 @@ public final class Tracker {
   private static final Logger LOG = LoggerFactory.getLogger(Tracker.class);
   private static final Duration INTERVAL = Duration.ofMillis(200);
 
+  private static final Duration UNKNOWN_PATIENCE = Duration.ofSeconds(10);
+
   /** Where a table is slow to read, the pause is this many times as long as the reading. */
   private static final int REST = 10;
 
@@ -39,10 +41,27 @@ public final class Tracker {
 
   public synchronized void add(RunProcesses processes) {
     runs.add(processes);
-    if (!running) {
-      Background.thread("tracker", this::run).start();
-      running = true;
+    if (!ensureRunning()) {
+      Background.until(this::ensureRunning);
     }
+  }
+
+  /** A sweep runs on its caller's thread, so a run can go on while no thread can be had. */
+  private synchronized boolean ensureRunning() {
+    try {
+      if (!running && !runs.isEmpty()) {
+        Background.thread("tracker", this::run).start();
+        running = true;
+      }
+      return true;
+    } catch (OutOfMemoryError noThread) {
+      return false;
+    }
+  }
+
+  /** Kills whatever carries the mark of a run whose program's id was never learnt. */
+  public void sweepUnknown(Mark mark) {
+    RunProcesses.marked(mark, table).sweep(UNKNOWN_PATIENCE, "");
   }
 
   /** Sweeps a run, and stops following it if that left nothing. */

@@ -73,7 +73,7 @@ public final class WindowsPlatform implements Platform {
     try {
       Child child = spawner().spawn(invocation, commandLine, Optional.of(job));
       return new JobTree(job, child, child.watch());
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | Error e) {
       job.close();
       throw e;
     }

@@ -48,7 +48,7 @@ record WindowsSpawner(Kernel32 kernel) {
       kernel.CloseHandle(process[1]);
       Pipes pipes = new Pipes(ours.get(0), ours.get(1), ours.get(2));
       return new WindowsChild(kernel, process[0], Integer.toUnsignedLong((int) process[2]), pipes);
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | Error e) {
       ours.forEach(Pipe::close);
       throw e;
     } finally {
