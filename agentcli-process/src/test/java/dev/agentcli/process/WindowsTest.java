@@ -19,8 +19,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Needs a Windows JVM, and Node.js with its npm on PATH. */
+/** Needs a Windows JVM, and Node.js on PATH with npm and the library that writes pnpm's shims. */
 @Tag("wine")
 class WindowsTest {
   private final ProcessLauncher launcher = ProcessLauncher.local();
@@ -33,17 +35,18 @@ class WindowsTest {
     node = launcher.find(List.of("node"), List.of(), System.getenv()).executable().orElseThrow();
   }
 
-  @Test
-  void argumentsArriveIntactThroughAShimThatNpmWrote() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"npm/node_modules/cmd-shim", "@zkochan/cmd-shim"})
+  void argumentsArriveIntactThroughAShimThatNpmOrPnpmWrote(String library) throws Exception {
     Path bin = Files.createDirectory(folder.resolve("é & 100% 日本"));
     Path script =
         Files.writeString(
             folder.resolve("cli.js"),
             "#!/usr/bin/env node\nprocess.stdout.write(process.argv.slice(2).join('\\0'))");
-    Path writer = node.resolveSibling("node_modules/npm/node_modules/cmd-shim");
+    Path writer = node.resolveSibling("node_modules/" + library);
     Observe.output(
         launcher,
-        node("const [, lib, from, to] = process.argv; require(lib)(from, to)")
+        node("const [, lib, from, to] = process.argv; require(lib)(from, to, {nodePath: ['C:/m']})")
             .arguments(writer.toString(), script.toString(), bin.resolve("tool").toString()));
     Path shim =
         launcher

@@ -1,13 +1,5 @@
 package dev.agentcli.process.os;
 
-import java.util.stream.Stream;
-
-import java.util.Comparator;
-
-import java.util.TreeSet;
-
-import java.util.Set;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.spi.Command;
@@ -27,12 +19,15 @@ import java.nio.file.attribute.AclFileAttributeView;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,9 +39,9 @@ public final class PrivateFolder {
 
   private final Path path;
   private final boolean exists;
-  
-/** Each entry comes before its folder. */
-private final Set<Path> made = new TreeSet<>(Comparator.reverseOrder());
+
+  /** Each entry comes before its folder. */
+  private final Set<Path> made = new TreeSet<>(Comparator.reverseOrder());
 
   private PrivateFolder(Path path, boolean exists) {
     this.path = path;
