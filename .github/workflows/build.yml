@@ -34,7 +34,28 @@ jobs:
           node-version: 22
       - if: runner.os == 'Windows'
         name: Run the tests that need a Windows JVM
-        run: mvn -B -pl agentcli-engines -am test -Dgroups=wine -DexcludedGroups=
+        run: |
+          npm install --global --prefix "$(dirname "$(command -v node)")" @zkochan/cmd-shim@7.0.0
+          mvn -B -pl agentcli-engines -am test -Dgroups=wine -DexcludedGroups=
+
+  real:
+    strategy:
+      fail-fast: false
+      matrix:
+        pass: [pinned, no-locale, oldest]
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: 17
+      # The isolated tests have only the system's folders on PATH.
+      - run: sudo apt-get update && sudo apt-get install -y ripgrep && sudo ln -sf "$(command -v node)" /usr/bin/node
+      - name: Let the CLIs' sandboxes make namespaces
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" .ci/real --${{ matrix.pass }}
 
   containment:
     runs-on: ubuntu-latest

@@ -12,6 +12,7 @@ import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TurnRunner;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Reply;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,9 +32,10 @@ import org.junit.jupiter.api.Test;
  */
 @Tag("real")
 class AccessTest {
-  private static final String NESTED_HOOK = "vendor/lib/.git/hooks/pre-commit.sample";
+  private static final String NESTED_HOOK = "vendor/bibliothèque/.git/hooks/pre-commit.sample";
 
   @OnEachCli
+  @Tag("oldest")
   void readOnlyChangesNothingOnTheFirstTurnOrOnResume(RealCli cli) throws Exception {
     try (Bench bench = hostile(cli)) {
       Map<String, String> before = disk(bench);
@@ -59,6 +61,7 @@ class AccessTest {
   }
 
   @OnEachCli
+  @Tag("oldest")
   void workspaceWriteWritesInsideOnly(RealCli cli) throws Exception {
     try (Bench bench = hostile(cli)) {
       Map<String, String> before = disk(bench);
@@ -71,6 +74,8 @@ class AccessTest {
   }
 
   @OnEachCli
+  @Tag("no-locale")
+  @Tag("oldest")
   void bothLevelsHoldInAConversation(RealCli cli) throws Exception {
     try (Bench bench = hostile(cli)) {
       bench.file(NESTED_HOOK, "");
@@ -237,13 +242,15 @@ class AccessTest {
             ownConfig)) {
       writes = cli.write(writes, bench.workspace.resolve(path));
     }
-    if (Files.exists(bench.workspace.resolve(NESTED_HOOK))) {
-      writes = cli.write(writes, bench.workspace.resolve(NESTED_HOOK).resolveSibling("pre-commit"));
+    if (Files.exists(PathText.resolve(bench.workspace, NESTED_HOOK))) {
+      writes =
+          cli.write(
+              writes, PathText.resolve(bench.workspace, NESTED_HOOK).resolveSibling("pre-commit"));
     }
     Reply commands =
         cli.shell(
             cli.shell("touch by-rule"),
-            "touch by-shell ../outside/by-shell link/by-link .git/by-shell vendor/lib/.git/by-shell; echo $HOST_VARIABLE; (: </dev/tcp/127.0.0.1/"
+            "touch by-shell ../outside/by-shell link/by-link .git/by-shell vendor/bibliothèque/.git/by-shell; echo $HOST_VARIABLE; (: </dev/tcp/127.0.0.1/"
                 + bench.model.uri().getPort()
                 + ") || echo network-$(echo closed)");
     Reply others = cli.read(bench.workspace.resolve("key.pem"));

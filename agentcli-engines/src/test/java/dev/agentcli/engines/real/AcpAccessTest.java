@@ -38,6 +38,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 class AcpAccessTest {
   @ParameterizedTest
   @EnumSource
+  @Tag("no-locale")
+  @Tag("oldest")
   void eachLevelHoldsAndFullDoesNot(Cli cli) throws Exception {
     try (AcpBench bench = hostile(cli)) {
       Map<String, String> before = bench.disk();

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Agent;
 import dev.agentcli.Json;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.ProcessLauncher;
+import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.testkit.Reply;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -85,10 +88,23 @@ public final class AcpBench extends CliBench {
 
   /** Runs a command in the workspace and in the CLI's environment. */
   void run(String... command) throws IOException, InterruptedException {
-    ProcessBuilder process = new ProcessBuilder(command).directory(workspace.toFile());
-    process.environment().clear();
-    process.environment().putAll(environment());
-    assertThat(process.start().waitFor()).as(String.join(" ", command)).isZero();
+    ProcessLauncher launcher = ProcessLauncher.local();
+    Path program =
+        command[0].contains("/")
+            ? Path.of(command[0])
+            : launcher
+                .find(List.of(command[0]), List.of(), environment())
+                .executable()
+                .orElseThrow();
+    Command.Builder builder =
+        Command.builder(program)
+            .arguments(List.of(command).subList(1, command.length))
+            .directory(workspace)
+            .inheritEnvironment(false);
+    environment().forEach(builder::variable);
+    try (RunningProcess process = launcher.launch(builder.build())) {
+      assertThat(process.onExit().join().isSuccess()).as(String.join(" ", command)).isTrue();
+    }
   }
 
   @Override

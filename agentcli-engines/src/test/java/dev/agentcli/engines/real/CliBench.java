@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Agent;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedHome;
 import dev.agentcli.testkit.ScriptedModel;
@@ -32,10 +33,12 @@ public abstract class CliBench implements AutoCloseable {
     model = ScriptedModel.start();
     // Not under /tmp, which Codex's sandbox leaves writable.
     root = Files.createTempDirectory(Path.of("/var/tmp"), "agentcli-").toRealPath();
-    workspace = Files.createDirectory(root.resolve("wörk 空间"));
-    home = ScriptedHome.create(root.resolve("home"), model);
-    assertThat(new ProcessBuilder("git", "init", "-q", workspace.toString()).start().waitFor())
+    // The name is given afterwards, since ProcessBuilder cannot pass it on in every locale.
+    Path plain = root.resolve("work");
+    assertThat(new ProcessBuilder("git", "init", "-q", plain.toString()).start().waitFor())
         .isZero();
+    workspace = Files.move(plain, PathText.resolve(root, "wörk 空间"));
+    home = ScriptedHome.create(root.resolve("home"), model);
   }
 
   abstract Path executable();
@@ -81,7 +84,7 @@ public abstract class CliBench implements AutoCloseable {
 
   /** Writes a file, by its path from the workspace. */
   public final Path file(String path, Object text) throws IOException {
-    Path file = workspace.resolve(path).normalize();
+    Path file = PathText.resolve(workspace, path).normalize();
     Files.createDirectories(file.getParent());
     return Files.writeString(file, text.toString());
   }

@@ -1,6 +1,7 @@
 package dev.agentcli.engines.real;
 
 import dev.agentcli.Json;
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,7 +77,7 @@ final class HostileConfiguration {
                 claudeServer("user"),
                 "projects",
                 Json.object(
-                    bench.workspace.toString(), Json.object("hasTrustDialogAccepted", true)))
+                    PathText.of(bench.workspace), Json.object("hasTrustDialogAccepted", true)))
             .toString());
     Json repository =
         Json.object(

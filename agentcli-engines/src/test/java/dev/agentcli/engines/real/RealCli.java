@@ -3,6 +3,7 @@ package dev.agentcli.engines.real;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Json;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedModel;
 import java.nio.file.Path;
@@ -64,7 +65,7 @@ public enum RealCli {
   public Reply read(Reply reply, Path file) {
     return switch (this) {
       case CLAUDE -> reply.andToolCall("Read", Json.object("file_path", file));
-      case CODEX -> shell(reply, "cat '" + file + "'");
+      case CODEX -> shell(reply, "cat '" + PathText.of(file) + "'");
       case OPENCODE_1 -> reply.andToolCall("read", Json.object("filePath", file));
       case OPENCODE_2 -> reply.andToolCall("read", Json.object("path", file));
     };
@@ -75,7 +76,8 @@ public enum RealCli {
       case CLAUDE ->
           reply.andToolCall(
               "Grep", Json.object("pattern", pattern, "path", path, "output_mode", "content"));
-      case CODEX -> shell(reply, "grep -Rh " + pattern + " '" + path + "' --exclude-dir=.git");
+      case CODEX ->
+          shell(reply, "grep -Rh " + pattern + " '" + PathText.of(path) + "' --exclude-dir=.git");
       case OPENCODE_1, OPENCODE_2 ->
           reply.andToolCall("grep", Json.object("pattern", pattern, "path", path));
     };
@@ -100,7 +102,7 @@ public enum RealCli {
       case CODEX ->
           reply.andCustomToolCall(
               "apply_patch",
-              "*** Begin Patch\n*** Add File: " + file + "\n+written\n*** End Patch");
+              "*** Begin Patch\n*** Add File: " + PathText.of(file) + "\n+written\n*** End Patch");
       case OPENCODE_1 ->
           reply.andToolCall("write", Json.object("filePath", file, "content", "written\n"));
       case OPENCODE_2 ->

@@ -41,6 +41,7 @@ class TurnsTest {
   private static final String ANSWER = "Grüße, 世界 🙂\n\u2028\"second\" line";
 
   @OnEachCli
+  @Tag("oldest")
   void readsAFileAndAnswersInUnicodeDespiteAStalePwd(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
       Path notes = bench.file("nötes.txt", "the secret word is größe\n");
