@@ -3,6 +3,7 @@ package dev.agentcli.spi;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -38,6 +39,7 @@ public final class Command {
   private final Map<String, String> variables;
   private final Set<String> unsetVariables;
   private final Map<String, String> privateFiles;
+  private final Set<String> secrets;
 
   private Command(Builder builder) {
     program = builder.program;
@@ -48,6 +50,7 @@ public final class Command {
     variables = Map.copyOf(builder.variables);
     unsetVariables = Set.copyOf(builder.unsetVariables);
     privateFiles = Map.copyOf(builder.privateFiles);
+    secrets = Set.copyOf(builder.secrets);
   }
 
   /** Starts a command. The program is not looked up on PATH; see {@link ProcessLauncher#find}. */
@@ -109,6 +112,11 @@ public final class Command {
     return privateFiles;
   }
 
+  /** The texts that a launcher must keep out of whatever it logs or records of this program. */
+  public Set<String> secrets() {
+    return secrets;
+  }
+
   public Builder toBuilder() {
     Builder builder = new Builder(program).arguments(arguments);
     builder.directory = directory;
@@ -117,6 +125,7 @@ public final class Command {
     builder.variables.putAll(variables);
     builder.unsetVariables.addAll(unsetVariables);
     builder.privateFiles.putAll(privateFiles);
+    builder.secrets.addAll(secrets);
     return builder;
   }
 
@@ -138,6 +147,7 @@ public final class Command {
     private final Map<String, String> variables = new HashMap<>();
     private final Set<String> unsetVariables = new HashSet<>();
     private final Map<String, String> privateFiles = new HashMap<>();
+    private final Set<String> secrets = new HashSet<>();
 
     private Builder(Path program) {
       this.program = program;
@@ -197,6 +207,12 @@ public final class Command {
         throw new IllegalArgumentException("Not a plain file name: " + name);
       }
       privateFiles.put(name, text);
+      return this;
+    }
+
+    /** Adds to {@link Command#secrets()}. The turn loop adds all that it masks. */
+    public Builder secrets(Collection<String> more) {
+      secrets.addAll(more);
       return this;
     }
 

@@ -2,6 +2,7 @@ package dev.agentcli.spi;
 
 import dev.agentcli.Capability;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -13,9 +14,20 @@ import java.util.Set;
 public record Installation(
     Path executable, String version, Set<String> flags, Set<Capability> capabilities) {
 
+  /** The name of the file that {@link #preferredProtocol} reads, in the executable's folder. */
+  public static final String PROTOCOL_FILE = "agentcli-protocol";
+
   public Installation {
     flags = Set.copyOf(flags);
     capabilities = Set.copyOf(capabilities);
+  }
+
+  /**
+   * The protocol that this executable asks for, as the fake agent does when it is to replay a
+   * fixture. An engine with several takes that one if it serves the request.
+   */
+  public Optional<String> preferredProtocol(Probes probes) {
+    return probes.read(executable.resolveSibling(PROTOCOL_FILE));
   }
 
   /** Starts a command that runs this executable. */

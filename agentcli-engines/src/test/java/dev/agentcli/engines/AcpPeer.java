@@ -1,10 +1,7 @@
 package dev.agentcli.engines;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
-import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.wire.JsonRpc;
@@ -12,21 +9,14 @@ import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
+import dev.agentcli.testkit.internal.MemoryProcess;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -41,7 +31,7 @@ final class AcpPeer implements ProcessLauncher {
   final List<Json> received = new CopyOnWriteArrayList<>();
   final List<Command> commands = new CopyOnWriteArrayList<>();
   private final Map<String, Function<Json, List<String>>> reactions = new ConcurrentHashMap<>();
-  private volatile InMemory last;
+  private volatile MemoryProcess last;
 
   AcpPeer() {
     on("initialize", "=> {'protocolVersion':1,'agentCapabilities':{'loadSession':true}}");
@@ -88,7 +78,7 @@ final class AcpPeer implements ProcessLauncher {
   void interject(String line) {
     CompletableFuture<Json> rejected = new CompletableFuture<>();
     on("", answer -> rejected.complete(answer) ? List.of() : List.of(EXIT));
-    last.print(List.of(expand(line), expand("{'id':'after','method':'unknown'}")));
+    print(last, List.of(expand(line), expand("{'id':'after','method':'unknown'}")));
     rejected.join();
   }
 
@@ -113,99 +103,34 @@ final class AcpPeer implements ProcessLauncher {
 
   @Override
   public RunningProcess launch(Command command) {
-    InMemory process = new InMemory();
-    if (command.arguments().contains("--acp")) {
-      commands.add(command);
-      last = process;
-    } else {
-      process.print(List.of(HELP, EXIT));
+    MemoryProcess process = new MemoryProcess(command);
+    if (!command.arguments().contains("--acp")) {
+      print(process, List.of(HELP, EXIT));
+      return process;
     }
-    return process;
+    commands.add(command);
+    last = process;
+    return process.running(this::react);
   }
 
-  private final class InMemory implements RunningProcess {
-    private final BlockingQueue<byte[]> output = new LinkedBlockingQueue<>();
-    private final CompletableFuture<ExitStatus> exit = new CompletableFuture<>();
-
-    void print(List<String> lines) {
-      lines.forEach(
-          line -> output.add(line.equals(EXIT) ? new byte[0] : (line + "\n").getBytes(UTF_8)));
+  private int react(MemoryProcess process) throws InterruptedException {
+    for (Optional<String> line = process.readLine(); line.isPresent(); line = process.readLine()) {
+      Json message = Json.parse(line.get());
+      received.add(message);
+      print(
+          process,
+          reactions.getOrDefault(message.string("method"), any -> List.of()).apply(message));
     }
+    return 0;
+  }
 
-    @Override
-    public OutputStream stdin() {
-      return new ByteArrayOutputStream() {
-        @Override
-        public synchronized void flush() {
-          for (String line : toString(UTF_8).lines().toList()) {
-            Json message = Json.parse(line);
-            received.add(message);
-            print(
-                reactions.getOrDefault(message.string("method"), any -> List.of()).apply(message));
-          }
-          reset();
-        }
-
-        @Override
-        public void close() {
-          print(List.of(EXIT));
-        }
-      };
+  private static void print(MemoryProcess process, List<String> lines) {
+    for (String line : lines) {
+      if (line.equals(EXIT)) {
+        process.end(ExitStatus.exited(0));
+      } else {
+        process.println(line);
+      }
     }
-
-    @Override
-    public InputStream stdout() {
-      return new InputStream() {
-        private ByteArrayInputStream line = new ByteArrayInputStream(new byte[0]);
-        private boolean ended;
-
-        @Override
-        public int read(byte[] bytes, int offset, int length) throws IOException {
-          if (line.available() == 0 && !ended) {
-            try {
-              line = new ByteArrayInputStream(output.take());
-            } catch (InterruptedException e) {
-              throw new IOException(e);
-            }
-            ended = line.available() == 0;
-          }
-          if (ended) {
-            exit.complete(ExitStatus.exited(0));
-          }
-          return line.read(bytes, offset, length);
-        }
-
-        @Override
-        public int read() throws IOException {
-          byte[] one = new byte[1];
-          return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-        }
-      };
-    }
-
-    @Override
-    public InputStream stderr() {
-      return InputStream.nullInputStream();
-    }
-
-    @Override
-    public long pid() {
-      return 0;
-    }
-
-    @Override
-    public CompletableFuture<ExitStatus> onExit() {
-      return exit;
-    }
-
-    @Override
-    public Cleanup stop(Duration grace) {
-      exit.complete(ExitStatus.signalled(15));
-      print(List.of(EXIT));
-      return Cleanup.confirmed();
-    }
-
-    @Override
-    public void close() {}
   }
 }

@@ -117,7 +117,7 @@ class CodexAppServerTest {
   }
 
   private static Stream<String> answers(CodexPeer peer) {
-    return peer.received.stream()
+    return peer.received().stream()
         .filter(message -> !message.get("method").exists())
         .map(
             message ->
@@ -206,7 +206,7 @@ class CodexAppServerTest {
       assertThat(only(Event.Message.class)).hasSize(1);
     }
     assertThat(answers(peer)).containsExactly("0 decline");
-    assertThat(peer.received)
+    assertThat(peer.received())
         .filteredOn(message -> message.string("method").equals("turn/interrupt"))
         .extracting(message -> message.get("params").string("turnId"))
         .containsExactly("s1", "s2");
@@ -330,7 +330,7 @@ class CodexAppServerTest {
 
     assertThat(run(peer.agent().build()).failure().orElseThrow().message())
         .contains("did not apply READ_ONLY");
-    assertThat(peer.received.toString()).doesNotContain("question");
+    assertThat(peer.received().toString()).doesNotContain("question");
   }
 
   @Test
@@ -344,7 +344,7 @@ class CodexAppServerTest {
     Prompt prompt = Prompt.of("question").resuming(Session.of("codex", CodexPeer.THREAD));
 
     assertThat(Replay.ending(peer.agent().build().run(prompt))).isEqualTo("SESSION_NOT_FOUND");
-    assertThat(peer.received.toString()).doesNotContain("question");
+    assertThat(peer.received().toString()).doesNotContain("question");
   }
 
   @Test
@@ -388,7 +388,7 @@ class CodexAppServerTest {
       assertThat(turn.result().outcome()).isEqualTo(Outcome.CANCELLED);
       assertThat(turn.result().session().map(Session::id)).hasValue(CodexPeer.THREAD);
     }
-    assertThat(peer.received).anyMatch(sent -> sent.string("method").equals("turn/interrupt"));
+    assertThat(peer.received()).anyMatch(sent -> sent.string("method").equals("turn/interrupt"));
   }
 
   @Test

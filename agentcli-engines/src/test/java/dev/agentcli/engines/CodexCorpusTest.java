@@ -126,7 +126,7 @@ class CodexCorpusTest {
     }
 
     assertThat(turns).isEqualTo(expected);
-    assertThat(decisions(peer.received.stream())).containsAll(decisions);
+    assertThat(decisions(peer.received().stream())).containsAll(decisions);
   }
 
   /** The engine declines where a capture cancels, and then interrupts if it has to. */

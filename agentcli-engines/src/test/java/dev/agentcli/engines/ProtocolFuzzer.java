@@ -129,7 +129,7 @@ public final class ProtocolFuzzer implements ProcessLauncher {
           demo.probe(command.arguments()).orElseThrow(() -> new AssertionError(command));
       return new Replay(Wire.CLAUDE, probe.text(Transcript.Channel.OUT))
           .exiting(probe.exit(), probe.text(Transcript.Channel.ERR))
-          .process();
+          .process(command);
     }
     byte[] all = input;
     int end =
@@ -138,7 +138,7 @@ public final class ProtocolFuzzer implements ProcessLauncher {
     if (end < all.length) {
       turn.exiting(1, new String(all, end + 1, all.length - end - 1, UTF_8));
     }
-    return turn.process();
+    return turn.process(command);
   }
 
   @Override

@@ -3,30 +3,25 @@ package dev.agentcli.engines;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.Agent;
-import dev.agentcli.Cleanup;
 import dev.agentcli.Event;
-import dev.agentcli.ExitStatus;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.testkit.internal.MemoryProcess;
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
 
 /** Runs a real engine and the real loop on given bytes, with no process. */
@@ -38,8 +33,7 @@ final class Replay implements ProcessLauncher {
   final List<Command> turns = new CopyOnWriteArrayList<>();
   private final Wire wire;
   private final Supplier<InputStream> stdout;
-  private final ByteArrayOutputStream stdin = new ByteArrayOutputStream();
-  private final CountDownLatch stdinClosed = new CountDownLatch(1);
+  private final CompletableFuture<MemoryProcess> started = new CompletableFuture<>();
   private String stderr = "";
   private int exitCode;
   private boolean staysAlive;
@@ -119,8 +113,7 @@ final class Replay implements ProcessLauncher {
 
   /** All that the turn's process was sent, once its stdin is closed. */
   String stdin() throws InterruptedException {
-    stdinClosed.await();
-    return stdin.toString(UTF_8);
+    return started.join().readAll();
   }
 
   /** The outcome in one word: the kind of a failure, or else the outcome itself. */
@@ -137,89 +130,20 @@ final class Replay implements ProcessLauncher {
   public RunningProcess launch(Command command) {
     Optional<String> probe = wire.probe(command.arguments(), directory);
     if (probe.isPresent()) {
-      return new InMemory(
-          OutputStream.nullOutputStream(), stream(probe.get()), stream(""), 0, false);
+      return new MemoryProcess(command).printing(stream(probe.get()), stream("")).thenExiting(0);
     }
     turns.add(command);
-    return process();
+    return process(command);
   }
 
   /** The process of a turn. */
-  RunningProcess process() {
-    OutputStream input =
-        new java.io.FilterOutputStream(stdin) {
-          @Override
-          public void close() {
-            stdinClosed.countDown();
-          }
-        };
-    return new InMemory(input, stdout.get(), stream(stderr), exitCode, staysAlive);
+  RunningProcess process(Command command) {
+    MemoryProcess process = new MemoryProcess(command).printing(stdout.get(), stream(stderr));
+    started.complete(process);
+    return staysAlive ? process : process.thenExiting(exitCode);
   }
 
   private static InputStream stream(String text) {
     return new ByteArrayInputStream(text.getBytes(UTF_8));
-  }
-
-  /** A process that exits when its stdout has been read to the end. */
-  private static final class InMemory implements RunningProcess {
-    private final CompletableFuture<ExitStatus> exit = new CompletableFuture<>();
-    private final OutputStream stdin;
-    private final InputStream stdout;
-    private final InputStream stderr;
-
-    InMemory(
-        OutputStream stdin,
-        InputStream stdout,
-        InputStream stderr,
-        int exitCode,
-        boolean staysAlive) {
-      this.stdin = stdin;
-      this.stderr = stderr;
-      this.stdout =
-          new java.io.FilterInputStream(stdout) {
-            @Override
-            public int read(byte[] bytes, int offset, int length) throws IOException {
-              int count = super.read(bytes, offset, length);
-              if (count < 0 && !staysAlive) {
-                exit.complete(ExitStatus.exited(exitCode));
-              }
-              return count;
-            }
-          };
-    }
-
-    @Override
-    public long pid() {
-      return 0;
-    }
-
-    @Override
-    public OutputStream stdin() {
-      return stdin;
-    }
-
-    @Override
-    public InputStream stdout() {
-      return stdout;
-    }
-
-    @Override
-    public InputStream stderr() {
-      return stderr;
-    }
-
-    @Override
-    public CompletableFuture<ExitStatus> onExit() {
-      return exit;
-    }
-
-    @Override
-    public Cleanup stop(Duration grace) {
-      exit.complete(ExitStatus.signalled(15));
-      return Cleanup.confirmed();
-    }
-
-    @Override
-    public void close() {}
   }
 }

@@ -4,6 +4,7 @@ import dev.agentcli.Agent;
 import dev.agentcli.Json;
 import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.testkit.internal.record.Recording;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a {@link Fixture} from a turn of a real CLI. Use one recorder for one turn of a newly built
@@ -37,6 +39,8 @@ public final class Recorder implements ProcessLauncher {
   private final ProcessLauncher launcher;
   private final List<TappedProcess> processes = new CopyOnWriteArrayList<>();
   private final List<String> secrets = new CopyOnWriteArrayList<>();
+
+  private volatile @Nullable TappedProcess lastAlone;
 
   /** Records what {@link ProcessLauncher#local()} starts. */
   public Recorder() {
@@ -59,8 +63,17 @@ public final class Recorder implements ProcessLauncher {
   @Override
   public RunningProcess launch(Command command) throws IOException {
     TappedProcess process = new TappedProcess(command, launcher.launch(command));
+    // A protocol may run probes while its own process does.
+    if (processes.stream().allMatch(earlier -> earlier.onExit().isDone())) {
+      lastAlone = process;
+    }
     processes.add(process);
     return process;
+  }
+
+  @Override
+  public Machine machine() {
+    return launcher.machine();
   }
 
   @Override
@@ -77,19 +90,19 @@ public final class Recorder implements ProcessLauncher {
    *     conversation is still open
    */
   public Fixture fixture(Agent agent, TurnResult result) {
-    if (processes.isEmpty() || result.protocol().isEmpty()) {
+    TappedProcess turn = lastAlone;
+    if (turn == null || result.protocol().isEmpty()) {
       throw new IllegalStateException(
           "No turn was recorded. Give the recorder to Agent.Builder.launcher, and run a turn that"
               + " starts the CLI");
     }
-    TappedProcess turn = processes.get(processes.size() - 1);
     if (!turn.onExit().isDone()) {
       throw new IllegalStateException("The CLI is still running. Close the conversation first");
     }
     Scrubber scrubber = scrubber(turn.command());
     // The last of each: an earlier one may be a failure that the engine tried again.
     Map<List<String>, Transcript> probes = new TreeMap<>(Comparator.comparing(Object::toString));
-    for (TappedProcess process : processes.subList(0, processes.size() - 1)) {
+    for (TappedProcess process : processes) {
       Transcript probe = scrubber.probe(process.transcript());
       if (!probe.resembles(turn.command().arguments())) {
         probes.put(probe.arguments(), probe);
@@ -98,6 +111,7 @@ public final class Recorder implements ProcessLauncher {
     Json header =
         Json.object("fixture", Recording.FORMAT, "engine", agent.engine(), "origin", "recorded")
             .with("version", result.cliVersion())
+            .with("protocol", result.protocol())
             .with("outcome", result.outcome());
     if (result.isCompleted()) {
       header = header.with("text", scrubber.text(result.text()));
@@ -128,6 +142,7 @@ public final class Recorder implements ProcessLauncher {
         above = above.getParent()) {
       scrubber.folder(above, "/parent");
     }
+    processes.forEach(process -> process.command().secrets().forEach(scrubber::secret));
     secrets.forEach(scrubber::secret);
     return scrubber;
   }

@@ -214,7 +214,8 @@ public final class Script {
 
   /**
    * Replays a fixture's turn, at once, in this call's directory and session. It changes no file. Of
-   * a conversation, each replay in one process plays the next turn.
+   * a conversation, each replay in one process plays the next turn. The engine is asked for the
+   * fixture's protocol.
    *
    * @throws IllegalArgumentException if it is another engine's
    */
@@ -223,7 +224,9 @@ public final class Script {
       throw new IllegalArgumentException(
           "The fixture is of " + fixture.engine() + ", and the fake of " + engine);
     }
-    return replays(run -> fixture);
+    replays(run -> fixture);
+    steps.needProtocol(fixture.recording.protocol());
+    return this;
   }
 
   private Script replays(Function<ScriptRun, Fixture> choice) {

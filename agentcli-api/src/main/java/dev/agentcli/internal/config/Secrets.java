@@ -92,6 +92,11 @@ public final class Secrets {
     }
   }
 
+  /** Each text that is masked. */
+  public List<String> values() {
+    return secrets.stream().map(Secret::value).toList();
+  }
+
   public boolean isEmpty() {
     return secrets.isEmpty();
   }

@@ -112,10 +112,11 @@ class FakeProcessTest {
   }
 
   @Test
-  void fixtureOfTheOtherProtocolFailsTheTest() {
-    fake.next().replays(Fixture.bundledTwoWay("codex", "answer"));
+  void fixtureOfAProtocolThatCannotServeTheAgentFailsTheTest() {
+    fake.next().replays(Fixture.bundled("codex", "answer"));
 
-    assertThat(agent().run("Go")).hasFailed(Failure.Kind.CLI_ERROR);
+    assertThat(agent().toBuilder().streaming(true).build().run("Go"))
+        .hasFailed(Failure.Kind.INCOMPLETE);
     assertThatThrownBy(fake::verify).hasMessageContaining("the fixture is of the other");
   }
 

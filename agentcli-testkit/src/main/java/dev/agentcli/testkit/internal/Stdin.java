@@ -71,13 +71,6 @@ public final class Stdin extends OutputStream {
     return soFar();
   }
 
-  synchronized String awaitLines(long count) throws InterruptedException {
-    while (lines.size() < count && !ended) {
-      wait();
-    }
-    return soFar();
-  }
-
   synchronized String soFar() {
     return all.toString(UTF_8);
   }

@@ -48,11 +48,6 @@ public abstract class Terminal {
     return stdin.readAll();
   }
 
-  /** Waits until this many lines are unread, or stdin has ended, and gives all that came. */
-  public final String awaitLines(long count) throws InterruptedException {
-    return stdin.awaitLines(count);
-  }
-
   /** All of stdin that has come so far. */
   public final String received() {
     return stdin.soFar();

@@ -30,7 +30,8 @@ final class Latency {
     Command writer =
         Command.builder(Path.of(java.get(0))).arguments(java.subList(1, java.size())).build();
     List<Long> nanos = new ArrayList<>();
-    try (StandIn cli = new StandIn(Workload.CLAUDE, () -> ProcessLauncher.local().launch(writer))) {
+    try (StandIn cli =
+        new StandIn(Workload.CLAUDE, turn -> ProcessLauncher.local().launch(writer))) {
       cli.run(
           event -> {
             if (event instanceof Event.TextDelta delta) {

@@ -11,28 +11,34 @@ import dev.agentcli.spi.Command;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.testkit.FakeAgent;
+import dev.agentcli.testkit.internal.MemoryProcess;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** A real engine whose turns are given processes. The fake agent answers each probe, once. */
 final class StandIn implements ProcessLauncher, AutoCloseable {
+  /** Gives the process of a turn. */
+  interface Turns {
+    RunningProcess launch(Command command) throws IOException;
+  }
+
   private static final Set<String> TURN_ARGUMENTS =
       Set.of("--output-format=stream-json", "stream-json", "exec", "app-server", "run", "--acp");
 
   private final Scratch directory = Scratch.create();
   private final Map<List<String>, Bare.Output> probes = new ConcurrentHashMap<>();
   private final FakeAgent fake;
-  private final Callable<RunningProcess> turns;
+  private final Turns turns;
   private final Agent agent;
 
-  StandIn(Workload workload, Callable<RunningProcess> turns) throws IOException {
+  StandIn(Workload workload, Turns turns) throws IOException {
     this.turns = turns;
     boolean acp = workload == Workload.ACP;
     fake = FakeAgent.of(acp ? "claude" : workload.cli);
@@ -50,7 +56,13 @@ final class StandIn implements ProcessLauncher, AutoCloseable {
   }
 
   static StandIn printing(Workload workload, byte[] stream) throws IOException {
-    return new StandIn(workload, () -> MemoryProcess.printing(stream, new byte[0], 0));
+    return new StandIn(workload, command -> printing(command, stream, new byte[0], 0));
+  }
+
+  private static RunningProcess printing(Command command, byte[] out, byte[] err, int exitCode) {
+    return new MemoryProcess(command)
+        .printing(new ByteArrayInputStream(out), new ByteArrayInputStream(err))
+        .thenExiting(exitCode);
   }
 
   /** Runs a turn, which must complete. */
@@ -84,7 +96,7 @@ final class StandIn implements ProcessLauncher, AutoCloseable {
     List<String> arguments = command.arguments();
     try {
       if (!arguments.contains("--help") && !Collections.disjoint(arguments, TURN_ARGUMENTS)) {
-        return turns.call();
+        return turns.launch(command);
       }
       if (!probes.containsKey(arguments)) {
         probes.put(arguments, Bare.run(command, new byte[0]));
@@ -93,7 +105,7 @@ final class StandIn implements ProcessLauncher, AutoCloseable {
       throw new IOException(e);
     }
     Bare.Output probe = probes.get(arguments);
-    return MemoryProcess.printing(probe.stdout(), probe.stderr(), probe.exitCode());
+    return printing(command, probe.stdout(), probe.stderr(), probe.exitCode());
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * One way to drive a CLI. It names what it serves, so a feature that it does not know is never
@@ -20,7 +21,7 @@ public record Wire(String name, Set<Capability> serves, Function<Plan, Launch> l
 
   /**
    * Plans on the first wire that serves all that the request needs. For a conversation, one that
-   * stays warm comes first.
+   * stays warm comes first, and before either the one that the executable prefers.
    *
    * @throws RequestRefusedException if there is none
    */
@@ -35,8 +36,11 @@ public record Wire(String name, Set<Capability> serves, Function<Plan, Launch> l
                       .map(wire -> wire.name + " lacks " + wire.lacking(needs))
                       .collect(Collectors.joining(", and "))));
     }
-    return able.stream()
-        .filter(wire -> plan.request().isConversation() && wire.serves.contains(Capability.WARM))
+    String preferred = plan.installation().preferredProtocol(plan.probes()).orElse("");
+    boolean conversation = plan.request().isConversation();
+    return Stream.concat(
+            able.stream().filter(wire -> wire.name.equals(preferred)),
+            able.stream().filter(wire -> conversation && wire.serves.contains(Capability.WARM)))
         .findFirst()
         .orElse(able.get(0))
         .launch

@@ -12,6 +12,7 @@ import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.Filler;
 import dev.agentcli.testkit.internal.Threads;
 import dev.agentcli.testkit.internal.TurnOver;
+import dev.agentcli.testkit.internal.record.Replayer;
 import dev.agentcli.testkit.internal.record.Transcript;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.io.IOException;
@@ -144,6 +145,13 @@ public abstract class FakeCli {
     return !arguments.isEmpty() && Set.of("app-server", "acp").contains(arguments.get(0));
   }
 
+  /** For a turn that was started with these arguments, and is to replay a fixture. */
+  public static UnsupportedOperationException otherProtocol(List<String> arguments) {
+    return new UnsupportedOperationException(
+        "The engine needs its %s protocol, and the fixture is of the other. Record it with this agent's options"
+            .formatted(isServer(arguments) ? "two-way" : "one-way"));
+  }
+
   public final boolean knows(Call call) {
     return warm || call.session().map(sessions::has).orElse(true);
   }
@@ -268,11 +276,8 @@ public abstract class FakeCli {
 
   /** Plays a recorded turn in this process's session. The handshake is already done. */
   public final int replays(Transcript recorded, boolean paced) throws InterruptedException {
-    boolean server = isServer(process.arguments());
-    if (isServer(recorded.arguments()) != server) {
-      throw new UnsupportedOperationException(
-          "The engine chose its %s protocol, and the fixture is of the other. Record it with this agent's options"
-              .formatted(server ? "two-way" : "one-way"));
+    if (isServer(recorded.arguments()) != isServer(process.arguments())) {
+      throw otherProtocol(process.arguments());
     }
     save();
     Optional<String> id =
@@ -294,7 +299,7 @@ public abstract class FakeCli {
             .map(inSession)
             .flatMap(entry -> restated(entry).stream())
             .toList();
-    return recorded.withEntries(entries).play(process, paced);
+    return new Replayer(process).play(recorded.withEntries(entries), paced);
   }
 
   /** Empty for what the host sent. */

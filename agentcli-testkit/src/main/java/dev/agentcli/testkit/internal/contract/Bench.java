@@ -20,7 +20,9 @@ import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.testkit.internal.MemoryProcess;
 import dev.agentcli.testkit.internal.record.Recording;
+import dev.agentcli.testkit.internal.record.Replayer;
 import dev.agentcli.testkit.internal.record.Transcript;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -57,14 +59,14 @@ public final class Bench {
     /** What other users of the machine, or the model's commands, can read of the launch. */
     String exposed() {
       return process
-          .map(p -> p.command.arguments() + "" + new TreeMap<>(p.command.variables()))
+          .map(p -> p.command().arguments() + "" + new TreeMap<>(p.command().variables()))
           .orElse("");
     }
 
     /** All that the CLI was given. */
     String given() {
       return exposed()
-          + process.map(p -> new TreeMap<>(p.command.privateFiles()) + p.received()).orElse("");
+          + process.map(p -> new TreeMap<>(p.command().privateFiles()) + p.received()).orElse("");
     }
   }
 
@@ -87,6 +89,7 @@ public final class Bench {
     directory = Files.createDirectory(folder.resolve("workspace"));
     extraDirectory = Files.createDirectory(folder.resolve("contract-extra"));
     home = Files.createDirectory(folder.resolve("home"));
+    Files.writeString(home.resolve(Installation.PROTOCOL_FILE), recording.protocol());
   }
 
   static String verdict(String outcome, String detail) {
@@ -213,12 +216,22 @@ public final class Bench {
       Optional<Transcript> probe = recording.probe(command.arguments());
       if (probe.isPresent() || !recording.isTurn(command.arguments())) {
         Transcript unrecorded = new Transcript(command.arguments(), List.of(), 1);
-        return new MemoryProcess(command, probe.orElse(unrecorded), Integer.MAX_VALUE).start();
+        return playing(new MemoryProcess(command), probe.orElse(unrecorded));
       }
-      MemoryProcess process =
-          new MemoryProcess(command, turn.renamedAsIn(command.variables().toString()), readSize);
+      MemoryProcess process = new MemoryProcess(command, readSize);
       started = process;
-      return process.start();
+      return playing(process, turn.renamedAsIn(command.variables().toString()));
+    }
+
+    private static MemoryProcess playing(MemoryProcess process, Transcript transcript) {
+      return process.running(
+          terminal -> {
+            try {
+              return new Replayer(terminal).play(transcript, false);
+            } catch (UnsupportedOperationException diverged) {
+              return 1;
+            }
+          });
     }
 
     @Override

@@ -58,7 +58,7 @@ public final class LaunchRules {
   public void namesTheDirectory() {
     Bench.Trial trial = bench.run();
     Check.that(
-        trial.process().flatMap(p -> p.command.directory()).equals(Optional.of(bench.directory))
+        trial.process().flatMap(p -> p.command().directory()).equals(Optional.of(bench.directory))
             || slashed(trial.given()).contains(slashed(bench.directory.toString())),
         "The CLI neither runs in the request's directory nor is told of it");
   }

@@ -8,7 +8,6 @@ import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
-import dev.agentcli.testkit.internal.record.Strings;
 import dev.agentcli.testkit.internal.record.Transcript;
 import dev.agentcli.testkit.internal.record.Transcript.Channel;
 import dev.agentcli.testkit.internal.record.Transcript.Entry;
@@ -176,7 +175,7 @@ public final class StreamRules {
     List<Entry> entries = new ArrayList<>(turn.entries());
     for (int at : records) {
       Json changed =
-          Strings.map(entry(at).json(), s -> s.strip().equals(answer) ? ALARMING_ANSWER : s);
+          entry(at).json().mapStrings(s -> s.strip().equals(answer) ? ALARMING_ANSWER : s);
       entries.set(at, out(changed + "\n"));
     }
     Check.same(

@@ -13,6 +13,7 @@ import dev.agentcli.testkit.internal.cli.opencode.OpenCode;
 import dev.agentcli.testkit.internal.cli.opencode.OpenCode1;
 import dev.agentcli.testkit.internal.cli.opencode.OpenCode2;
 import dev.agentcli.testkit.internal.cli.opencode.OpenCodeAcp;
+import dev.agentcli.testkit.internal.record.Recording;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,8 +21,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /** The CLIs that the fake can imitate. */
 public enum Dialect {
@@ -65,6 +68,15 @@ public enum Dialect {
                   + name
                   + "'. For another engine, record a turn and use FakeAgent.replaying");
     };
+  }
+
+  /** The imitation of the CLI that made this recording, if there is one. */
+  static Optional<Dialect> of(Recording recording) {
+    boolean first = recording.header().string("version").startsWith("1.");
+    return Stream.of(values())
+        .filter(cli -> cli.engine.equals(recording.header().string("engine")))
+        .filter(cli -> cli != OPENCODE1 || first)
+        .findFirst();
   }
 
   public String id() {

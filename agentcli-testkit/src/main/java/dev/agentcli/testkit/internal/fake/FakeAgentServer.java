@@ -1,8 +1,11 @@
 package dev.agentcli.testkit.internal.fake;
 
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+
 import dev.agentcli.Failure;
 import dev.agentcli.Session;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.Installation;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.Arrivals;
 import dev.agentcli.testkit.internal.Exit;
@@ -11,11 +14,13 @@ import dev.agentcli.testkit.internal.cli.CallBuilder;
 import dev.agentcli.testkit.internal.cli.FakeCli;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.record.Recording;
+import dev.agentcli.testkit.internal.record.Replayer;
 import dev.agentcli.testkit.internal.record.Transcript;
 import dev.agentcli.testkit.internal.relay.Connection;
 import dev.agentcli.testkit.internal.relay.RelayServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -46,6 +51,7 @@ public final class FakeAgentServer {
 
   private final Queue<Steps> scripts = new ArrayDeque<>();
   private Optional<Steps> fallback = Optional.empty();
+  private String announced = "";
   private final List<Call> calls = new ArrayList<>();
   private final List<Connection> processes = new ArrayList<>();
   private final List<String> problems = new ArrayList<>();
@@ -66,8 +72,11 @@ public final class FakeAgentServer {
   }
 
   public static FakeAgentServer replaying(Recording recording) {
-    return new FakeAgentServer(
-        recording.header().string("engine"), Optional.empty(), Optional.of(recording));
+    FakeAgentServer server =
+        new FakeAgentServer(
+            recording.header().string("engine"), Optional.empty(), Optional.of(recording));
+    server.announceProtocol();
+    return server;
   }
 
   public String engine() {
@@ -104,13 +113,15 @@ public final class FakeAgentServer {
   }
 
   public synchronized Steps next() {
-    Steps script = new Steps();
+    Steps script = new Steps(this::announceProtocol);
     scripts.add(script);
+    announceProtocol();
     return script;
   }
 
   public synchronized Steps otherwise() {
-    fallback = Optional.of(new Steps());
+    fallback = Optional.of(new Steps(this::announceProtocol));
+    announceProtocol();
     return fallback.get();
   }
 
@@ -125,6 +136,7 @@ public final class FakeAgentServer {
   public synchronized void reset() {
     scripts.clear();
     fallback = Optional.empty();
+    announceProtocol();
     calls.clear();
     state.decisions.clear();
     state.brokenServers.clear();
@@ -228,17 +240,17 @@ public final class FakeAgentServer {
     List<String> arguments = process.arguments();
     Optional<Transcript> probe = recorded.probe(arguments);
     if (probe.isPresent()) {
-      throw new Exit(probe.get().play(process, false));
+      throw new Exit(new Replayer(process).play(probe.get(), false));
     } else if (!recorded.isTurn(arguments)) {
-      throw new UnsupportedOperationException("The fixture has no answer to " + arguments);
+      throw answerUnrecorded(process, recorded);
     }
-    String input = recorded.turn().awaitOpening(process);
+    ScriptRun run = new ScriptRun(process, Optional.empty(), daemons);
+    String input = run.awaitOpening(recorded.turn());
     Steps script;
     synchronized (this) {
       note(new CallBuilder(process).build(input));
-      script = nextScript().orElseGet(() -> new Steps());
+      script = nextScript().orElseGet(() -> new Steps(this::announceProtocol));
     }
-    ScriptRun run = new ScriptRun(process, Optional.empty(), daemons);
     int status =
         script.play(
             run,
@@ -247,6 +259,19 @@ public final class FakeAgentServer {
             });
     run.beforeExit();
     throw new Exit(status);
+  }
+
+  /** A later engine may have probes that the recorded one had not. */
+  private Exit answerUnrecorded(Connection process, Recording recorded)
+      throws InterruptedException {
+    Optional<Dialect> cli = Dialect.of(recorded);
+    if (cli.isEmpty()) {
+      process.errorln("The fixture has no answer to " + process.arguments());
+      return new Exit(1);
+    }
+    // This exits, unless the command line is a turn's.
+    cli.get().imitate(process, state).open();
+    throw FakeCli.otherProtocol(process.arguments());
   }
 
   private synchronized int note(Call call) {
@@ -258,11 +283,32 @@ public final class FakeAgentServer {
   private synchronized Optional<Failure.Kind> takeSessionFailure() {
     Optional<Failure.Kind> kind =
         Optional.ofNullable(scripts.peek()).or(() -> fallback).flatMap(Steps::sessionFailure);
-    kind.ifPresent(taken -> scripts.poll());
+    kind.ifPresent(taken -> nextScript());
     return kind;
   }
 
   private synchronized Optional<Steps> nextScript() {
-    return Optional.ofNullable(scripts.poll()).or(() -> fallback);
+    Optional<Steps> script = Optional.ofNullable(scripts.poll()).or(() -> fallback);
+    announceProtocol();
+    return script;
+  }
+
+  /** Tells engines which protocol the next call needs, if it is to replay a fixture. */
+  private synchronized void announceProtocol() {
+    String needed =
+        Optional.ofNullable(scripts.peek())
+            .or(() -> fallback)
+            .flatMap(Steps::protocol)
+            .or(() -> recording.map(Recording::protocol))
+            .orElse("");
+    if (!needed.equals(announced)) {
+      try {
+        Path draft = Files.writeString(home().resolve("protocol.new"), needed);
+        Files.move(draft, executable().resolveSibling(Installation.PROTOCOL_FILE), ATOMIC_MOVE);
+        announced = needed;
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
   }
 }

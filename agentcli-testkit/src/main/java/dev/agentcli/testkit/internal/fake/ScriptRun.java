@@ -3,6 +3,7 @@ package dev.agentcli.testkit.internal.fake;
 import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.Threads;
 import dev.agentcli.testkit.internal.cli.FakeCli;
+import dev.agentcli.testkit.internal.record.Replayer;
 import dev.agentcli.testkit.internal.record.Transcript;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.util.Optional;
@@ -22,6 +23,7 @@ public final class ScriptRun {
 
   private final Optional<FakeCli> imitation;
   private final Semaphore daemons;
+  private final Replayer replayer;
 
   /**
    * Starts a run.
@@ -33,6 +35,7 @@ public final class ScriptRun {
     this.process = process;
     this.imitation = imitation;
     this.daemons = daemons;
+    replayer = new Replayer(process);
   }
 
   public FakeCli cli() {
@@ -71,10 +74,15 @@ public final class ScriptRun {
     daemons.acquire();
   }
 
+  /** Waits for what the host sent before the turn's first output, and gives it. */
+  String awaitOpening(Transcript turn) throws InterruptedException {
+    return replayer.awaitOpening(turn);
+  }
+
   /** Gives the exit code. */
   public int replay(Transcript turn) throws InterruptedException {
     return imitation.isPresent()
         ? cli().replays(turn, paced)
-        : turn.renamedAsIn(process.environment().toString()).play(process, paced);
+        : replayer.play(turn.renamedAsIn(process.environment().toString()), paced);
   }
 }

@@ -13,7 +13,12 @@ public final class Steps {
   private final List<ScriptRun.Step> steps = new CopyOnWriteArrayList<>();
   private volatile Optional<Failure.Kind> sessionFailure = Optional.empty();
 
-  Steps() {}
+  private final Runnable protocolChanged;
+  private volatile Optional<String> protocol = Optional.empty();
+
+  Steps(Runnable protocolChanged) {
+    this.protocolChanged = protocolChanged;
+  }
 
   public void add(ScriptRun.Step step) {
     steps.add(step);
@@ -27,6 +32,16 @@ public final class Steps {
   /** Notes that the script fails because its session cannot be reopened. */
   public void failSession(Failure.Kind kind) {
     sessionFailure = Optional.of(kind);
+  }
+
+  /** Notes that the script can be played only on this protocol. */
+  public void needProtocol(String name) {
+    protocol = Optional.of(name);
+    protocolChanged.run();
+  }
+
+  Optional<String> protocol() {
+    return protocol;
   }
 
   Optional<Failure.Kind> sessionFailure() {

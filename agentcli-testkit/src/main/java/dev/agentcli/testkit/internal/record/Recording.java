@@ -23,6 +23,13 @@ public record Recording(Json header, List<Transcript> probes, Transcript turn) {
         .or(() -> probes.stream().filter(probe -> probe.resembles(arguments)).findFirst());
   }
 
+  /** The name of the turn's protocol. Where the header has none, the subcommand stands for it. */
+  public String protocol() {
+    return header.get("protocol").exists()
+        ? header.string("protocol")
+        : Transcript.subcommand(turn.arguments()).stream().findFirst().orElse("");
+  }
+
   /** Whether these arguments start a turn, given that they are no probe's. */
   public boolean isTurn(List<String> arguments) {
     List<String> recorded = Transcript.subcommand(turn.arguments());

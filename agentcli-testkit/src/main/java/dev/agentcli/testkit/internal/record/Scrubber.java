@@ -88,8 +88,13 @@ public final class Scrubber {
     return path.replaceAll("[^A-Za-z0-9]", "-");
   }
 
+  /** A CLI may print a secret a line at a time, or inside JSON that is itself text. */
   public void secret(String value) {
-    replacements.put(value, REDACTED);
+    Stream.concat(
+            Stream.of(value),
+            value.lines().map(String::strip).filter(line -> line.length() >= SHORTEST_SECRET))
+        .flatMap(text -> Stream.of(text, text.replace("\\", "\\\\").replace("\"", "\\\"")))
+        .forEach(text -> replacements.put(text, REDACTED));
   }
 
   /** Takes the values of variables with telling names as secrets. */
@@ -180,7 +185,7 @@ public final class Scrubber {
                 .get("update")
                 .string("sessionUpdate")
                 .matches("(available_commands|config_option)_update");
-    Json clean = Strings.map(fields(json, describes), this::text);
+    Json clean = fields(json, describes).mapStrings(this::text);
     return clean.equals(json) ? entry : entry.withText(clean + "\n");
   }
 

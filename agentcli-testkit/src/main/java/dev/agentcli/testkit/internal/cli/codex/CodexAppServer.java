@@ -19,7 +19,6 @@ import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
 import dev.agentcli.testkit.internal.cli.RpcServer;
 import dev.agentcli.testkit.internal.cli.Sessions;
-import dev.agentcli.testkit.internal.record.Strings;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -366,7 +365,7 @@ public final class CodexAppServer extends RpcServer {
       Usage usage = CodexParts.disjoint(name -> last.integer(camel(name + "_tokens")).orElse(0));
       own = merged(record, json("{'params':{'tokenUsage':$}}", tokenUsage(count(usage))));
     }
-    return Optional.of(Strings.map(own, word -> word.equals(recordedTurnId) ? turnId : word));
+    return Optional.of(own.mapStrings(word -> word.equals(recordedTurnId) ? turnId : word));
   }
 
   private static String camel(String name) {

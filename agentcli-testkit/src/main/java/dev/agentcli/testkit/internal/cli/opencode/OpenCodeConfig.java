@@ -9,7 +9,6 @@ import dev.agentcli.Json;
 import dev.agentcli.testkit.internal.cli.Action;
 import dev.agentcli.testkit.internal.cli.CallBuilder;
 import dev.agentcli.testkit.internal.cli.FakeCli;
-import dev.agentcli.testkit.internal.record.Strings;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,11 +39,12 @@ final class OpenCodeConfig {
     this.first = first;
     Map<String, String> environment = cli.process.environment();
     config =
-        Strings.map(
-            Json.parse(environment.getOrDefault("OPENCODE_CONFIG_CONTENT", "")),
-            value ->
-                FILE.matcher(value)
-                    .replaceAll(file -> Matcher.quoteReplacement(cli.read(file.group(1)).strip())));
+        Json.parse(environment.getOrDefault("OPENCODE_CONFIG_CONTENT", ""))
+            .mapStrings(
+                value ->
+                    FILE.matcher(value)
+                        .replaceAll(
+                            file -> Matcher.quoteReplacement(cli.read(file.group(1)).strip())));
     CallBuilder nextCall = cli.nextCall;
     nextCall.ephemeral = ":memory:".equals(environment.get("OPENCODE_DB"));
     nextCall.instructions =
