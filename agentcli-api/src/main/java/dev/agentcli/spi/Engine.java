@@ -8,6 +8,7 @@ import dev.agentcli.RequestRefusedException;
 import dev.agentcli.SignIn;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -31,6 +32,14 @@ public interface Engine {
    * @throws AgentException if it is not this engine's CLI, or a version that cannot be driven
    */
   Installation inspect(Path executable, Probes probes);
+
+  /**
+   * What the user can do to get a capability that the installation lacks, as a sentence for the
+   * refusal, such as "Update it to 2.1 or later". Empty if nothing would give it.
+   */
+  default Optional<String> cure(Capability lacking, Installation installation) {
+    return Optional.empty();
+  }
 
   /**
    * Plans one process. The request needs only capabilities that the installation has. Planning

@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -64,12 +65,15 @@ public final class AcpEngine implements Engine {
   private final List<String> arguments;
   private final Set<Capability> capabilities;
   private final Map<Access, Level> levels;
+  private final String signInMethod;
 
   private AcpEngine(
       Descriptor descriptor,
       List<String> arguments,
       Set<Capability> capabilities,
-      Map<Access, Level> levels) {
+      Map<Access, Level> levels,
+      String signInMethod) {
+    this.signInMethod = signInMethod;
     this.descriptor = descriptor;
     this.arguments = arguments;
     this.capabilities = Set.copyOf(capabilities);
@@ -86,7 +90,7 @@ public final class AcpEngine implements Engine {
   public static AcpEngine of(String id, String executableName, String... arguments) {
     Descriptor descriptor =
         new Descriptor(id, List.of(), id, List.of(executableName), InstallPlaces.including(), "");
-    return new AcpEngine(descriptor, List.of(arguments), OF_EVERY_AGENT, Map.of());
+    return new AcpEngine(descriptor, List.of(arguments), OF_EVERY_AGENT, Map.of(), "");
   }
 
   /**
@@ -105,7 +109,20 @@ public final class AcpEngine implements Engine {
       }
       all.add(capability);
     }
-    return new AcpEngine(descriptor, arguments, all, levels);
+    return new AcpEngine(descriptor, arguments, all, levels, signInMethod);
+  }
+
+  /**
+   * Names the sign-in to select, for an agent that opens no session until the client has selected
+   * one. Name only one that uses what the user has stored: agentcli cannot attend to a browser.
+   *
+   * @param methodId the id of one of the agent's {@code authMethods}
+   */
+  public AcpEngine authenticatingBy(String methodId) {
+    if (methodId.isBlank()) {
+      throw new IllegalArgumentException("The id of the sign-in method is blank");
+    }
+    return new AcpEngine(descriptor, arguments, capabilities, levels, methodId);
   }
 
   /** Declares that the agent keeps this level when it is given these further arguments. */
@@ -144,7 +161,7 @@ public final class AcpEngine implements Engine {
     allLevels.put(access, level);
     Set<Capability> all = new HashSet<>(capabilities);
     all.add(Capability.of(access));
-    return new AcpEngine(descriptor, arguments, all, allLevels);
+    return new AcpEngine(descriptor, arguments, all, allLevels, signInMethod);
   }
 
   @Override
@@ -156,6 +173,17 @@ public final class AcpEngine implements Engine {
   @Override
   public Installation inspect(Path executable, Probes probes) {
     return new Installation(executable, "", Set.of(), capabilities);
+  }
+
+  @Override
+  public Optional<String> cure(Capability lacking, Installation installation) {
+    if (lacking == Capability.READ_ONLY || lacking == Capability.WORKSPACE_WRITE) {
+      return Optional.of(
+          "Say how the agent keeps that level with AcpEngine's keepingByMode, keepingByArguments or keepingByVariable, or call access(Access.AS_CONFIGURED)");
+    }
+    return Optional.of(
+            "If the agent has it, call AcpEngine's supporting(Capability." + lacking + ")")
+        .filter(cure -> OPTIONAL.contains(lacking));
   }
 
   @Override
@@ -177,6 +205,11 @@ public final class AcpEngine implements Engine {
               choices.add(Choice.mode(level.mode));
             }
             return choices;
+          }
+
+          @Override
+          public String signInMethod() {
+            return signInMethod;
           }
 
           @Override

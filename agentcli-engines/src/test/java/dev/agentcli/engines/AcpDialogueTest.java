@@ -3,7 +3,9 @@ package dev.agentcli.engines;
 import static dev.agentcli.engines.AcpPeer.chunk;
 import static dev.agentcli.engines.AcpPeer.update;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Capability;
 import dev.agentcli.Conversation;
@@ -71,6 +73,25 @@ class AcpDialogueTest {
       assertThat(chat.run("Two").text()).isEqualTo("Second");
     }
     assertThat(peer.commands).hasSize(2);
+  }
+
+  @Test
+  void aRefusalNamesTheMethodThatDeclaresWhatIsLacking() {
+    assertThatThrownBy(
+            peer.agent(ENGINE, directory).access(Access.READ_ONLY).model("m").build()::check)
+        .hasMessageContainingAll("keepingByMode", "supporting(Capability.MODEL)")
+        .hasMessageNotContaining("Leave that out");
+  }
+
+  @Test
+  void aDeclaredSignInIsSelectedBeforeTheSessionIsOpened() {
+    Agent agent = peer.agent(ENGINE.authenticatingBy("saved"), directory).build();
+    peer.on("authenticate", "=> {}").on(PROMPT, chunk("", "Text"), END);
+    assertThat(agent.run("Go").text()).isEqualTo("Text");
+    assertThat(peer.received.get(1).get("params").string("methodId")).isEqualTo("saved");
+
+    peer.on("authenticate", "=! {'code':-32602,'message':'No such method'}");
+    assertThat(Replay.ending(agent.run("Go"))).isEqualTo("AUTHENTICATION");
   }
 
   @Test

@@ -31,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -108,12 +109,18 @@ public final class InstallationCache {
     List<Capability> missing =
         needed.stream().filter(c -> !installation.capabilities().contains(c)).toList();
     if (!missing.isEmpty()) {
+      String cures =
+          missing.stream()
+              .map(lacking -> settings.engine.cure(lacking, installation))
+              .map(cure -> cure.orElse("Leave that out, or use a version or an engine that has it"))
+              .distinct()
+              .collect(Collectors.joining(". "));
       throw new RequestRefusedException(
-          "%s %s does not offer %s. Leave that out, or use a version or an engine that has it. It offers %s"
+          "%s does not offer %s. %s. It offers %s"
               .formatted(
-                  settings.engineName(),
-                  installation.version(),
+                  (settings.engineName() + " " + installation.version()).strip(),
                   missing,
+                  cures,
                   new TreeSet<>(installation.capabilities())));
     }
     return installation;

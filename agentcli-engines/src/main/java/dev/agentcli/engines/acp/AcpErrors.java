@@ -19,7 +19,7 @@ final class AcpErrors {
   static Failure classify(String method, Json error) {
     long code = error.integer("code").orElse(0);
     String message = message(error);
-    if (code == AUTHENTICATION_REQUIRED) {
+    if (code == AUTHENTICATION_REQUIRED || method.equals("authenticate")) {
       return Failure.of(Failure.Kind.AUTHENTICATION, message);
     } else if (method.matches("session/(load|resume|fork)")
         && (code == RESOURCE_NOT_FOUND || NOT_FOUND.matcher(message).find())) {

@@ -57,6 +57,11 @@ public interface AcpPolicy {
     return standard;
   }
 
+  /** The id of the sign-in to select with {@code authenticate}, or "" to send none. */
+  default String signInMethod() {
+    return "";
+  }
+
   /** The servers to name when the session is opened. */
   default List<McpServer> mcpServers(Request request) {
     return request.mcpServers();

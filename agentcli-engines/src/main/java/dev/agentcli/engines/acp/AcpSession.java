@@ -90,7 +90,7 @@ public final class AcpSession {
         (result, later) -> {
           capabilities = result.get("agentCapabilities");
           if (result.integer("protocolVersion").orElse(VERSION) == VERSION) {
-            enter(request, later, ready);
+            signIn(later, signedIn -> enter(request, signedIn, ready));
           } else {
             later.abort(
                 Failure.of(
@@ -99,6 +99,19 @@ public final class AcpSession {
                         .formatted(result.get("protocolVersion"), VERSION)));
           }
         });
+  }
+
+  private void signIn(Out out, Consumer<Out> then) {
+    String method = policy.signInMethod();
+    if (method.isEmpty()) {
+      then.accept(out);
+    } else {
+      call(
+          "authenticate",
+          Json.object("methodId", method),
+          out,
+          (result, later) -> then.accept(later));
+    }
   }
 
   private void enter(Request request, Out out, Consumer<Out> ready) {
@@ -178,7 +191,7 @@ public final class AcpSession {
   }
 
   /** Makes the choices one after another, since a model decides which efforts there are. */
-  void choose(List<AcpPolicy.Choice> choices, boolean restate, Out out, Consumer<Out> then) {
+  public void choose(List<AcpPolicy.Choice> choices, boolean restate, Out out, Consumer<Out> then) {
     if (choices.isEmpty()) {
       then.accept(out);
       return;
