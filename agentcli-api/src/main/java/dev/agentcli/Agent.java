@@ -9,6 +9,7 @@ import dev.agentcli.internal.turn.AgentState;
 import dev.agentcli.internal.turn.OpenConversation;
 import dev.agentcli.internal.turn.RunningTurn;
 import dev.agentcli.spi.Engine;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -152,13 +153,13 @@ public final class Agent implements TurnRunner {
 
     /** Where the agent works. A turn needs one; the JVM's own is never the default. */
     public Builder directory(Path directory) {
-      draft.directory = directory.toAbsolutePath();
+      draft.directory = PathText.absolute(directory);
       return this;
     }
 
     /** Adds a directory that the agent may read, and write where its access level allows. */
     public Builder extraDirectory(Path directory) {
-      draft.extraDirectories = plus(draft.extraDirectories, directory.toAbsolutePath());
+      draft.extraDirectories = plus(draft.extraDirectories, PathText.absolute(directory));
       return this;
     }
 
@@ -185,7 +186,7 @@ public final class Agent implements TurnRunner {
     public Builder allowCommand(String program, String... arguments) {
       if (program.isBlank()
           || program.equals("*")
-          || (program.contains(" ") && !Path.of(program).isAbsolute())) {
+          || (program.contains(" ") && !PathText.parse(program).isAbsolute())) {
         throw new IllegalArgumentException(
             "Give a program and its arguments one by one, as in (\"mvn\", \"test\"), not '"
                 + program
@@ -265,7 +266,7 @@ public final class Agent implements TurnRunner {
 
     /** The CLI to run. By default it is looked for on PATH and in its usual install places. */
     public Builder executable(Path executable) {
-      draft.executable = executable.toAbsolutePath();
+      draft.executable = PathText.absolute(executable);
       return this;
     }
 

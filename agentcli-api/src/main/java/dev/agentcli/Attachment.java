@@ -2,6 +2,7 @@ package dev.agentcli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -64,13 +65,14 @@ public final class Attachment {
    * @throws RequestRefusedException if it is missing, over 20 MiB, damaged or of another kind
    */
   public static Attachment of(Path file) {
-    if (!Files.isRegularFile(file)) {
-      throw new RequestRefusedException("There is no file to attach at " + file);
+    if (!Files.isRegularFile(PathText.absolute(file))) {
+      throw new RequestRefusedException("There is no file to attach at " + PathText.of(file));
     }
-    try (InputStream in = Files.newInputStream(file)) {
-      return new Attachment(String.valueOf(file.getFileName()), in.readNBytes(MAX_BYTES + 1));
+    try (InputStream in = Files.newInputStream(PathText.absolute(file))) {
+      return new Attachment(PathText.of(file.getFileName()), in.readNBytes(MAX_BYTES + 1));
     } catch (IOException e) {
-      throw new RequestRefusedException("Cannot read the attachment " + file + ": " + e);
+      throw new RequestRefusedException(
+          "Cannot read the attachment " + PathText.of(file) + ": " + e);
     }
   }
 

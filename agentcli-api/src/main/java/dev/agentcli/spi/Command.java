@@ -55,7 +55,7 @@ public final class Command {
 
   /** Starts a command. The program is not looked up on PATH; see {@link ProcessLauncher#find}. */
   public static Builder builder(Path program) {
-    return new Builder(program.toAbsolutePath());
+    return new Builder(PathText.absolute(program));
   }
 
   /** Stands for a private file's path, anywhere in an argument or in a variable's value. */
@@ -164,7 +164,7 @@ public final class Command {
     }
 
     public Builder directory(Path directory) {
-      this.directory = directory.toAbsolutePath();
+      this.directory = PathText.absolute(directory);
       return this;
     }
 

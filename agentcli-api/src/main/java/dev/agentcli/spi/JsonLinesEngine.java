@@ -107,7 +107,7 @@ public class JsonLinesEngine implements Engine {
     request.effort().ifPresent(effort -> pass(command, Capability.EFFORT, effort));
     request
         .extraDirectories()
-        .forEach(extra -> pass(command, Capability.EXTRA_DIRECTORIES, extra.toString()));
+        .forEach(extra -> pass(command, Capability.EXTRA_DIRECTORIES, PathText.of(extra)));
     request
         .session()
         .ifPresent(

@@ -1,5 +1,7 @@
 package dev.agentcli.spi;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -41,12 +43,27 @@ final class LocalMachine implements Machine {
 
   @Override
   public Path home() {
-    return Path.of(System.getProperty("user.home"));
+    String home = System.getProperty("user.home");
+    return PathText.parse(home.indexOf('\uFFFD') < 0 ? home : homeOfAccount().orElse(home));
+  }
+
+  /** Where the JVM took it from, before it damaged it for want of a UTF-8 locale. */
+  private static Optional<String> homeOfAccount() {
+    try {
+      return new String(Files.readAllBytes(Path.of("/etc/passwd")), UTF_8)
+          .lines()
+          .map(line -> line.split(":", -1))
+          .filter(fields -> fields.length > 5 && fields[0].equals(System.getProperty("user.name")))
+          .map(fields -> fields[5])
+          .findFirst();
+    } catch (IOException e) {
+      return Optional.empty();
+    }
   }
 
   @Override
   public Map<String, String> environment() {
-    return System.getenv();
+    return LocalVariables.all();
   }
 
   @Override

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.RequestRefusedException;
 import java.io.File;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.FileSystems;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -85,6 +87,18 @@ public final class PathText {
    */
   public static Path resolve(Path directory, String text) {
     return directory.resolve(parse(text));
+  }
+
+  /** In place of {@link Path#toAbsolutePath}, which takes the JVM's own directory from text. */
+  public static Path absolute(Path path) {
+    if (JVM_AGREES || path.isAbsolute() || System.getProperty("user.dir").indexOf('\uFFFD') < 0) {
+      return path.toAbsolutePath();
+    }
+    try {
+      return Files.readSymbolicLink(Path.of("/proc/self/cwd")).resolve(path);
+    } catch (IOException notLinux) {
+      return path.toAbsolutePath();
+    }
   }
 
   private static boolean isAscii(String text) {

@@ -1,6 +1,7 @@
 package dev.agentcli.internal.config;
 
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Machine;
 import java.io.File;
 import java.util.Collections;
 import java.util.HashMap;
@@ -42,7 +43,7 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
   public Map<String, String> resolve() {
     Map<String, String> result =
         WINDOWS ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new HashMap<>();
-    result.putAll(HostVariables.all());
+    result.putAll(Machine.local().environment());
     result
         .keySet()
         .removeIf(
@@ -60,7 +61,7 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
   public Command applyTo(Command command) {
     Map<String, String> wanted = command.inheritsEnvironment() ? resolve() : Map.of();
     Map<String, String> host =
-        clean || !command.inheritsEnvironment() ? Map.of() : HostVariables.all();
+        clean || !command.inheritsEnvironment() ? Map.of() : Machine.local().environment();
     Command.Builder builder = command.toBuilder().inheritEnvironment(!host.isEmpty());
     host.keySet().stream()
         .filter(name -> !wanted.containsKey(name))

@@ -3,7 +3,7 @@ package dev.agentcli.testkit.assertj;
 import dev.agentcli.Failure;
 import dev.agentcli.Outcome;
 import dev.agentcli.TurnResult;
-import java.nio.file.Path;
+import dev.agentcli.spi.PathText;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
@@ -68,7 +68,13 @@ public final class TurnResultAssert extends AbstractObjectAssert<TurnResultAsser
     isNotNull();
     List<String> reported =
         actual.changedFiles().stream()
-            .map(file -> Stream.of(paths).filter(Path.of(file)::endsWith).findFirst().orElse(file))
+            .map(
+                file ->
+                    Stream.of(paths)
+                        .filter(
+                            entryName -> PathText.parse(file).endsWith(PathText.parse(entryName)))
+                        .findFirst()
+                        .orElse(file))
             .toList();
     Assertions.assertThat(reported).as("the changed files").containsExactlyInAnyOrder(paths);
     return this;

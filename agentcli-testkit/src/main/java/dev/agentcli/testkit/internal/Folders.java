@@ -23,9 +23,17 @@ public final class Folders {
   /** Deletes what it can of a folder. Links are not followed. */
   public static void delete(Path folder) {
     try (Stream<Path> paths = Files.walk(folder)) {
-      paths.sorted(Comparator.reverseOrder()).forEach(path -> path.toFile().delete());
+      paths.sorted(Comparator.reverseOrder()).forEach(Folders::deleteIfPossible);
     } catch (IOException | UncheckedIOException e) {
       // It is gone already, or left to the system's own cleaning.
+    }
+  }
+
+  private static void deleteIfPossible(Path path) {
+    try {
+      Files.delete(path);
+    } catch (IOException e) {
+      // The rest can still go.
     }
   }
 }

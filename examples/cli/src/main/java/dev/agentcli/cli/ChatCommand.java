@@ -10,6 +10,8 @@ import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
+import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
@@ -48,10 +50,10 @@ final class ChatCommand implements Callable<Integer> {
       paramLabel = "DIR",
       description = "Where chats are saved. Default: ~/.agentcli/chats.")
   Path folder =
-      Path.of(
-          System.getenv().getOrDefault("HOME", System.getProperty("user.home")),
-          ".agentcli",
-          "chats");
+      Optional.ofNullable(Machine.local().environment().get("HOME"))
+          .map(PathText::parse)
+          .orElseGet(Machine.local()::home)
+          .resolve(".agentcli/chats");
 
   ChatCommand(Console console) {
     this.console = console;

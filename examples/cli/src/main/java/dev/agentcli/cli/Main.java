@@ -4,12 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.AgentException;
 import dev.agentcli.EngineNotInstalledException;
+import dev.agentcli.spi.PathText;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -37,7 +39,7 @@ public final class Main {
             new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8),
             new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8),
             Console.isTerminal());
-    System.exit(Signals.cancelling(() -> run(console, arguments)));
+    System.exit(Signals.cancelling(() -> run(console, Arguments.asTyped(arguments))));
   }
 
   static int run(Console console, String... arguments) {
@@ -47,6 +49,7 @@ public final class Main {
         .addSubcommand(new ModelsCommand(console))
         .addSubcommand(new RunCommand(console))
         .addSubcommand(new ChatCommand(console))
+        .registerConverter(Path.class, text -> PathText.absolute(PathText.parse(text)))
         .setCaseInsensitiveEnumValuesAllowed(true)
         // A prompt that starts with '@' is text.
         .setExpandAtFiles(false)

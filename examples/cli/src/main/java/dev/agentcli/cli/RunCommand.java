@@ -5,6 +5,7 @@ import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -92,7 +93,7 @@ final class RunCommand implements Callable<Integer> {
 
   private static Json readSchema(Path file) throws IOException {
     if (!Files.isRegularFile(file)) {
-      throw new IllegalArgumentException("There is no schema file at " + file);
+      throw new IllegalArgumentException("There is no schema file at " + PathText.of(file));
     }
     Json schema = Json.parse(Console.text(Files.readAllBytes(file)));
     if (!schema.isObject()) {

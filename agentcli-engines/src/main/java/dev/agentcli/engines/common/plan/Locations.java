@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
@@ -29,7 +30,7 @@ public final class Locations {
   public static Optional<Path> variable(Probes probes, String name) {
     return Optional.ofNullable(probes.environment().get(name))
         .filter(value -> !value.isEmpty())
-        .map(Path::of);
+        .map(PathText::parse);
   }
 
   /** The directory and all above it, innermost first. */
@@ -45,7 +46,7 @@ public final class Locations {
   private static boolean isGitRoot(Path folder, Probes probes) {
     Path git = folder.resolve(".git");
     return Stream.of("HEAD", "objects", "refs")
-            .allMatch(part -> probes.realPath(git.resolve(part)).isPresent())
+            .allMatch(part -> probes.realPath(PathText.resolve(git, part)).isPresent())
         || probes.readEnd(git, 4096).filter(text -> text.startsWith("gitdir:")).isPresent();
   }
 
@@ -68,7 +69,7 @@ public final class Locations {
    * @throws RequestRefusedException if it is no JSON object, since its deny rules would be lost
    */
   public static Json configuration(Path file, Probes probes) {
-    return configuration(file.toString(), probes.readBytes(file).orElse(new byte[0]));
+    return configuration(PathText.of(file), probes.readBytes(file).orElse(new byte[0]));
   }
 
   /** As {@link #configuration(Path, Probes)}, from text with the name of its source. */

@@ -2,6 +2,7 @@ package dev.agentcli.testkit.internal.relay;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.Terminal;
 import java.io.BufferedOutputStream;
@@ -41,7 +42,7 @@ public final class Connection extends Terminal {
     out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
     daemon = in.readBoolean();
     pid = in.readLong();
-    directory = Path.of(readText(in));
+    directory = PathText.parse(readText(in));
     for (int left = in.readInt(); left > 0; left--) {
       arguments.add(readText(in));
     }
@@ -131,7 +132,7 @@ public final class Connection extends Terminal {
   }
 
   public void startDaemon() {
-    send(Relay.START_DAEMON, Executable.JAVA.toString().getBytes(UTF_8));
+    send(Relay.START_DAEMON, PathText.of(Executable.JAVA).getBytes(UTF_8));
   }
 
   public void exit(int status) {
@@ -161,7 +162,7 @@ public final class Connection extends Terminal {
   public void kill(Path folder) {
     // The command line shows that the id is still this process's, and means the same here.
     ProcessHandle.of(pid)
-        .filter(handle -> handle.info().commandLine().orElse("").contains(folder.toString()))
+        .filter(handle -> handle.info().commandLine().orElse("").contains(PathText.of(folder)))
         .ifPresent(ProcessHandle::destroyForcibly);
     hangUp();
   }

@@ -1,4 +1,4 @@
-package dev.agentcli.internal.config;
+package dev.agentcli.spi;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -9,13 +9,13 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** This JVM's variables as the CLIs read them, which is as UTF-8. */
-public final class HostVariables {
+final class LocalVariables {
   private static final Map<String, String> ALL = read();
 
-  private HostVariables() {}
+  private LocalVariables() {}
 
   /** In place of {@link System#getenv()}, which damages non-ASCII text in other locales. */
-  public static Map<String, String> all() {
+  static Map<String, String> all() {
     return ALL;
   }
 
