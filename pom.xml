@@ -151,6 +151,15 @@
         <targetPath>META-INF</targetPath>
       </resource>
     </resources>
+    <!-- The root's src/test has what every module's tests share. -->
+    <testResources>
+      <testResource>
+        <directory>src/test/resources</directory>
+      </testResource>
+      <testResource>
+        <directory>${maven.multiModuleProjectDirectory}/src/test/resources</directory>
+      </testResource>
+    </testResources>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -161,6 +170,10 @@
               <id>default-testCompile</id>
               <configuration>
                 <useModulePath>false</useModulePath>
+                <compileSourceRoots>
+                  <root>${project.basedir}/src/test/java</root>
+                  <root>${maven.multiModuleProjectDirectory}/src/test/java</root>
+                </compileSourceRoots>
               </configuration>
             </execution>
           </executions>
@@ -174,6 +187,7 @@
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 5m
+                junit.jupiter.extensions.autodetection.enabled = true
                 jqwik.database =
                 jqwik.reporting.onlyfailures = true
                 jqwik.seeds.whenfixed = ALLOW

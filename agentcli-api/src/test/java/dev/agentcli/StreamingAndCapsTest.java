@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,20 +22,27 @@ class StreamingAndCapsTest extends TwoWayFixture {
     directory = Path.of(System.getProperty("java.io.tmpdir"));
     Turn turn = agent().streaming(true).build().start("question");
     Puppet cli = cli();
+    List<String> expected = new ArrayList<>();
     for (int i = random.nextInt(12); i > 0; i--) {
-      cli.prints(
-          List.of("delta", "delta", "text", "retry").get(random.nextInt(4)),
-          "text",
-          List.of("a", "ab", "aab", "").get(random.nextInt(4)));
+      String type = List.of("delta", "delta", "text", "retry").get(random.nextInt(4));
+      String text = List.of("a", "ab", "aab", "").get(random.nextInt(4));
+      cli.prints(type, "text", text);
+      if (type.equals("text") && !text.isEmpty()) {
+        expected.add(text);
+      }
     }
+    expected.add("last");
+    cli.prints("text", "text", "last");
     cli.prints("done");
 
     Map<String, String> open = new HashMap<>();
+    List<String> messages = new ArrayList<>();
     for (Event event : turn.events()) {
       if (event instanceof Event.TextDelta delta) {
         open.merge(delta.id(), delta.text(), String::concat);
       } else if (event instanceof Event.Message message) {
         assertThat(open.remove(message.id())).isEqualTo(message.text());
+        messages.add(message.text());
       } else if (event instanceof Event.TextDiscarded discarded) {
         assertThat(open.remove(discarded.id())).isNotNull();
       } else {
@@ -42,6 +50,7 @@ class StreamingAndCapsTest extends TwoWayFixture {
       }
     }
     assertThat(open).isEmpty();
+    assertThat(messages).isEqualTo(expected);
   }
 
   @Test

@@ -284,6 +284,7 @@ class TurnTest {
 
     assertThat(result.outcome()).isEqualTo(Outcome.TIMED_OUT);
     assertThat(launcher.launched)
+        .hasSize(1)
         .allMatch(probe -> probe.stopped.getCount() == 0 && probe.command.directory().isEmpty());
   }
 }
