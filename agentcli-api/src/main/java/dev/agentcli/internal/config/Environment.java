@@ -68,7 +68,8 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
         .forEach(builder::unsetVariable);
     wanted.forEach(
         (name, value) -> {
-          String changed = isPath(name) ? SearchPath.of(value, command.program()) : value;
+          String changed =
+              isPath(name) ? SearchPath.of(value, command.program(), Machine.local()) : value;
           if (!changed.equals(host.get(name))) {
             builder.variable(name, changed);
           }

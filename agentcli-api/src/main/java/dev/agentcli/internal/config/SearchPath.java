@@ -1,10 +1,10 @@
 package dev.agentcli.internal.config;
 
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,31 +24,31 @@ final class SearchPath {
    * Without relative entries, which would run the workspace's files, and with the program's own
    * folder, where a script's interpreter often sits.
    */
-  static String of(String path, Path program) {
+  static String of(String path, Path program, Machine machine) {
     List<String> entries = new ArrayList<>(List.of(path.split(File.pathSeparator)));
     entries.removeIf(entry -> !new File(entry.replace("\"", "")).isAbsolute());
-    String own = PathText.of(program.resolveSibling(""));
-    int place = entries.size();
+    String node = PathText.of(new VersionManagers(machine).nodeFolder(program));
     // Where PATH has a shared folder such as /usr/bin, its order is the user's choice of node.
-    if ((!entries.contains(own) || VERSIONED.matcher(own).find())
-        && hasNode(own)
-        && isScript(program)) {
-      place = (int) entries.stream().takeWhile(entry -> !hasNode(entry)).count();
+    if ((!entries.contains(node) || VERSIONED.matcher(node).find())
+        && hasNode(node, machine)
+        && isScript(program, machine)) {
+      entries.add(
+          (int) entries.stream().takeWhile(entry -> !hasNode(entry, machine)).count(), node);
     }
-    entries.add(place, own);
+    entries.add(PathText.of(program.resolveSibling("")));
     return String.join(File.pathSeparator, new LinkedHashSet<>(entries));
   }
 
-  private static boolean hasNode(String folder) {
+  private static boolean hasNode(String folder, Machine machine) {
     try {
-      return Files.isExecutable(PathText.parse(folder).resolve("node"));
+      return machine.entry(PathText.parse(folder).resolve("node")).isPresent();
     } catch (InvalidPathException noFolder) {
       return false;
     }
   }
 
-  private static boolean isScript(Path program) {
-    try (InputStream file = Files.newInputStream(program)) {
+  private static boolean isScript(Path program, Machine machine) {
+    try (InputStream file = machine.open(program, 0)) {
       return Arrays.equals(file.readNBytes(2), new byte[] {'#', '!'});
     } catch (IOException unreadable) {
       return false;

@@ -12,6 +12,7 @@ import dev.agentcli.SignIn;
 import dev.agentcli.internal.concurrent.Threads;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
+import dev.agentcli.internal.config.VersionManagers;
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Probes;
@@ -137,8 +138,11 @@ public final class InstallationCache {
           Optional.of(given).filter(Files::isRegularFile), List.of(given));
     }
     Descriptor engine = settings.engine.descriptor();
-    return settings.launcher.find(
-        engine.executableNames(), engine.installPlaces(), settings.environment.resolve());
+    ProcessLauncher.Lookup lookup =
+        settings.launcher.find(
+            engine.executableNames(), engine.installPlaces(), settings.environment.resolve());
+    VersionManagers managers = new VersionManagers(settings.launcher.machine());
+    return new ProcessLauncher.Lookup(lookup.executable().map(managers::target), lookup.searched());
   }
 
   private static EngineNotInstalledException notInstalled(
