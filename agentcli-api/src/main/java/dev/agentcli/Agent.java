@@ -2,6 +2,7 @@ package dev.agentcli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.host.Grants;
 import dev.agentcli.internal.machine.InstallationCache;
@@ -38,13 +39,13 @@ import java.util.stream.Stream;
  */
 public final class Agent implements TurnRunner {
   private final Settings settings;
-  private final InstallationCache inspector;
+  private final InstallationCache installations;
   private final AgentState state;
 
-  private Agent(Settings settings, InstallationCache inspector) {
+  private Agent(Settings settings, InstallationCache installations) {
     this.settings = settings;
-    this.inspector = inspector;
-    state = new AgentState(this, settings, inspector, new Grants());
+    this.installations = installations;
+    state = new AgentState(this, settings, installations, new Grants());
   }
 
   /**
@@ -111,12 +112,12 @@ public final class Agent implements TurnRunner {
    * @throws AgentException as a turn would
    */
   public void check() {
-    inspector.check(settings);
+    installations.check(settings);
   }
 
   /** Looks for the executable, and asks it for its version, capabilities and sign-in state. */
   public EngineStatus status() {
-    return inspector.status(settings);
+    return installations.status(settings);
   }
 
   /**
@@ -125,11 +126,11 @@ public final class Agent implements TurnRunner {
    * @throws AgentException if it is not installed or cannot list them
    */
   public List<Model> models() {
-    return inspector.models(settings);
+    return installations.models(settings);
   }
 
   public Builder toBuilder() {
-    return new Builder(settings.copy(), inspector);
+    return new Builder(settings.copy(), installations);
   }
 
   @Override
@@ -144,11 +145,11 @@ public final class Agent implements TurnRunner {
     private static final Duration LONGEST = Duration.ofDays(36_500);
 
     private final Settings draft;
-    private final InstallationCache inspector;
+    private InstallationCache installations;
 
-    private Builder(Settings draft, InstallationCache inspector) {
+    private Builder(Settings draft, InstallationCache installations) {
       this.draft = draft;
-      this.inspector = inspector;
+      this.installations = installations;
     }
 
     /** Where the agent works. A turn needs one; the JVM's own is never the default. */
@@ -379,7 +380,16 @@ public final class Agent implements TurnRunner {
 
     /** What finds and starts the CLI. Default {@link ProcessLauncher#local()}. */
     public Builder launcher(ProcessLauncher launcher) {
-      draft.launcher = requireNonNull(launcher, "launcher");
+      if (!requireNonNull(launcher, "launcher").equals(draft.launcher)) {
+        // Another launcher may run another CLI by the same path.
+        installations = new InstallationCache();
+      }
+      draft.launcher = launcher;
+      return this;
+    }
+
+    Builder scheduler(Scheduler scheduler) {
+      draft.scheduler = scheduler;
       return this;
     }
 
@@ -407,7 +417,7 @@ public final class Agent implements TurnRunner {
      */
     public Agent build() {
       draft.check();
-      return new Agent(draft.copy(), inspector);
+      return new Agent(draft.copy(), installations);
     }
 
     private static <T> List<T> plus(List<T> list, T item) {

@@ -30,8 +30,8 @@ public interface Turn extends AutoCloseable {
   Iterable<Event> events();
 
   /**
-   * Waits for the end of the turn and its clean-up. Unless another thread is consuming events, the
-   * unread ones may be discarded so that the CLI can go on; a later reader is told by a warning.
+   * Waits for the end of the turn and its clean-up. The last 32 MiB of unread events are kept for a
+   * later reader, who is told by a warning if there were more.
    */
   TurnResult result();
 

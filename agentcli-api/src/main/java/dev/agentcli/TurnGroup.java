@@ -1,6 +1,6 @@
 package dev.agentcli;
 
-import dev.agentcli.internal.turn.GroupRegistry;
+import dev.agentcli.internal.concurrent.GroupRegistry;
 import java.time.Duration;
 
 /**

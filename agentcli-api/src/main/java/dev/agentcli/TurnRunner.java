@@ -41,16 +41,18 @@ public interface TurnRunner {
 
   /** Runs a turn to its end and keeps no events. An interrupt cancels it. */
   default TurnResult run(Prompt prompt) {
-    return run(prompt, event -> {});
+    try (Turn turn = start(prompt)) {
+      turn.events().forEach(event -> {});
+      return turn.result();
+    }
   }
 
   /**
-   * Runs a turn to its end, and calls the listener on this thread for each event. If the listener
-   * throws, the turn is cancelled and cleaned up, and the exception is passed on.
+   * Runs a turn to its end, with a listener as for {@link #start(Prompt, Consumer)}. To have the
+   * events on this thread, read {@link Turn#events()} instead.
    */
   default TurnResult run(Prompt prompt, Consumer<? super Event> listener) {
-    try (Turn turn = start(prompt)) {
-      turn.events().forEach(listener);
+    try (Turn turn = start(prompt, listener)) {
       return turn.result();
     }
   }

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -110,5 +112,72 @@ class HoldTest {
       Hold.all().get(0).release();
     }
     agent.start("question").close();
+  }
+
+  @Test
+  void waitersAreServedInTheOrderOfTheirComing() throws Exception {
+    Agent patient = writer().waitWhenBusy(Duration.ofMinutes(1)).build();
+    Turn first = patient.start("first");
+    Puppet holder = launcher.next();
+    List<Thread> waiters = new ArrayList<>();
+    for (int i = 0; i < 5; i++) {
+      String prompt = "waiter " + i;
+      Thread waiter = new Thread(() -> patient.run(prompt));
+      waiter.start();
+      waiters.add(waiter);
+      while (Stream.of(waiter.getStackTrace())
+          .noneMatch(frame -> frame.getMethodName().equals("await"))) {
+        Thread.onSpinWait();
+      }
+    }
+    for (int i = 0; i < 5; i++) {
+      holder.finishes();
+      holder = launcher.next();
+      assertThat(holder.received.take()).isEqualTo("waiter " + i);
+    }
+    holder.finishes();
+    first.close();
+    for (Thread waiter : waiters) {
+      waiter.join();
+    }
+  }
+
+  @Test
+  void aConversationStaysInTheDirectoryThatItHoldsWhenALinkMoves() throws Exception {
+    Path held = Files.createDirectory(directory.resolve("held")).toRealPath();
+    Path other = Files.createDirectory(directory.resolve("other"));
+    Path link = Files.createSymbolicLink(directory.resolve("link"), held);
+    try (Conversation chat = writer().directory(link).build().open()) {
+      Files.delete(link);
+      Files.createSymbolicLink(link, other);
+      chat.start("question").close();
+      assertThat(launcher.next().command.directory()).hasValue(held);
+
+      Files.delete(held);
+      Files.createSymbolicLink(held, other);
+      assertThatThrownBy(() -> chat.start("question")).hasMessageContaining("replaced by a link");
+    }
+  }
+
+  @Test
+  void whatAProbeLeftRunningKeepsTheHold() throws Exception {
+    launcher.whenLaunching =
+        probe -> {
+          probe.cleanup = Cleanup.unconfirmed(List.of(77L), "not ours to kill");
+          probe.stdout.write("1.0\n");
+          probe.exits(0);
+        };
+    Agent agent =
+        Agent.builder(Puppet.engine().version("--version").build())
+            .launcher(launcher)
+            .directory(directory)
+            .access(Access.WORKSPACE_WRITE)
+            .build();
+
+    assertThatThrownBy(() -> agent.start("question"))
+        .isInstanceOf(BusyException.class)
+        .hasMessageContaining("77");
+    assertThat(Hold.all()).hasSize(1);
+    launcher.next().cleanup = Cleanup.confirmed();
   }
 }

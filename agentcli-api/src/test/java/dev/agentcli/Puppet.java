@@ -19,16 +19,19 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
 
 /** A process in memory that a test plays by hand, and the launcher and engine that lead to it. */
 final class Puppet implements RunningProcess {
   /** Hands each launch to the test. */
   static final class Launcher implements ProcessLauncher {
     final BlockingQueue<Puppet> launched = new LinkedBlockingQueue<>();
+    volatile Consumer<Puppet> whenLaunching = puppet -> {};
 
     @Override
     public RunningProcess launch(Command command) {
       Puppet puppet = new Puppet(command);
+      whenLaunching.accept(puppet);
       launched.add(puppet);
       return puppet;
     }
@@ -85,9 +88,13 @@ final class Puppet implements RunningProcess {
     return this;
   }
 
-  /** Prints 16 MB of messages, which is more than the event buffer holds. */
+  /** Prints 16 MB of messages, which is more than a CLI may get ahead of its reader. */
   Puppet floods() {
-    for (int i = 0; i < 1600; i++) {
+    return floods(1600);
+  }
+
+  Puppet floods(int messages) {
+    for (int i = 0; i < messages; i++) {
       prints("text", "text", i + " " + "x".repeat(10_000));
     }
     return this;

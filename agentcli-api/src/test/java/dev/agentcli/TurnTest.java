@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.spi.JsonLinesEngine;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,6 +17,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The turn loop's promises about events, deadlines and cancellation. */
 class TurnTest {
@@ -48,39 +51,66 @@ class TurnTest {
 
   @Test
   void aSlowConsumerHoldsTheCliBackLosesNothingAndIsNoSilence() throws Exception {
-    Turn turn = agent().idleTimeout(Duration.ofMillis(500)).build().start("question");
-    Puppet cli = launcher.next().floods();
+    CompletableFuture<Void> release = new CompletableFuture<>();
+    List<Event> events = new ArrayList<>();
+    Turn turn =
+        agent()
+            .idleTimeout(Duration.ofMillis(500))
+            .build()
+            .start(
+                Prompt.of("question"),
+                event -> {
+                  release.join();
+                  events.add(event);
+                });
+    Puppet cli = launcher.next().floods(5000);
     cli.finishes();
 
     assertThat(cli.stopped.await(1200, TimeUnit.MILLISECONDS))
         .as("stopped while held back")
         .isFalse();
-    assertThat(cli.stdout.unread()).isGreaterThan(1000);
-    assertThat(all(turn)).hasSize(1600).allMatch(Event.Message.class::isInstance);
-    assertThat(turn.result().text()).startsWith("1599 ");
+    assertThat(cli.stdout.unread()).isGreaterThan(4000);
+    release.complete(null);
+    assertThat(turn.result().text()).startsWith("4999 ");
+    assertThat(events).hasSize(5000).allMatch(Event.Message.class::isInstance);
   }
 
   @Test
-  void waitingForTheResultAloneNeverStallsAndALateReaderIsTold() throws Exception {
-    Turn turn = agent().build().start("question");
+  void turnsThatNobodyReadsEndAndALaterReaderLosesNothing() throws Exception {
+    CompletableFuture<TurnResult> observed = new CompletableFuture<>();
+    Turn unread = agent().observer((agent, turn) -> observed::complete).build().start("question");
     launcher.next().floods().finishes();
-
-    assertThat(turn.result().isCompleted()).isTrue();
-    assertThat(all(turn).get(0))
-        .isInstanceOfSatisfying(
-            Event.Warning.class, warning -> assertThat(warning.message()).contains("discarded"));
-  }
-
-  @Test
-  void leavingTheLoopEarlyOrTakingTheFutureNeverStalls() throws Exception {
     Turn left = agent().build().start("question");
-    launcher.next().floods().finishes();
-    left.events().iterator().next();
-    assertThat(left.result().isCompleted()).isTrue();
+    Puppet cli = launcher.next().prints("start", "id", "s1");
+    Iterator<Event> loop = left.events().iterator();
+    loop.next();
+    cli.floods().finishes();
 
-    Turn unread = agent().build().start("question");
-    launcher.next().floods().finishes();
-    assertThat(CompletableFuture.allOf(unread.future())).succeedsWithin(Duration.ofMinutes(1));
+    assertThat(observed.get().isCompleted()).isTrue();
+    cli.stopped.await();
+    assertThat(all(unread)).hasSize(1600);
+    assertThat(loop).toIterable().hasSize(1600);
+    assertThat(left.result().isCompleted()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void pastTheLimitTheOldestEventsGoAndTheReaderIsTold(boolean cancelled) throws Exception {
+    Turn turn = agent().build().start("question");
+    Puppet cli = launcher.next().floods(5000);
+    if (cancelled) {
+      turn.cancel();
+    } else {
+      cli.finishes();
+    }
+
+    assertThat(turn.result().outcome())
+        .isEqualTo(cancelled ? Outcome.CANCELLED : Outcome.COMPLETED);
+    List<Event> events = all(turn);
+    assertThat(events).hasSizeBetween(3000, 3400);
+    assertThat(((Event.Warning) events.get(0)).message())
+        .isEqualTo(
+            (5001 - events.size()) + " events were discarded, since more than 32 MiB were unread");
   }
 
   @Test
@@ -105,23 +135,6 @@ class TurnTest {
     assertThat(turn.result().isCompleted()).isTrue();
     assertThat(count.get()).isEqualTo(1601);
     assertThatThrownBy(() -> turn.events().iterator()).isInstanceOf(IllegalStateException.class);
-  }
-
-  @Test
-  void cancellingLiftsBackPressureAndReportsWhatAFloodLoses() throws Exception {
-    Turn turn = agent().build().start("question");
-    Iterator<Event> slow = turn.events().iterator();
-    launcher.next().floods();
-    turn.cancel();
-    List<Event> events = new ArrayList<>();
-    TurnResult result = CompletableFuture.supplyAsync(turn::result).get();
-    slow.forEachRemaining(events::add);
-
-    assertThat(result.outcome()).isEqualTo(Outcome.CANCELLED);
-    assertThat(result.warnings())
-        .containsExactly(
-            (1601 - events.size())
-                + " events were dropped: the CLI went on writing as it ended, and nobody read");
   }
 
   @Test
@@ -187,17 +200,12 @@ class TurnTest {
     assertThat(threads).hasSize(1600).containsOnly("agentcli-listenertrue");
   }
 
-  @Test
-  void aListenerThatThrowsCancelsTheTurnAndIsPassedOn() throws Exception {
-    RuntimeException thrown = new IllegalStateException("listener");
-    Turn turn =
-        agent()
-            .build()
-            .start(
-                Prompt.of("question"),
-                event -> {
-                  throw thrown;
-                });
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aListenerThatThrowsCancelsTheTurnAndIsPassedOn(boolean checked) throws Exception {
+    Exception thrown =
+        checked ? new IOException("listener") : new IllegalStateException("listener");
+    Turn turn = agent().build().start(Prompt.of("question"), event -> Sneaky.fail(thrown));
     Puppet cli = launcher.next().prints("start", "id", "s1");
 
     assertThatThrownBy(turn::result).isSameAs(thrown);
@@ -207,14 +215,14 @@ class TurnTest {
   @Test
   void aListenerThatIsStuckCannotOutlastTheDeadline() throws Exception {
     CompletableFuture<Void> release = new CompletableFuture<>();
-    Turn turn =
+    launcher.whenLaunching = cli -> cli.prints("start", "id", "s1");
+    TurnResult result =
         agent()
             .timeout(Duration.ofMillis(300))
             .build()
-            .start(Prompt.of("question"), event -> release.join());
-    launcher.next().prints("start", "id", "s1");
+            .run(Prompt.of("question"), event -> release.join());
 
-    assertThat(turn.result().outcome()).isEqualTo(Outcome.TIMED_OUT);
+    assertThat(result.outcome()).isEqualTo(Outcome.TIMED_OUT);
     release.complete(null);
   }
 

@@ -8,7 +8,9 @@ import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
+import dev.agentcli.spi.Verdict;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +21,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** An engine with every capability, whose records map one to one onto {@link Out}. */
 final class TwoWayEngine implements Engine {
   final List<Request> planned = new CopyOnWriteArrayList<>();
+  volatile boolean asksToStop;
+  volatile Runnable whenPlanning = () -> {};
 
   @Override
   public Descriptor descriptor() {
@@ -32,14 +36,15 @@ final class TwoWayEngine implements Engine {
 
   @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
+    whenPlanning.run();
     planned.add(request);
     return new Launch.Start(
         installation.command(request.session().map(Session::id).orElse("new")).build(),
         "test",
-        new Lines(request.schema()));
+        new Lines(request.schema(), asksToStop));
   }
 
-  private record Lines(Optional<Json> schema) implements Protocol {
+  private record Lines(Optional<Json> schema, boolean asksToStop) implements Protocol {
     @Override
     public void begin(Request request, Out out) {
       out.send(request.prompt());
@@ -53,6 +58,11 @@ final class TwoWayEngine implements Engine {
     @Override
     public void answer(String id, boolean allowed, String reason, Out out) {
       out.send(id + (allowed ? " allowed" : " denied: " + reason));
+    }
+
+    @Override
+    public boolean interrupt(Out out) {
+      return asksToStop;
     }
 
     @Override
@@ -84,6 +94,19 @@ final class TwoWayEngine implements Engine {
                     OptionalLong.empty(),
                     json.decimal("cost"),
                     false));
+        case "unpriced" -> out.unpriced();
+        case "rejected" ->
+            out.retry(Failure.of(Failure.Kind.AUTHENTICATION, "401"), Optional.empty());
+        case "after" -> out.after(Duration.ofSeconds(1), later -> later.message(text));
+        case "probe" ->
+            out.probe(
+                probes -> json.list("reads").get(0).string(), (read, later) -> later.message(read));
+        case "last" -> out.expectExit(true);
+        case "more" -> out.expectExit(false);
+        case "null" -> out.finish(Verdict.completed(null));
+        case "false start" ->
+            out.finish(new Verdict.FalseStart(Failure.of(Failure.Kind.CLI_ERROR, "locked")));
+        case "checked" -> Sneaky.fail();
         case "done" -> out.completed();
         default -> out.unknown();
       }

@@ -75,6 +75,9 @@ public interface Out {
   /** This turn's usage so far, in place of any earlier figure. */
   void usage(Usage turn);
 
+  /** The CLI knows no price for the model. A turn with a cost cap ends here. */
+  void unpriced();
+
   /** The session's totals, for a CLI that knows them. Otherwise the loop adds up the turns. */
   void sessionUsage(Usage totals);
 
@@ -133,7 +136,7 @@ public interface Out {
    */
   void finish(Verdict verdict);
 
-  /** Finishes the turn as completed, with the last message as its answer. */
+  /** Finishes the turn as completed, with the last message, or the deltas of one, as its answer. */
   void completed();
 
   /** Finishes the turn as failed. */

@@ -1,5 +1,7 @@
 package dev.agentcli.spi;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentcli.Failure;
 import dev.agentcli.TurnResult;
 
@@ -14,16 +16,28 @@ public sealed interface Verdict {
   }
 
   /** The CLI gave evidence of a finish. The text is the model's whole final message. */
-  record Completed(String text) implements Verdict {}
+  record Completed(String text) implements Verdict {
+    public Completed {
+      requireNonNull(text, "text");
+    }
+  }
 
   /** The turn went badly. */
-  record Failed(Failure failure) implements Verdict {}
+  record Failed(Failure failure) implements Verdict {
+    public Failed {
+      requireNonNull(failure, "failure");
+    }
+  }
 
   /**
    * The CLI failed to start for a passing reason, and provably reached no model. The loop plans and
    * starts it again a few times before it gives this failure.
    */
-  record FalseStart(Failure failure) implements Verdict {}
+  record FalseStart(Failure failure) implements Verdict {
+    public FalseStart {
+      requireNonNull(failure, "failure");
+    }
+  }
 
   /** The CLI says that it was cancelled. */
   record Cancelled() implements Verdict {}

@@ -2,7 +2,6 @@ package dev.agentcli.internal.config;
 
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Machine;
-import java.io.File;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
@@ -14,8 +13,6 @@ import java.util.stream.Stream;
 
 /** Which variables a CLI gets: the host's as in a terminal, less those that would mislead it. */
 public record Environment(boolean clean, Map<String, String> variables, Set<String> unset) {
-  private static final boolean WINDOWS = File.separatorChar == '\\';
-
   /**
    * A stale directory, a redirected repository, and the marks of an agent that encloses the host.
    */
@@ -36,14 +33,10 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
               + "|USERPROFILE|SYSTEM(ROOT|DRIVE)|(LOCAL)?APPDATA|PROGRAM(DATA|FILES)",
           Pattern.CASE_INSENSITIVE);
 
-  private static final Pattern SECRET =
-      Pattern.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", Pattern.CASE_INSENSITIVE);
-
   /** The variables as the CLI will see them. */
-  public Map<String, String> resolve() {
-    Map<String, String> result =
-        WINDOWS ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new HashMap<>();
-    result.putAll(Machine.local().environment());
+  public Map<String, String> resolve(Machine machine) {
+    Map<String, String> result = variablesOn(machine);
+    result.putAll(machine.environment());
     result
         .keySet()
         .removeIf(
@@ -58,10 +51,10 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
    * The command in this environment, with its own changes last. Only differences are stated, so
    * that inherited values keep bytes which the JVM could not decode.
    */
-  public Command applyTo(Command command) {
-    Map<String, String> wanted = command.inheritsEnvironment() ? resolve() : Map.of();
+  public Command applyTo(Command command, Machine machine) {
+    Map<String, String> wanted = command.inheritsEnvironment() ? resolve(machine) : Map.of();
     Map<String, String> host =
-        clean || !command.inheritsEnvironment() ? Map.of() : Machine.local().environment();
+        clean || !command.inheritsEnvironment() ? Map.of() : machine.environment();
     Command.Builder builder = command.toBuilder().inheritEnvironment(!host.isEmpty());
     host.keySet().stream()
         .filter(name -> !wanted.containsKey(name))
@@ -69,15 +62,14 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
     wanted.forEach(
         (name, value) -> {
           String changed =
-              isPath(name) ? SearchPath.of(value, command.program(), Machine.local()) : value;
+              isPath(name, machine) ? SearchPath.of(value, command.program(), machine) : value;
           if (!changed.equals(host.get(name))) {
             builder.variable(name, changed);
           }
         });
     command.unsetVariables().forEach(builder::unsetVariable);
     command.variables().forEach(builder::variable);
-    Map<String, String> sent =
-        WINDOWS ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new HashMap<>();
+    Map<String, String> sent = variablesOn(machine);
     sent.putAll(wanted);
     command.unsetVariables().forEach(sent::remove);
     sent.putAll(command.variables());
@@ -85,19 +77,16 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
     return builder.build();
   }
 
-  private static boolean isPath(String name) {
-    return WINDOWS ? name.equalsIgnoreCase("PATH") : name.equals("PATH");
+  private static Map<String, String> variablesOn(Machine machine) {
+    return isWindows(machine) ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new HashMap<>();
   }
 
-  /** The variables whose names say that they hold a secret. */
-  public Map<String, String> secrets() {
-    return secretsIn(resolve());
+  private static boolean isPath(String name, Machine machine) {
+    return isWindows(machine) ? name.equalsIgnoreCase("PATH") : name.equals("PATH");
   }
 
-  public static Map<String, String> secretsIn(Map<String, String> variables) {
-    Map<String, String> secrets = new HashMap<>(variables);
-    secrets.keySet().removeIf(name -> !SECRET.matcher(name).find());
-    return secrets;
+  private static boolean isWindows(Machine machine) {
+    return machine.system() == Machine.OperatingSystem.WINDOWS;
   }
 
   public Environment with(String name, String value) {

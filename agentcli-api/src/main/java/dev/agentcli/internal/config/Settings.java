@@ -7,9 +7,13 @@ import dev.agentcli.EngineOption;
 import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.TurnObserver;
-import dev.agentcli.internal.turn.GroupRegistry;
+import dev.agentcli.internal.concurrent.GroupRegistry;
+import dev.agentcli.internal.concurrent.Scheduler;
+import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Engine;
+import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import java.io.IOException;
@@ -17,7 +21,6 @@ import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,7 +28,6 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 public final class Settings implements Cloneable {
   public final Engine engine;
   public ProcessLauncher launcher = new DefaultLauncher();
+  public Scheduler scheduler = Scheduler.SYSTEM;
   public @Nullable Path executable;
   public @Nullable Path directory;
   public List<Path> extraDirectories = List.of();
@@ -139,31 +142,22 @@ public final class Settings implements Cloneable {
         .collect(Collectors.toCollection(() -> EnumSet.noneOf(Capability.class)));
   }
 
-  /**
-   * Hides the secrets of the environment and of the MCP servers, which CLIs echo in their errors.
-   */
-  public UnaryOperator<String> redactor() {
-    Map<String, String> secrets = new HashMap<>(environment.secrets());
-    for (McpServer server : mcpServers) {
-      if (server instanceof McpServer.Stdio stdio) {
-        secrets.putAll(Environment.secretsIn(stdio.environment()));
-      } else if (server instanceof McpServer.Http http) {
-        http.headers()
-            .forEach(
-                (name, value) ->
-                    secrets.put(
-                        server.name() + " " + name, value.substring(value.indexOf(' ') + 1)));
-      }
-    }
-    // A short value would match ordinary words.
-    secrets.values().removeIf(value -> value.length() < 12);
-    return text -> {
-      String result = text;
-      for (Map.Entry<String, String> secret : secrets.entrySet()) {
-        result = result.replace(secret.getValue(), "<" + secret.getKey() + ">");
-      }
-      return result;
-    };
+  public Machine machine() {
+    return launcher.machine();
+  }
+
+  /** The variables as the CLI will see them. */
+  public Map<String, String> variables() {
+    return environment.resolve(machine());
+  }
+
+  /** The secrets of the environment and of the MCP servers, for a turn in these directories. */
+  public Secrets secrets(List<Path> directories) {
+    Secrets secrets =
+        new Secrets(String.join("\n", directories.stream().map(PathText::of).toList()));
+    secrets.addCredentials(variables());
+    mcpServers.forEach(secrets::add);
+    return secrets;
   }
 
   /** Finds the local launcher only once it is needed, since the user may set another. */

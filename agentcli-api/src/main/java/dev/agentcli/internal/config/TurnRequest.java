@@ -14,10 +14,10 @@ import dev.agentcli.Session;
 import dev.agentcli.internal.answer.AnswerClasses;
 import dev.agentcli.internal.answer.AnswerSchema;
 import dev.agentcli.internal.io.Text;
+import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Request;
-import java.io.IOException;
 import java.math.BigDecimal;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
@@ -32,51 +32,69 @@ import org.jspecify.annotations.Nullable;
 /** A prompt and an agent's settings, checked as far as that needs no CLI. */
 public final class TurnRequest implements Request {
   private final Settings settings;
-  private final Prompt prompt;
-  private final boolean hasPrompt;
+  private final @Nullable Prompt prompt;
+  private final Optional<Session> session;
   private final @Nullable AnswerSchema answer;
+  private final boolean typed;
   private final boolean conversation;
   private final Path directory;
   private final List<Path> extraDirectories;
 
   public TurnRequest(
       Settings settings, Prompt prompt, @Nullable Class<?> answerClass, boolean conversation) {
+    this(settings, prompt, prompt.session(), answerClass, conversation);
+  }
+
+  /** For a process that is started before its first prompt. */
+  public static TurnRequest aheadOfConversation(Settings settings, @Nullable Session session) {
+    return new TurnRequest(settings, null, Optional.ofNullable(session), null, true);
+  }
+
+  private TurnRequest(
+      Settings settings,
+      @Nullable Prompt prompt,
+      Optional<Session> session,
+      @Nullable Class<?> answerClass,
+      boolean conversation) {
     this.settings = settings;
     this.prompt = prompt;
+    this.session = session;
     this.conversation = conversation;
-    hasPrompt = true;
+    typed = answerClass != null;
+    Optional<Json> schema = Optional.ofNullable(prompt).flatMap(Prompt::schema);
     if (settings.directory == null) {
       throw new RequestRefusedException(
           "The agent has no directory. Set one with directory(path) or agent.in(path)");
     }
     directory = realDirectory(settings.directory);
     extraDirectories =
-        settings.extraDirectories.stream().map(TurnRequest::realDirectory).distinct().toList();
-    String owner = prompt.session().map(Session::engine).orElse(settings.engineId());
+        settings.extraDirectories.stream().map(this::realDirectory).distinct().toList();
+    String owner = session.map(Session::engine).orElse(settings.engineId());
     if (!owner.equals(settings.engineId())
         && !settings.engine.descriptor().aliases().contains(owner)) {
       throw new RequestRefusedException(
           "The session belongs to %s and cannot go on in %s. Start a new one"
               .formatted(owner, settings.engineId()));
     }
-    if (settings.ephemeral && (conversation || prompt.session().isPresent())) {
+    if (settings.ephemeral && (conversation || session.isPresent())) {
       throw new RequestRefusedException(
           "An ephemeral turn has no transcript, so it cannot be part of a session or a conversation");
     }
-    if (answerClass != null && prompt.schema().isPresent()) {
+    if (answerClass != null && schema.isPresent()) {
       throw new RequestRefusedException(
           "The prompt has a schema, and a class was asked for too. Give one of them");
     }
     answer =
         answerClass != null
             ? AnswerClasses.schemaOf(answerClass)
-            : prompt.schema().map(schema -> new AnswerSchema(schema, null)).orElse(null);
+            : schema.map(given -> new AnswerSchema(given, null)).orElse(null);
   }
 
   private TurnRequest(TurnRequest turn) {
     settings = turn.settings;
-    prompt = turn.prompt.session().map(Prompt.of("none")::resuming).orElse(Prompt.of("none"));
-    hasPrompt = false;
+    prompt = null;
+    session = turn.session;
+    typed = false;
     answer = null;
     conversation = turn.conversation;
     directory = turn.directory;
@@ -88,20 +106,22 @@ public final class TurnRequest implements Request {
     return new TurnRequest(this);
   }
 
-  public boolean hasPrompt() {
-    return hasPrompt;
+  public Settings settings() {
+    return settings;
   }
 
-  private static Path realDirectory(Path path) {
-    if (!Files.isDirectory(path)) {
+  /** Whether the answer is read as a class. */
+  public boolean isTyped() {
+    return typed;
+  }
+
+  private Path realDirectory(Path path) {
+    Optional<Machine.Entry> entry = settings.machine().entry(path);
+    if (entry.filter(found -> found.kind() == Machine.Kind.DIRECTORY).isEmpty()) {
       throw new RequestRefusedException(
-          path + (Files.exists(path) ? " is not a directory" : " does not exist"));
+          PathText.of(path) + (entry.isPresent() ? " is not a directory" : " does not exist"));
     }
-    try {
-      return path.toRealPath();
-    } catch (IOException e) {
-      throw new RequestRefusedException("Cannot use the directory " + path + ": " + e);
-    }
+    return entry.get().realPath();
   }
 
   @Override
@@ -137,22 +157,26 @@ public final class TurnRequest implements Request {
     return access() == Access.READ_ONLY && !hasApprovalHandler() ? List.of() : roots();
   }
 
-  private List<Path> roots() {
+  public List<Path> roots() {
     return Stream.concat(Stream.of(directory), extraDirectories.stream()).toList();
   }
 
   /** Whether a path that the CLI names exists and really lies in one of the directories. */
   public boolean contains(String path) {
     try {
-      return roots().stream().anyMatch(directory.resolve(path).toRealPath()::startsWith);
-    } catch (IOException | InvalidPathException e) {
+      return settings
+          .machine()
+          .entry(PathText.resolve(directory, path))
+          .filter(entry -> roots().stream().anyMatch(entry.realPath()::startsWith))
+          .isPresent();
+    } catch (InvalidPathException e) {
       return false;
     }
   }
 
   @Override
   public String prompt() {
-    if (!hasPrompt) {
+    if (prompt == null) {
       return "";
     }
     StringBuilder text = new StringBuilder(prompt.text());
@@ -172,9 +196,7 @@ public final class TurnRequest implements Request {
 
   @Override
   public Optional<Session> session() {
-    return prompt
-        .session()
-        .map(s -> new Session(settings.engineId(), s.id(), s.directory(), s.usage()));
+    return session.map(s -> new Session(settings.engineId(), s.id(), s.directory(), s.usage()));
   }
 
   @Override
@@ -209,7 +231,7 @@ public final class TurnRequest implements Request {
 
   @Override
   public boolean isFork() {
-    return prompt.isFork();
+    return prompt != null && prompt.isFork();
   }
 
   @Override
@@ -249,7 +271,9 @@ public final class TurnRequest implements Request {
 
   @Override
   public List<Attachment> attachments() {
-    return prompt.attachments().stream().filter(file -> !file.isText()).toList();
+    return prompt == null
+        ? List.of()
+        : prompt.attachments().stream().filter(file -> !file.isText()).toList();
   }
 
   @Override

@@ -2,59 +2,57 @@ package dev.agentcli.internal.event;
 
 import dev.agentcli.Event;
 import dev.agentcli.Json;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The events between the pipes and their one consumer. Adding never blocks. Instead the readers
- * wait for room between reads, which slows the CLI.
+ * The events between the pipes and one consumer. Adding never blocks. Instead the pipes wait for
+ * room between reads, which slows the CLI, but only for a consumer that is still reading.
  */
-public final class EventBuffer {
-  private static final long LIMIT = 4 << 20;
+final class EventBuffer {
+  /** How far the CLI may get ahead of a consumer that reads. */
+  private static final long AHEAD = 4 << 20;
+
+  /** How much is kept for one that does not. */
+  private static final long KEPT = 32 << 20;
 
   /** More than the pipes hold, so only a process that goes on writing can pass it. */
   private static final long OVERRUN = 4 << 20;
 
-  private static final int EVENT_OVERHEAD = 256;
+  private static final int EVENT_OVERHEAD = 512;
+  private static final long SHORT_PAUSE = TimeUnit.SECONDS.toNanos(1);
+  private static final long LONG_PAUSE = TimeUnit.SECONDS.toNanos(30);
 
   private record Entry(Event event, long weight) {}
 
   private final Deque<Entry> entries = new ArrayDeque<>();
-  private final Set<Thread> awaitingResult = new HashSet<>();
-  private @Nullable Thread consumer;
-  private boolean futureTaken;
+  private final boolean readToTheEnd;
+  private final long longestPause;
+  private long lastTaken = System.nanoTime();
+  private boolean taken;
   private boolean lifted;
   private boolean closed;
   private long weight;
   private long readSinceLifted;
-  private long discarded;
-  private long overflowed;
+  private long dropped;
   private int openBatches;
-  private int blockedReaders;
-  private long lastBlocked = System.nanoTime();
+  private int waitingPipes;
 
-  /** A second buffer that gets the same events, for an observer. */
-  private final @Nullable EventBuffer tap;
-
-  public EventBuffer(@Nullable EventBuffer tap) {
-    this.tap = tap;
+  /**
+   * An empty buffer.
+   *
+   * @param readToTheEnd whether the consumer is a thread of ours. A user's loop may have been left.
+   * @param timeout the turn's, of which such a loop may use up only a part
+   */
+  EventBuffer(boolean readToTheEnd, Duration timeout) {
+    this.readToTheEnd = readToTheEnd;
+    longestPause = Math.min(LONG_PAUSE, timeout.toNanos() / 4);
   }
 
-  public void add(Event event, long bytes) {
-    if (tap != null) {
-      tap.add(event, bytes);
-    }
-    enqueue(event, bytes);
-  }
-
-  private synchronized void enqueue(Event event, long bytes) {
-    if (readSinceLifted > OVERRUN && weight > LIMIT) {
-      overflowed++;
-      return;
-    }
+  synchronized void add(Event event, long bytes) {
     entries.add(new Entry(event, bytes + EVENT_OVERHEAD));
     weight += bytes + EVENT_OVERHEAD;
     if (openBatches == 0) {
@@ -62,123 +60,70 @@ public final class EventBuffer {
     }
   }
 
-  /**
-   * Runs a task that adds events and does not wait for the consumer, and wakes the consumer once at
-   * its end. Waking a thread costs more than decoding a record.
-   */
-  public void batch(Runnable task) {
-    countBatch(1);
-    try {
-      task.run();
-    } finally {
-      countBatch(-1);
-    }
-  }
-
-  private synchronized void countBatch(int change) {
-    if (tap != null) {
-      tap.countBatch(change);
-    }
+  /** The consumer is woken once for a batch, since waking costs more than decoding a record. */
+  synchronized void countBatch(int change) {
     openBatches += change;
     if (change < 0 && !entries.isEmpty()) {
       notifyAll();
     }
   }
 
-  /** Holds a reader back while the buffer is full and someone may yet read it. */
-  public void awaitRoom(int bytesRead) throws InterruptedException {
-    awaitOwnRoom(bytesRead);
-    if (tap != null) {
-      tap.awaitRoom(bytesRead);
-    }
-  }
-
-  private synchronized void awaitOwnRoom(int bytesRead) throws InterruptedException {
+  /** Holds a pipe back while the consumer is behind and reads, and else drops what is too old. */
+  synchronized void awaitRoom(int bytesRead) throws InterruptedException {
     readSinceLifted += lifted ? bytesRead : 0;
-    while (weight > LIMIT && !lifted) {
-      if (isAbandoned()) {
-        discarded += entries.size();
-        entries.clear();
-        weight = 0;
-        return;
-      }
-      blockedReaders++;
+    while (weight > AHEAD && !lifted && nanosToWait() > 0) {
+      waitingPipes++;
       try {
-        // A consumer's thread can die without telling anyone.
-        wait(1000);
+        TimeUnit.NANOSECONDS.timedWait(this, nanosToWait());
       } finally {
-        blockedReaders--;
-        lastBlocked = System.nanoTime();
+        waitingPipes--;
       }
     }
-  }
-
-  private boolean isAbandoned() {
-    boolean resultWanted = futureTaken || !awaitingResult.isEmpty();
-    return resultWanted
-        && (consumer == null || !consumer.isAlive() || awaitingResult.contains(consumer));
-  }
-
-  /** How long it is since the host last held the CLI back. */
-  public synchronized long nanosSinceBlocked() {
-    long own = blockedReaders > 0 ? 0 : System.nanoTime() - lastBlocked;
-    return tap == null ? own : Math.min(own, tap.nanosSinceBlocked());
-  }
-
-  /** Lifts back-pressure while a process ends, or restores it for the next. */
-  public synchronized void lift(boolean lift) {
-    if (tap != null) {
-      tap.lift(lift);
+    while (weight > KEPT && (!lifted || readSinceLifted > OVERRUN)) {
+      weight -= entries.remove().weight;
+      dropped++;
     }
-    lifted = lift;
-    readSinceLifted = 0;
-    notifyAll();
   }
 
-  /** How many events a process lost by flooding a full buffer as it ended. Resets the count. */
-  public synchronized long takeOverflow() {
-    long count = Math.max(overflowed, tap == null ? 0 : tap.takeOverflow());
-    overflowed = 0;
-    readSinceLifted = 0;
-    return count;
-  }
-
-  public synchronized void consumedBy(Thread thread) {
-    consumer = thread;
-  }
-
-  public synchronized void futureTaken() {
-    futureTaken = true;
-    notifyAll();
-  }
-
-  /** Says that this thread begins or stops waiting for the result, and so reads no events. */
-  public synchronized void awaitingResult(boolean waiting) {
-    if (waiting) {
-      awaitingResult.add(Thread.currentThread());
-      notifyAll();
+  private long nanosToWait() {
+    if (readToTheEnd) {
+      return LONG_PAUSE;
+    }
+    long pause;
+    if (weight > KEPT) {
+      pause = taken ? longestPause : SHORT_PAUSE;
     } else {
-      awaitingResult.remove(Thread.currentThread());
+      pause = taken ? SHORT_PAUSE : 0;
+    }
+    return Math.min(pause, longestPause) - (System.nanoTime() - lastTaken);
+  }
+
+  /** Lifts back-pressure while a process ends, or restores it. */
+  synchronized void lift(boolean lift) {
+    if (lifted != lift) {
+      lifted = lift;
+      readSinceLifted = 0;
+      notifyAll();
     }
   }
 
-  public synchronized void close() {
-    if (tap != null) {
-      tap.close();
-    }
+  synchronized void close() {
     closed = true;
     notifyAll();
   }
 
   /** The next event, or null at the end of the turn. */
   synchronized @Nullable Event take() throws InterruptedException {
-    consumer = Thread.currentThread();
-    while (entries.isEmpty() && discarded == 0 && !closed) {
+    taken = true;
+    while (entries.isEmpty() && dropped == 0 && !closed) {
       wait();
     }
-    if (discarded > 0) {
-      String message = discarded + " events were discarded, since only the result was waited for";
-      discarded = 0;
+    lastTaken = System.nanoTime();
+    if (dropped > 0) {
+      String message =
+          "%d events were discarded, since more than %d MiB were unread"
+              .formatted(dropped, KEPT >> 20);
+      dropped = 0;
       return new Event.Warning(message, Json.MISSING);
     }
     Entry entry = entries.poll();
@@ -186,7 +131,7 @@ public final class EventBuffer {
       return null;
     }
     weight -= entry.weight;
-    if (blockedReaders > 0 && weight <= LIMIT) {
+    if (waitingPipes > 0 && weight <= AHEAD) {
       notifyAll();
     }
     return entry.event;

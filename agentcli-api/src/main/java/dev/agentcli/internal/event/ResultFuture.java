@@ -6,19 +6,16 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** A turn's result for the host. Cancelling it, or a stage that depends on it, cancels the turn. */
-public final class ResultFuture<T> extends CompletableFuture<T> {
-  private final EventBuffer events;
+final class ResultFuture<T> extends CompletableFuture<T> {
   private final Runnable cancelTurn;
 
-  private ResultFuture(EventBuffer events, Runnable cancelTurn) {
-    this.events = events;
+  private ResultFuture(Runnable cancelTurn) {
     this.cancelTurn = cancelTurn;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The outcome is passed on to the returned future.
-  public static <T> CompletableFuture<T> of(
-      CompletableFuture<T> source, EventBuffer events, Runnable cancelTurn) {
-    ResultFuture<T> future = new ResultFuture<>(events, cancelTurn);
+  static <T> CompletableFuture<T> of(CompletableFuture<T> source, Runnable cancelTurn) {
+    ResultFuture<T> future = new ResultFuture<>(cancelTurn);
     source.whenComplete(
         (result, error) -> {
           if (error == null) {
@@ -27,13 +24,12 @@ public final class ResultFuture<T> extends CompletableFuture<T> {
             future.completeExceptionally(error);
           }
         });
-    events.futureTaken();
     return future;
   }
 
   @Override
   public <U> CompletableFuture<U> newIncompleteFuture() {
-    return new ResultFuture<>(events, cancelTurn);
+    return new ResultFuture<>(cancelTurn);
   }
 
   @Override
@@ -44,40 +40,23 @@ public final class ResultFuture<T> extends CompletableFuture<T> {
   }
 
   @Override
-  public T join() {
-    events.awaitingResult(true);
-    try {
-      return super.join();
-    } finally {
-      events.awaitingResult(false);
-    }
-  }
-
-  @Override
   public T get(long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
-    return interruptibly(() -> super.get(timeout, unit));
+    try {
+      return super.get(timeout, unit);
+    } catch (InterruptedException e) {
+      cancelTurn.run();
+      throw e;
+    }
   }
 
   @Override
   public T get() throws InterruptedException, ExecutionException {
-    return interruptibly(super::get);
-  }
-
-  private <E extends Exception> T interruptibly(Wait<T, E> wait)
-      throws InterruptedException, ExecutionException, E {
-    events.awaitingResult(true);
     try {
-      return wait.get();
+      return super.get();
     } catch (InterruptedException e) {
       cancelTurn.run();
       throw e;
-    } finally {
-      events.awaitingResult(false);
     }
-  }
-
-  private interface Wait<T, E extends Exception> {
-    T get() throws InterruptedException, ExecutionException, E;
   }
 }

@@ -10,6 +10,7 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
 import dev.agentcli.internal.config.TurnRequest;
+import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.internal.io.Text;
 import dev.agentcli.spi.Verdict;
 import java.math.BigDecimal;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What one turn has reported: it makes the events, pairs the tools, and gathers what the result
- * needs. Its callers are serialised by the dialogue's lock.
+ * needs. Its callers are serialised by the process's lock.
  */
 public final class TurnLog {
   private static final int MAX_OPEN_TOOLS = 10_000;
@@ -33,9 +34,18 @@ public final class TurnLog {
 
   private record OpenTool(ToolCall.Kind kind, String name, Optional<String> parent) {}
 
+  public static final Failure NO_PRICE =
+      new Failure(
+          Failure.Kind.LIMIT_REACHED,
+          "The CLI knows no price for this model, so the cost cap cannot be kept. Cap the tokens or the steps instead",
+          false,
+          Optional.empty(),
+          "");
+
   private final String engine;
   private final TurnRequest request;
-  private final EventBuffer events;
+  private final EventSink events;
+  private final Secrets secrets;
   private final Consumer<Session> onSession;
   private final Map<String, OpenTool> openTools = new LinkedHashMap<>();
   private final BoundedList<String> warnings = new BoundedList<>(1000, new ArrayList<>());
@@ -50,35 +60,66 @@ public final class TurnLog {
   private boolean toolSinceMessage;
   private long toolCalls;
   private Json raw = Json.MISSING;
+  private boolean rawMasked;
   private long unchargedBytes;
+  private long modelActivity;
+  private boolean unpriced;
+  private boolean gaveUnknown;
+  private boolean gaveOther;
 
   public TurnLog(
-      String engine, TurnRequest request, EventBuffer events, Consumer<Session> onSession) {
-    this.engine = engine;
+      TurnRequest request, EventSink events, Secrets secrets, Consumer<Session> onSession) {
+    engine = request.settings().engineId();
+    this.secrets = secrets;
     this.request = request;
     this.events = events;
-    text = new TextLog(this, request.isStreaming());
+    text = new TextLog(this, secrets, request.isStreaming());
     this.onSession = onSession;
     model = request.model().orElse(null);
+  }
+
+  public TurnRequest request() {
+    return request;
+  }
+
+  public EventSink events() {
+    return events;
   }
 
   /** Names the source of the next events. The first of them carries its weight in the buffer. */
   public void handling(Json record, long bytes) {
     raw = record;
+    rawMasked = false;
     unchargedBytes = bytes;
+    gaveUnknown = false;
+    gaveOther = false;
   }
 
+  /** Whether the record being handled meant nothing to the protocol. */
+  public boolean gaveOnlyUnknown() {
+    return gaveUnknown && !gaveOther;
+  }
+
+  /** The record being handled. It is masked only if an event needs it. */
   public Json raw() {
+    if (!rawMasked) {
+      raw = secrets.mask(raw);
+      rawMasked = true;
+    }
     return raw;
   }
 
-  public void emit(Event event) {
+  public void emit(Event given) {
+    Event event = secrets.isEmpty() ? given : new EventMask(secrets, raw()).apply(given);
+    gaveUnknown |= event instanceof Event.Unknown;
+    gaveOther |= !(event instanceof Event.Unknown);
     if (event instanceof Event.Warning warning) {
       warnings.add(Text.head(warning.message(), MAX_ITEM_LENGTH));
     } else if (event instanceof Event.FileChanged change) {
       changedFiles.add(Text.head(change.path(), MAX_ITEM_LENGTH));
     } else if (event instanceof Event.UsageUpdated update) {
       usage = update.usage();
+      modelActivity++;
     } else if (event instanceof Event.Message message && message.parent().isEmpty()) {
       answerInDoubt = false;
       toolSinceMessage = false;
@@ -91,7 +132,7 @@ public final class TurnLog {
             new Event.ToolStarted(
                 ToolCall.of(tool.id(), tool.kind(), tool.name(), Json.MISSING),
                 tool.parent(),
-                raw));
+                raw()));
       }
       openTools.remove(tool.id());
     }
@@ -122,7 +163,7 @@ public final class TurnLog {
         openTools.getOrDefault(id, new OpenTool(ToolCall.Kind.OTHER, "unknown", parent));
     emit(
         new Event.ToolFinished(
-            id, tool.kind, tool.name, status, output, exitCode, tool.parent, raw));
+            id, tool.kind, tool.name, status, output, exitCode, tool.parent, raw()));
   }
 
   private void abandon(String id) {
@@ -133,18 +174,38 @@ public final class TurnLog {
     return text;
   }
 
-  /** Names the cap that the turn has passed, if it has. */
-  public Optional<String> passedCap() {
+  public void unpriced() {
+    unpriced = true;
+  }
+
+  /** The failure for a cap that the turn has passed, or that cannot be kept. */
+  public Optional<Failure> passedCap() {
     if (request.maxSteps().isPresent() && toolCalls > request.maxSteps().getAsInt()) {
-      return Optional.of(request.maxSteps().getAsInt() + " steps");
+      return passed(request.maxSteps().getAsInt() + " steps");
     } else if (request.maxTokens().isPresent()
         && usage.totalTokens().orElse(0) > request.maxTokens().getAsLong()) {
-      return Optional.of(request.maxTokens().getAsLong() + " tokens");
+      return passed(request.maxTokens().getAsLong() + " tokens");
+    } else if (request.maxCost().isEmpty()) {
+      return Optional.empty();
     }
-    return request
-        .maxCost()
-        .filter(cap -> usage.costUsd().orElse(BigDecimal.ZERO).compareTo(cap) > 0)
-        .map(cap -> "$" + cap.toPlainString());
+    BigDecimal cap = request.maxCost().get();
+    return usage.costUsd().orElse(BigDecimal.ZERO).compareTo(cap) > 0
+        ? passed("$" + cap.toPlainString())
+        : Optional.of(NO_PRICE).filter(failure -> unpriced);
+  }
+
+  private static Optional<Failure> passed(String cap) {
+    return Optional.of(Failure.of(Failure.Kind.LIMIT_REACHED, "The turn passed its cap of " + cap));
+  }
+
+  /** Whether the turn has a cost cap, and has used tokens for which no cost was reported. */
+  public boolean isCostUnchecked() {
+    return request.maxCost().isPresent() && usage.hasFigures() && usage.costUsd().isEmpty();
+  }
+
+  /** Grows whenever the model says anything, be it a delta. */
+  public long modelActivity() {
+    return modelActivity + modelOutputs() + text.deltas();
   }
 
   /** How many messages and tool calls there were. */
@@ -157,7 +218,7 @@ public final class TurnLog {
   }
 
   public void warn(String message) {
-    emit(new Event.Warning(message, raw));
+    emit(new Event.Warning(message, raw()));
   }
 
   /** Takes the CLI's session id, and returns false if it shows that a resume started afresh. */
@@ -171,7 +232,7 @@ public final class TurnLog {
           new Session(engine, id, Optional.of(request.directory()), earlierUsage().asPartial());
       session = started;
       onSession.accept(started);
-      emit(new Event.SessionStarted(started, raw));
+      emit(new Event.SessionStarted(started, raw()));
     }
     return true;
   }
@@ -192,7 +253,7 @@ public final class TurnLog {
     denials.add(
         new Denial(
             Text.head(denial.tool(), MAX_ITEM_LENGTH),
-            Text.head(denial.detail(), MAX_ITEM_LENGTH)));
+            Text.head(secrets.mask(denial.detail()), MAX_ITEM_LENGTH)));
   }
 
   public void doubtAnswer() {
@@ -219,10 +280,6 @@ public final class TurnLog {
   /** Finishes the open tools, and starts the result with all that was reported. */
   public TurnResult.Builder close(Verdict verdict) {
     handling(Json.MISSING, 0);
-    long overflow = events.takeOverflow();
-    if (overflow > 0) {
-      warn(overflow + " events were dropped: the CLI went on writing as it ended, and nobody read");
-    }
     text.close();
     if (toolSinceMessage
         && verdict instanceof Verdict.Completed completed

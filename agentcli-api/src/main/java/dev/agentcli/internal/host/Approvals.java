@@ -1,77 +1,70 @@
 package dev.agentcli.internal.host;
 
 import dev.agentcli.Approval;
+import dev.agentcli.Denial;
+import dev.agentcli.Failure;
 import dev.agentcli.ToolCall;
-import dev.agentcli.internal.concurrent.Threads;
 import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.io.Text;
-import dev.agentcli.internal.turn.AgentState;
-import java.util.Map;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Protocol;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** One turn's requests for approval. Each is answered exactly once, or withdrawn. */
+/** Decides a process's requests for approval: by named command, by grant, or by the handler. */
 public final class Approvals {
-  /** Takes an answer to the protocol. */
-  public interface Reply {
-    void send(String id, ToolCall call, boolean allowed, String reason, boolean abort);
+  private enum Choice {
+    ALLOW,
+    ALLOW_FOR_SESSION,
+    DENY,
+    ABORT
   }
 
-  private static final Logger LOG = LoggerFactory.getLogger(Approvals.class);
-  private static final int MAX_PENDING = 100;
+  private record Answer(Choice choice, String reason) {}
 
-  private final AgentState agent;
-  private final TurnRequest request;
-  private final Supplier<String> session;
-  private final Reply reply;
-  private final Map<String, Pending> pending = new ConcurrentHashMap<>();
-  private volatile long lastWaited = System.nanoTime();
-  private volatile boolean closed;
+  private final HostCalls calls;
+  private final Protocol protocol;
+  private final Grants grants;
+  private final Supplier<Object> session;
 
-  public Approvals(AgentState agent, TurnRequest request, Supplier<String> session, Reply reply) {
-    this.agent = agent;
-    this.request = request;
+  /**
+   * Approvals on one process.
+   *
+   * @param session gives what grants are kept under
+   */
+  public Approvals(HostCalls calls, Protocol protocol, Grants grants, Supplier<Object> session) {
+    this.calls = calls;
+    this.protocol = protocol;
+    this.grants = grants;
     this.session = session;
-    this.reply = reply;
   }
 
-  /** Decides on a thread of its own, since the protocol is in a call and the handler may block. */
-  public void ask(String id, ToolCall call, String diff, String reason) {
-    Pending asked = new Pending(id, call, diff, reason);
-    if (pending.putIfAbsent(id, asked) != null) {
-      return;
+  public void ask(TurnRequest request, String id, ToolCall call, String diff, String reason) {
+    calls.<Answer>open(
+        id,
+        pending -> decide(request, new Asked(pending, call, present(diff), present(reason))),
+        why -> new Answer(Choice.DENY, why),
+        (answer, out) -> reply(id, call, answer, out));
+  }
+
+  private static Optional<String> present(String text) {
+    return Optional.of(text).filter(given -> !given.isEmpty());
+  }
+
+  private void decide(TurnRequest request, Approval asked) {
+    Consumer<? super Approval> handler = request.settings().approvals;
+    if (isNamedCommand(request, asked.call()) || grants.covers(session.get(), asked.call())) {
+      asked.allow();
+    } else if (handler == null) {
+      asked.deny("This is not allowed here. The allowed commands are " + request.allowedCommands());
+    } else {
+      handler.accept(asked);
     }
-    Consumer<? super Approval> handler = agent.settings().approvals;
-    boolean canAsk = !closed && request.hasPrompt() && pending.size() <= MAX_PENDING;
-    Threads.start(
-        "approval",
-        () -> {
-          try {
-            if (!canAsk) {
-              asked.deny("The request cannot be answered now");
-            } else if (isNamedCommand(call) || agent.grants().covers(session.get(), call)) {
-              asked.allow();
-            } else if (handler == null) {
-              asked.deny(
-                  "This is not allowed here. The allowed commands are "
-                      + request.allowedCommands());
-            } else {
-              handler.accept(asked);
-            }
-          } catch (RuntimeException | Error e) {
-            LOG.warn("The approval handler threw, so the call is denied", e);
-            asked.deny("The approval handler failed");
-          }
-        });
   }
 
-  private boolean isNamedCommand(ToolCall call) {
+  private static boolean isNamedCommand(TurnRequest request, ToolCall call) {
     return call.kind() == ToolCall.Kind.SHELL
         && call.command()
             .filter(line -> NamedCommands.allows(request.allowedCommands(), line))
@@ -79,97 +72,48 @@ public final class Approvals {
         && call.paths().stream().allMatch(request::contains);
   }
 
-  public void withdraw(String id) {
-    Pending asked = pending.get(id);
-    if (asked != null && asked.claim()) {
-      Threads.start("approval", () -> asked.withdrawn.complete(null));
+  private void reply(String id, ToolCall call, Answer answer, Out out) {
+    boolean allowed = answer.choice == Choice.ALLOW || answer.choice == Choice.ALLOW_FOR_SESSION;
+    if (answer.choice == Choice.ALLOW_FOR_SESSION) {
+      grants.add(session.get(), call);
+    } else if (!allowed) {
+      out.denied(new Denial(call.name(), call.command().orElse(String.join(", ", call.paths()))));
     }
+    if (answer.choice == Choice.ABORT) {
+      out.abort(
+          Failure.of(
+              Failure.Kind.PERMISSION_DENIED,
+              "The approval handler aborted the turn at " + call.name()));
+    }
+    protocol.answer(id, allowed, answer.reason, out);
   }
 
-  /** The turn is ending: the handler's requests are withdrawn, and the CLI gets its denials. */
-  public void close() {
-    closed = true;
-    for (Pending asked : pending.values()) {
-      if (asked.claim()) {
-        reply.send(asked.id, asked.call, false, "The turn has ended", false);
-        Threads.start("approval", () -> asked.withdrawn.complete(null));
-      }
-    }
-  }
-
-  /** How long it is since the CLI last waited for an answer. */
-  public long nanosSinceWaiting() {
-    return pending.isEmpty() ? System.nanoTime() - lastWaited : 0;
-  }
-
-  private final class Pending implements Approval {
-    private final String id;
-    private final ToolCall call;
-    private final String diff;
-    private final String reason;
-    private final CompletableFuture<Void> withdrawn = new CompletableFuture<>();
-
-    Pending(String id, ToolCall call, String diff, String reason) {
-      this.id = id;
-      this.call = call;
-      this.diff = diff;
-      this.reason = reason;
-    }
-
-    /** True for the one caller who settles this request. */
-    boolean claim() {
-      lastWaited = System.nanoTime();
-      return pending.remove(id, this);
-    }
-
-    @Override
-    public ToolCall call() {
-      return call;
-    }
-
-    @Override
-    public Optional<String> diff() {
-      return Optional.of(diff).filter(text -> !text.isEmpty());
-    }
-
-    @Override
-    public Optional<String> reason() {
-      return Optional.of(reason).filter(text -> !text.isEmpty());
-    }
-
+  private record Asked(
+      HostCall<Answer> pending, ToolCall call, Optional<String> diff, Optional<String> reason)
+      implements Approval {
     @Override
     public CompletionStage<Void> withdrawn() {
-      return withdrawn.minimalCompletionStage();
+      return pending.withdrawn();
     }
 
     @Override
     public void allow() {
-      if (claim()) {
-        reply.send(id, call, true, "", false);
-      }
+      pending.answer(new Answer(Choice.ALLOW, ""));
     }
 
     @Override
     public void allowForSession() {
-      if (claim()) {
-        agent.grants().add(session.get(), call);
-        reply.send(id, call, true, "", false);
-      }
+      pending.answer(new Answer(Choice.ALLOW_FOR_SESSION, ""));
     }
 
     @Override
     public void deny(String why) {
-      String text = why.isBlank() ? "Denied" : Text.wellFormed(why);
-      if (claim()) {
-        reply.send(id, call, false, text, false);
-      }
+      pending.answer(new Answer(Choice.DENY, why.isBlank() ? "Denied" : Text.wellFormed(why)));
     }
 
     @Override
     public void abort() {
-      if (claim()) {
-        reply.send(id, call, false, "The turn was aborted", true);
-      }
+      pending.answer(new Answer(Choice.ABORT, "The turn was aborted"));
     }
 
     @Override

@@ -9,7 +9,7 @@ import java.util.Map;
 public final class Grants {
   private static final int LIMIT = 10_000;
 
-  private record Grant(String session, String tool, Object target) {}
+  private record Grant(Object session, String tool, Object target) {}
 
   private final Map<Grant, Boolean> grants =
       new LinkedHashMap<>(16, 0.75f, true) {
@@ -19,15 +19,15 @@ public final class Grants {
         }
       };
 
-  public synchronized void add(String session, ToolCall call) {
+  public synchronized void add(Object session, ToolCall call) {
     grants.put(grant(session, call), true);
   }
 
-  public synchronized boolean covers(String session, ToolCall call) {
+  public synchronized boolean covers(Object session, ToolCall call) {
     return grants.get(grant(session, call)) != null;
   }
 
-  private static Grant grant(String session, ToolCall call) {
+  private static Grant grant(Object session, ToolCall call) {
     if (call.command().isPresent() || !call.paths().isEmpty()) {
       return new Grant(session, call.name(), List.of(call.command(), call.paths()));
     }

@@ -1,8 +1,6 @@
 package dev.agentcli.internal.io;
 
-import dev.agentcli.Cleanup;
-import dev.agentcli.internal.concurrent.Threads;
-import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.internal.concurrent.Scheduler;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -10,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,32 +25,44 @@ public final class Pump {
   private static final Duration LONGEST_DRAIN = Duration.ofSeconds(30);
   private static final Duration SILENT_HOLDER = Duration.ofSeconds(2);
 
-  private final CountDownLatch done = new CountDownLatch(1);
+  private final String name;
+  private final Supplier<InputStream> pipe;
+  private final Scheduler scheduler;
+  private volatile CountDownLatch done = new CountDownLatch(0);
   private volatile boolean reading;
-  private volatile long lastActive = System.nanoTime();
+  private volatile long lastActive;
 
-  public void start(String name, InputStream pipe, Sink sink, Consumer<Throwable> onFailure) {
-    Threads.start(
+  Pump(String name, Supplier<InputStream> pipe, Scheduler scheduler) {
+    this.name = name;
+    this.pipe = pipe;
+    this.scheduler = scheduler;
+    lastActive = scheduler.nanoTime();
+  }
+
+  void start(Sink sink, Consumer<Throwable> onFailure) {
+    CountDownLatch running = new CountDownLatch(1);
+    scheduler.execute(
         name,
         () -> {
           try {
-            read(pipe, sink);
+            read(pipe.get(), sink);
             sink.end();
-          } catch (InterruptedException | RuntimeException | Error e) {
+          } catch (Throwable e) {
             onFailure.accept(e);
           } finally {
-            done.countDown();
+            running.countDown();
           }
         });
+    done = running;
   }
 
-  private void read(InputStream pipe, Sink sink) throws InterruptedException {
+  private void read(InputStream from, Sink sink) throws InterruptedException {
     byte[] chunk = new byte[32 << 10];
     try {
       while (true) {
-        lastActive = System.nanoTime();
+        lastActive = scheduler.nanoTime();
         reading = true;
-        int count = pipe.read(chunk);
+        int count = from.read(chunk);
         reading = false;
         if (count < 0) {
           return;
@@ -65,33 +76,23 @@ public final class Pump {
   }
 
   /** How long the pipe has been silent. */
-  public long silentNanos() {
-    return reading || done.getCount() == 0 ? System.nanoTime() - lastActive : 0;
+  long silentNanos() {
+    return reading || done.getCount() == 0 ? scheduler.nanoTime() - lastActive : 0;
   }
 
-  /**
-   * Reads what the stopped process left in its pipes, and closes it. Unless the kernel confirmed
-   * the clean-up, a survivor may hold a pipe open for ever, so silence ends the wait too.
-   */
-  public static void drain(RunningProcess process, Cleanup cleanup, List<Pump> pumps) {
-    boolean sure = cleanup.evidence() == Cleanup.Evidence.CONFIRMED;
-    await(pumps, LONGEST_DRAIN, !sure);
-    process.close();
-    // A reader that was just freed may still hold a last line.
-    await(pumps, SILENT_HOLDER, true);
-  }
-
-  private static void await(List<Pump> pumps, Duration limit, boolean untilSilent) {
-    long start = System.nanoTime();
+  /** Waits, within a bound, for the end of each pipe. An interrupt is kept for later. */
+  static void await(List<Pump> pumps, boolean orSilence) {
+    Scheduler clock = pumps.get(0).scheduler;
+    long start = clock.nanoTime();
     boolean interrupted = false;
     for (Pump pump : pumps) {
       boolean over = false;
       while (!over) {
         try {
           boolean ended = pump.done.await(50, TimeUnit.MILLISECONDS);
-          long waited = System.nanoTime() - start;
+          long waited = clock.nanoTime() - start;
           boolean silent = Math.min(waited, pump.silentNanos()) > SILENT_HOLDER.toNanos();
-          over = ended || waited > limit.toNanos() || (untilSilent && silent);
+          over = ended || waited > LONGEST_DRAIN.toNanos() || (orSilence && silent);
         } catch (InterruptedException e) {
           interrupted = true;
         }

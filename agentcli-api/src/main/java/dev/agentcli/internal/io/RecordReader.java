@@ -25,8 +25,10 @@ public final class RecordReader implements Framer.Sink {
   private static final int START = 512;
 
   private final Sink sink;
+  private final Secrets secrets;
 
-  public RecordReader(Sink sink) {
+  public RecordReader(Secrets secrets, Sink sink) {
+    this.secrets = secrets;
     this.sink = sink;
   }
 
@@ -40,10 +42,10 @@ public final class RecordReader implements Framer.Sink {
       sink.record(record, length);
       return;
     }
-    String text = Text.withoutEscapes(new String(bytes, from, size, UTF_8)).strip();
+    String text = secrets.mask(Text.withoutEscapes(new String(bytes, from, size, UTF_8)).strip());
     if (RECORD_START.matcher(text).lookingAt()) {
       sink.lost(
-          new Protocol.Loss(Text.head(text, START), length),
+          new Protocol.Loss(Text.head(secrets.maskStart(text), START), length),
           "Skipped a broken record of " + length + " bytes");
     } else if (!text.isEmpty()) {
       sink.noise(text, "Skipped a line that is no record: " + Text.head(text, 200));
@@ -53,7 +55,7 @@ public final class RecordReader implements Framer.Sink {
   @Override
   public void oversized(byte[] start, long length) {
     int from = prefix(start, 0, start.length);
-    String text = new String(start, from, start.length - from, UTF_8);
+    String text = secrets.maskStart(new String(start, from, start.length - from, UTF_8));
     String warning =
         "Skipped a record of " + length + " bytes, which is over the limit (maxRecordBytes)";
     if (RECORD_START.matcher(text).lookingAt()) {

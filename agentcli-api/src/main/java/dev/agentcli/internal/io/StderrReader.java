@@ -3,30 +3,30 @@ package dev.agentcli.internal.io;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
 
 /** Turns stderr into clean lines, and keeps the last of them for a failure. */
 public final class StderrReader implements Framer.Sink {
   public static final int MAX_LINE = 4 << 20;
   private static final int TAIL = 8192;
 
-  private final UnaryOperator<String> redactor;
+  private final Secrets secrets;
   private final Consumer<String> lines;
   private final Consumer<String> warnings;
   private final StringBuilder tail = new StringBuilder();
 
-  public StderrReader(
-      UnaryOperator<String> redactor, Consumer<String> lines, Consumer<String> warnings) {
-    this.redactor = redactor;
+  public StderrReader(Secrets secrets, Consumer<String> lines, Consumer<String> warnings) {
+    this.secrets = secrets;
     this.lines = lines;
     this.warnings = warnings;
   }
 
   @Override
   public void line(byte[] bytes, int offset, int length) {
-    String line =
-        redactor.apply(
-            Text.withoutEscapes(new String(bytes, offset, length, UTF_8)).stripTrailing());
+    pass(secrets.mask(Text.withoutEscapes(new String(bytes, offset, length, UTF_8))));
+  }
+
+  private void pass(String masked) {
+    String line = masked.stripTrailing();
     if (!line.isEmpty()) {
       keep(line);
       lines.accept(line);
@@ -35,7 +35,7 @@ public final class StderrReader implements Framer.Sink {
 
   @Override
   public void oversized(byte[] start, long length) {
-    line(start, 0, start.length);
+    pass(secrets.maskStart(Text.withoutEscapes(new String(start, UTF_8))));
     warnings.accept("Cut a stderr line of " + length + " bytes");
   }
 

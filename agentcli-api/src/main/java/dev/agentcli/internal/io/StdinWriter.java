@@ -2,12 +2,13 @@ package dev.agentcli.internal.io;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.agentcli.internal.concurrent.Threads;
+import dev.agentcli.internal.concurrent.Scheduler;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,7 +16,8 @@ import org.slf4j.LoggerFactory;
 public final class StdinWriter {
   private static final Logger LOG = LoggerFactory.getLogger(StdinWriter.class);
 
-  private final OutputStream stdin;
+  private final Supplier<OutputStream> pipe;
+  private final Scheduler scheduler;
   private final Deque<String> queue = new ArrayDeque<>();
   private boolean writing;
   private boolean closing;
@@ -23,8 +25,9 @@ public final class StdinWriter {
   /** Texts that the pipe took or may yet take. One that it refused is taken off again. */
   private long offered;
 
-  public StdinWriter(OutputStream stdin) {
-    this.stdin = stdin;
+  StdinWriter(Supplier<OutputStream> pipe, Scheduler scheduler) {
+    this.pipe = pipe;
+    this.scheduler = scheduler;
   }
 
   public synchronized void send(String text) {
@@ -67,12 +70,13 @@ public final class StdinWriter {
   private void startWriting() {
     if (!writing) {
       writing = true;
-      Threads.start("stdin", this::write);
+      scheduler.execute("stdin", this::write);
     }
   }
 
   private void write() {
     try {
+      OutputStream stdin = pipe.get();
       while (true) {
         String text;
         synchronized (this) {
@@ -93,7 +97,7 @@ public final class StdinWriter {
           notifyAll();
         }
       }
-    } catch (IOException e) {
+    } catch (IOException | RuntimeException e) {
       // The process stopped reading. Its own output and exit say why.
       LOG.debug("Could not write to stdin: {}", e.toString());
       synchronized (this) {

@@ -5,19 +5,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.AgentException;
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
-import dev.agentcli.internal.config.Secrets;
+import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.internal.config.Settings;
+import dev.agentcli.internal.io.Pipes;
 import dev.agentcli.internal.io.Pump;
-import dev.agentcli.internal.io.StdinWriter;
+import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.internal.io.Text;
-import dev.agentcli.internal.turn.Lease;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Verdict;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,9 +27,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,7 +34,7 @@ import org.slf4j.LoggerFactory;
 public final class AgentProbes extends FileProbes {
   /** The turn was cancelled or timed out before its process started. */
   public static final class Stopped extends AgentException {
-    public Stopped() {
+    Stopped() {
       super("Interrupted while waiting for the CLI");
     }
   }
@@ -49,30 +46,51 @@ public final class AgentProbes extends FileProbes {
 
   private final Settings settings;
   private final Set<String> passedChecks;
+  private final Secrets secrets;
+  private final Survivors survivors;
   private final CompletableFuture<Verdict> stop;
-  private volatile Cleanup weakestOfProbes = Cleanup.confirmed();
+  private final Optional<Path> privateFolder;
+  private volatile Cleanup weakest = Cleanup.confirmed();
 
-  public AgentProbes(Settings settings, Set<String> passedChecks, CompletableFuture<Verdict> stop) {
-    this.passedChecks = passedChecks;
+  AgentProbes(
+      Settings settings,
+      Set<String> passedChecks,
+      Secrets secrets,
+      Survivors survivors,
+      CompletableFuture<Verdict> stop,
+      Optional<Path> privateFolder) {
     this.settings = settings;
+    this.passedChecks = passedChecks;
+    this.secrets = secrets;
+    this.survivors = survivors;
     this.stop = stop;
+    this.privateFolder = privateFolder;
+  }
+
+  /** The same probes for the protocol of this process, which can read its private files. */
+  public AgentProbes of(RunningProcess process) {
+    return new AgentProbes(
+        settings, passedChecks, secrets, survivors, stop, process.privateFolder());
   }
 
   /** Starts any command in the agent's environment. */
   public RunningProcess launch(Command command) {
     checkNotStopped();
     LOG.debug("Starting {}", command);
+    secrets.addCredentials(command.variables());
     try {
-      Command own = command.toBuilder().stopAtShutdown(!settings.grouped).build();
-      return settings.launcher.launch(settings.environment.applyTo(own));
+      Command own =
+          command.toBuilder().secrets(secrets.values()).stopAtShutdown(!settings.grouped).build();
+      return settings.launcher.launch(settings.environment.applyTo(own, machine()));
     } catch (IOException e) {
-      throw new AgentException("Could not start " + command.program() + ": " + e.getMessage(), e);
+      throw new AgentException(
+          "Could not start " + PathText.of(command.program()) + ": " + e.getMessage(), e);
     }
   }
 
-  /** The weaker of this evidence and that of the probes so far. */
-  public Cleanup weakest(Cleanup cleanup) {
-    return Lease.weaker(cleanup, weakestOfProbes);
+  /** The weakest evidence of these probes so far. */
+  public Cleanup evidence() {
+    return weakest;
   }
 
   @Override
@@ -87,16 +105,22 @@ public final class AgentProbes extends FileProbes {
 
   private List<Output> runAll(List<Command> commands, String stdin) {
     List<Probe> probes = new ArrayList<>();
+    Scheduler.Timer reserved = settings.scheduler.reserve();
     try {
-      commands.forEach(command -> probes.add(new Probe(command, stdin)));
+      for (Command command : commands) {
+        Probe probe = new Probe(command);
+        probes.add(probe);
+        probe.start(stdin);
+      }
       for (Probe probe : probes) {
-        if (!await(CompletableFuture.anyOf(probe.exit, probe.failure, stop), TIMEOUT)) {
+        if (!await(CompletableFuture.anyOf(probe.pipes.exit(), probe.failure), TIMEOUT)) {
           throw new AgentException(
               probe.command + " did not end within " + TIMEOUT.toSeconds() + " s");
         }
       }
     } finally {
       probes.forEach(Probe::end);
+      reserved.cancel();
     }
     return probes.stream().map(Probe::output).toList();
   }
@@ -114,17 +138,21 @@ public final class AgentProbes extends FileProbes {
     await(stop, duration);
   }
 
-  private boolean await(Future<?> condition, Duration limit) {
-    boolean met = true;
+  /** Whether the condition came in time. */
+  boolean await(CompletableFuture<?> condition, Duration limit) {
+    CompletableFuture<Void> late = new CompletableFuture<>();
+    Scheduler.Timer timer = settings.scheduler.after(limit, () -> late.complete(null));
     try {
-      condition.get(limit.toNanos(), TimeUnit.NANOSECONDS);
+      CompletableFuture.anyOf(condition, stop, late).get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-    } catch (TimeoutException | ExecutionException e) {
-      met = false;
+    } catch (ExecutionException e) {
+      throw new AssertionError(e);
+    } finally {
+      timer.cancel();
     }
     checkNotStopped();
-    return met;
+    return condition.isDone();
   }
 
   @Override
@@ -139,12 +167,12 @@ public final class AgentProbes extends FileProbes {
 
   @Override
   public Map<String, String> environment() {
-    return settings.environment.resolve();
+    return settings.variables();
   }
 
   @Override
   public Machine machine() {
-    return settings.launcher.machine();
+    return settings.machine();
   }
 
   @Override
@@ -163,45 +191,39 @@ public final class AgentProbes extends FileProbes {
     return LoopbackClient.call(method, port, path, headers, body);
   }
 
-  public Optional<Path> privateFolder = Optional.empty();
-  private final Secrets secrets = new Secrets("");
-
   private final class Probe {
     private final Command command;
-    private final RunningProcess process;
-    private final CompletableFuture<ExitStatus> exit;
+    private final Pipes pipes;
     private final ByteArrayOutputStream stdout = new ByteArrayOutputStream();
     private final ByteArrayOutputStream stderr = new ByteArrayOutputStream();
-    private final List<Pump> pumps;
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
 
-    Probe(Command command, String stdin) {
+    Probe(Command command) {
       this.command = command;
-      process = launch(command);
-      exit = process.onExit();
-      pumps = List.of(collect(process.stdout(), stdout), collect(process.stderr(), stderr));
-      StdinWriter writer = new StdinWriter(process.stdin());
-      writer.send(stdin);
-      writer.close();
+      pipes = new Pipes(launch(command), settings.scheduler);
     }
 
-    private Pump collect(InputStream pipe, ByteArrayOutputStream into) {
-      Pump.Sink sink =
-          (bytes, count) -> {
-            if (into.size() > MAX_OUTPUT) {
-              throw new AgentException("it printed more than " + (MAX_OUTPUT >> 20) + " MiB");
-            }
-            into.write(bytes, 0, count);
-          };
-      Pump pump = new Pump();
-      pump.start("probe", pipe, sink, failure::complete);
-      return pump;
+    void start(String stdin) {
+      pipes.start(into(stdout), into(stderr), failure::complete);
+      if (!stdin.isEmpty()) {
+        pipes.stdin().send(stdin);
+      }
+      pipes.stdin().close();
+    }
+
+    private static Pump.Sink into(ByteArrayOutputStream output) {
+      return (bytes, count) -> {
+        if (output.size() > MAX_OUTPUT) {
+          throw new AgentException("it printed more than " + (MAX_OUTPUT >> 20) + " MiB");
+        }
+        output.write(bytes, 0, count);
+      };
     }
 
     void end() {
-      Cleanup cleanup = process.stop(STOP_GRACE);
-      Pump.drain(process, cleanup, pumps);
-      weakestOfProbes = weakest(cleanup);
+      Cleanup cleanup = pipes.close(STOP_GRACE);
+      survivors.add(pipes, cleanup);
+      weakest = Survivors.weaker(weakest, cleanup);
     }
 
     Output output() {
@@ -209,9 +231,9 @@ public final class AgentProbes extends FileProbes {
         throw new AgentException("Could not read " + command + ": " + failure.join().getMessage());
       }
       return new Output(
-          exit.getNow(ExitStatus.unknown()),
+          pipes.exit().getNow(ExitStatus.unknown()),
           Text.withoutEscapes(Text.withoutBom(stdout.toString(UTF_8))),
-          settings.redactor().apply(Text.withoutEscapes(stderr.toString(UTF_8))));
+          secrets.mask(Text.withoutEscapes(stderr.toString(UTF_8))));
     }
   }
 }

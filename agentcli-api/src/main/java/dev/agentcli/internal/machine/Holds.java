@@ -4,24 +4,37 @@ import dev.agentcli.BusyException;
 import dev.agentcli.Cleanup;
 import dev.agentcli.Hold;
 import dev.agentcli.Session;
-import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.PathText;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Who holds which session and directory in this JVM. */
 public final class Holds {
-  private static final Duration POLL = Duration.ofMillis(25);
   private static final Duration RECHECK = Duration.ofSeconds(1);
   // Its lock guards every claim's fields too.
   private static final Set<Claim> HELD = new LinkedHashSet<>();
+  private static final Set<Claim> WAITING = new LinkedHashSet<>();
 
   private Holds() {}
+
+  /** Grants each waiter that no holder, and nobody who came before it, is in the way of. */
+  private static void grant() {
+    for (Claim waiter : List.copyOf(WAITING)) {
+      if (waiter.obstacle().isEmpty()) {
+        WAITING.remove(waiter);
+        HELD.add(waiter);
+        waiter.granted.complete(null);
+      }
+    }
+  }
 
   public static List<Hold> all() {
     snapshot().forEach(Claim::recheck);
@@ -40,45 +53,53 @@ public final class Holds {
     private volatile Optional<Session> session = Optional.empty();
     private volatile Optional<Cleanup> cleanup = Optional.empty();
     private volatile @Nullable Supplier<Cleanup> cleanUpAgain;
+    private final CompletableFuture<Void> granted = new CompletableFuture<>();
+    private final String machine;
+    private boolean waits;
     private boolean released;
+
+    public Claim(String machine) {
+      this.machine = machine;
+    }
 
     /**
      * Takes the directories and the session together or not at all, so that waiters cannot
      * deadlock.
      */
     public void acquire(
-        List<Path> directories, Optional<Session> session, Duration wait, Probes probes) {
+        List<Path> directories, Optional<Session> session, Duration wait, AgentProbes probes) {
+      if (directories.isEmpty() && session.isEmpty()) {
+        return;
+      }
       this.directories = directories;
       this.session = session;
-      long start = System.nanoTime();
-      long nextRecheck = start;
-      for (Claim holder = tryAcquire(); holder != null; holder = tryAcquire()) {
-        if (System.nanoTime() - nextRecheck >= 0) {
-          if (holder.recheck()) {
-            continue;
-          }
-          nextRecheck = System.nanoTime() + RECHECK.toNanos();
+      synchronized (HELD) {
+        waits = !wait.isZero();
+        WAITING.add(this);
+        grant();
+      }
+      Duration left = wait;
+      for (Optional<Claim> other = obstacle(); other.isPresent(); other = obstacle()) {
+        if (other.get().recheck()) {
+          continue;
+        } else if (left.isZero()) {
+          throw new BusyException(refusal(other.get()));
         }
-        if (System.nanoTime() - start >= wait.toNanos()) {
-          throw new BusyException(refusal(holder));
-        }
-        probes.pause(POLL);
+        Duration slice = left.compareTo(RECHECK) < 0 ? left : RECHECK;
+        probes.await(granted, slice);
+        left = left.minus(slice);
       }
     }
 
-    /** Returns the claim that is in the way, if there is one. */
-    private @Nullable Claim tryAcquire() {
-      if (directories.isEmpty() && session.isEmpty()) {
-        return null;
-      }
+    /** The holder or the earlier waiter that is in the way, while this one waits. */
+    private Optional<Claim> obstacle() {
       synchronized (HELD) {
-        for (Claim other : HELD) {
-          if (sharesSession(other) || sharedDirectory(other).isPresent()) {
-            return other;
-          }
-        }
-        HELD.add(this);
-        return null;
+        return Stream.concat(
+                HELD.stream(),
+                WAITING.stream().takeWhile(other -> other != this).filter(other -> other.waits))
+            .filter(other -> WAITING.contains(this) && machine.equals(other.machine))
+            .filter(other -> sharesSession(other) || sharedDirectory(other).isPresent())
+            .findFirst();
       }
     }
 
@@ -101,7 +122,9 @@ public final class Holds {
 
     private String refusal(Claim holder) {
       String what =
-          sharedDirectory(holder).map(path -> "The directory " + path).orElse("The session");
+          sharedDirectory(holder)
+              .map(path -> "The directory " + PathText.of(path))
+              .orElse("The session");
       return holder
           .cleanup
           .map(
@@ -125,12 +148,15 @@ public final class Holds {
 
     /** Releases all, or keeps the directories from others while processes may still write there. */
     public void end(Cleanup cleanup, Supplier<Cleanup> cleanUpAgain) {
-      if (cleanup.isClean() || directories.isEmpty()) {
-        release();
-      } else {
-        session = Optional.empty();
-        this.cleanup = Optional.of(cleanup);
-        this.cleanUpAgain = cleanUpAgain;
+      synchronized (HELD) {
+        if (cleanup.isClean() || directories.isEmpty() || !HELD.contains(this)) {
+          release();
+        } else {
+          session = Optional.empty();
+          this.cleanup = Optional.of(cleanup);
+          this.cleanUpAgain = cleanUpAgain;
+          grant();
+        }
       }
     }
 
@@ -165,6 +191,8 @@ public final class Holds {
       synchronized (HELD) {
         released = true;
         HELD.remove(this);
+        WAITING.remove(this);
+        grant();
       }
     }
 

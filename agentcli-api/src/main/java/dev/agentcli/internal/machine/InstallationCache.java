@@ -9,20 +9,17 @@ import dev.agentcli.Model;
 import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.SignIn;
-import dev.agentcli.internal.concurrent.Threads;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.config.VersionManagers;
+import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Installation;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.Verdict;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +29,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,8 +39,8 @@ import org.slf4j.LoggerFactory;
 public final class InstallationCache {
   private static final Logger LOG = LoggerFactory.getLogger(InstallationCache.class);
 
-  private record Key(
-      Path executable, Path realPath, long size, FileTime modified, @Nullable Object fileKey) {}
+  /** The entry is empty if a launcher of the host's own found the program elsewhere. */
+  private record Key(String machine, Path executable, Optional<Machine.Entry> entry) {}
 
   private record Cached(Key key, Installation installation) {}
 
@@ -53,23 +51,41 @@ public final class InstallationCache {
 
   private volatile @Nullable Cached cached;
 
-  public AgentProbes probes(Settings settings, CompletableFuture<Verdict> stop) {
-    return new AgentProbes(settings, passedChecks, stop);
+  public AgentProbes probes(
+      Settings settings, Secrets secrets, Survivors survivors, CompletableFuture<Verdict> stop) {
+    return new AgentProbes(settings, passedChecks, secrets, survivors, stop, Optional.empty());
   }
 
-  public void check(Settings settings) {
-    Probes probes = probes(settings, new CompletableFuture<>());
-    Installation installation = installation(settings, settings.neededCapabilities(), probes);
-    if (settings.directory != null) {
-      settings.engine.plan(
-          new TurnRequest(settings, Prompt.of("check"), null, false), installation, probes);
+  /** Does work outside any turn. */
+  private <T> T probing(Settings settings, Function<Probes, T> work) {
+    Secrets secrets = settings.secrets(List.of());
+    try {
+      return work.apply(probes(settings, secrets, new Survivors(), new CompletableFuture<>()));
+    } catch (AgentException e) {
+      throw secrets.mask(e);
     }
   }
 
+  public void check(Settings settings) {
+    probing(
+        settings,
+        probes -> {
+          Installation installation = installation(settings, settings.neededCapabilities(), probes);
+          if (settings.directory != null) {
+            settings.engine.plan(
+                new TurnRequest(settings, Prompt.of("check"), null, false), installation, probes);
+          }
+          return installation;
+        });
+  }
+
   public List<Model> models(Settings settings) {
-    Probes probes = probes(settings, new CompletableFuture<>());
-    Installation installation = installation(settings, Set.of(Capability.MODEL_LIST), probes);
-    return List.copyOf(settings.engine.models(installation, probes));
+    return probing(
+        settings,
+        probes ->
+            List.copyOf(
+                settings.engine.models(
+                    installation(settings, Set.of(Capability.MODEL_LIST), probes), probes)));
   }
 
   public EngineStatus status(Settings settings) {
@@ -79,12 +95,12 @@ public final class InstallationCache {
     SignIn signIn = SignIn.UNKNOWN;
     Optional<String> problem = Optional.empty();
     if (lookup.executable().isPresent()) {
-      Probes probes = probes(settings, new CompletableFuture<>());
       try {
-        Installation installation = inspect(settings, lookup.executable().get(), probes);
+        Installation installation =
+            probing(settings, probes -> inspect(settings, lookup.executable().get(), probes));
         version = installation.version();
         capabilities = installation.capabilities();
-        signIn = settings.engine.signIn(installation, probes);
+        signIn = probing(settings, probes -> settings.engine.signIn(installation, probes));
       } catch (AgentException e) {
         problem = Optional.of(String.valueOf(e.getMessage()));
       }
@@ -135,13 +151,18 @@ public final class InstallationCache {
     Path given = settings.executable;
     if (given != null) {
       return new ProcessLauncher.Lookup(
-          Optional.of(given).filter(Files::isRegularFile), List.of(given));
+          settings
+              .machine()
+              .entry(given)
+              .filter(entry -> entry.kind() == Machine.Kind.FILE)
+              .map(entry -> given),
+          List.of(given));
     }
     Descriptor engine = settings.engine.descriptor();
     ProcessLauncher.Lookup lookup =
         settings.launcher.find(
-            engine.executableNames(), engine.installPlaces(), settings.environment.resolve());
-    VersionManagers managers = new VersionManagers(settings.launcher.machine());
+            engine.executableNames(), engine.installPlaces(), settings.variables());
+    VersionManagers managers = new VersionManagers(settings.machine());
     return new ProcessLauncher.Lookup(lookup.executable().map(managers::target), lookup.searched());
   }
 
@@ -161,7 +182,7 @@ public final class InstallationCache {
   }
 
   private Installation inspect(Settings settings, Path executable, Probes probes) {
-    Key key = key(executable);
+    Key key = new Key(settings.machine().id(), executable, settings.machine().entry(executable));
     while (!inspecting.tryLock()) {
       probes.pause(Duration.ofMillis(2));
     }
@@ -170,7 +191,8 @@ public final class InstallationCache {
       if (known == null || !known.key.equals(key)) {
         if (FIRST_IN_JVM.getAndSet(false)) {
           // Jackson takes as long to load as a CLI does to print its help, so both happen at once.
-          Threads.start("warm-up", () -> Json.parse(Json.object("a", List.of(1)).toString()));
+          settings.scheduler.tryStart(
+              "warm-up", () -> Json.parse(Json.object("a", List.of(1)).toString()));
         }
         known = new Cached(key, settings.engine.inspect(executable, probes));
         cached = known;
@@ -183,17 +205,6 @@ public final class InstallationCache {
       return known.installation;
     } finally {
       inspecting.unlock();
-    }
-  }
-
-  private static Key key(Path executable) {
-    try {
-      Path real = executable.toRealPath();
-      BasicFileAttributes file = Files.readAttributes(real, BasicFileAttributes.class);
-      return new Key(executable, real, file.size(), file.lastModifiedTime(), file.fileKey());
-    } catch (IOException e) {
-      // A launcher of the host's own may have found it on another machine.
-      return new Key(executable, executable, -1, FileTime.fromMillis(0), null);
     }
   }
 }

@@ -7,4 +7,4 @@ import dev.agentcli.internal.machine.InstallationCache;
 
 /** An agent's settings, and what it remembers between turns. */
 public record AgentState(
-    Agent agent, Settings settings, InstallationCache inspector, Grants grants) {}
+    Agent agent, Settings settings, InstallationCache installations, Grants grants) {}

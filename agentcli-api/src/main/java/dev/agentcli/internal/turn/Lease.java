@@ -3,101 +3,90 @@ package dev.agentcli.internal.turn;
 import dev.agentcli.AgentException;
 import dev.agentcli.BusyException;
 import dev.agentcli.Cleanup;
+import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
+import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.internal.machine.AgentProbes;
 import dev.agentcli.internal.machine.Holds;
+import dev.agentcli.internal.machine.Survivors;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.RunningProcess;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Iterator;
-import java.util.List;
+import dev.agentcli.spi.Verdict;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Where a single turn or a whole conversation runs: its hold, its process, and their evidence. */
-public final class Lease {
-  final Holds.Claim hold = new Holds.Claim();
-  private final AgentState agent;
-  private final List<RunningProcess> survivors = new ArrayList<>();
-  private Cleanup evidence = Cleanup.confirmed();
-  private volatile @Nullable CliProcess dialogue;
+/** What a single turn or a whole conversation owns: its hold, its process, and their evidence. */
+final class Lease {
+  final AgentState agent;
+  final Settings settings;
+  final Secrets secrets;
+  final Holds.Claim hold;
+  final Survivors survivors = new Survivors();
+  private volatile @Nullable CliProcess process;
 
-  Lease(AgentState agent) {
+  Lease(AgentState agent, TurnRequest request) {
     this.agent = agent;
+    settings = agent.settings();
+    secrets = settings.secrets(request.roots());
+    hold = new Holds.Claim(settings.machine().id());
   }
 
-  public static Cleanup weaker(Cleanup one, Cleanup other) {
-    return other.evidence().compareTo(one.evidence()) > 0 ? other : one;
+  /** Probes that end when the future completes, and whose leftovers count as this lease's. */
+  AgentProbes probes(CompletableFuture<Verdict> stop) {
+    return agent.installations().probes(settings, secrets, survivors, stop);
+  }
+
+  void acquire(TurnRequest request, AgentProbes probes) {
+    hold.acquire(request.writableDirectories(), request.resumed(), settings.busyWait, probes);
   }
 
   /** The last process, which may have ended. */
-  Optional<CliProcess> dialogue() {
-    return Optional.ofNullable(dialogue);
+  Optional<CliProcess> process() {
+    return Optional.ofNullable(process);
   }
 
   /** Ends the process, if one runs, and waits for its clean-up. */
   void stopProcess() {
-    dialogue().ifPresent(CliProcess::close);
-    dialogue = null;
+    process().ifPresent(CliProcess::close);
+    process = null;
   }
 
-  /** Starts a process. The caller starts the dialogue. */
+  /** Starts a process, with its first turn or ahead of it. */
   CliProcess launch(
-      Launch.Start plan, Installation installation, TurnRequest request, AgentProbes probes) {
-    Cleanup earlier = cleanUpAgain();
+      Launch.Start plan,
+      Installation installation,
+      TurnRequest request,
+      @Nullable Attempt first,
+      AgentProbes probes) {
+    Cleanup earlier = survivors.stopAgain();
     if (!earlier.isClean() && !request.writableDirectories().isEmpty()) {
       throw new BusyException(
-          "An earlier turn of this conversation left processes that may still write ("
-              + earlier
-              + "). End them first");
+          "An earlier turn or probe left processes that may still write (%s). End them first"
+              .formatted(earlier));
     }
-    RunningProcess process;
+    RunningProcess running;
     try {
-      process = probes.launch(plan.command());
+      running = probes.launch(plan.command());
     } catch (AgentException e) {
-      agent.inspector().forget();
+      agent.installations().forget();
       throw e;
     }
     CliProcess started =
-        new CliProcess(
-            agent,
-            plan,
-            installation.version(),
-            process,
-            request,
-            cleanup -> stopped(process, cleanup));
-    dialogue = started;
+        new CliProcess(this, plan, installation.version(), running, request, first);
+    process = started;
+    started.start();
     return started;
   }
 
-  private synchronized void stopped(RunningProcess process, Cleanup cleanup) {
-    evidence = weaker(evidence, cleanup);
-    if (!cleanup.isClean()) {
-      survivors.add(process);
-    }
-  }
-
-  synchronized void add(Cleanup ofProbes) {
-    evidence = weaker(evidence, ofProbes);
-  }
-
-  private synchronized Cleanup cleanUpAgain() {
-    Cleanup weakest = Cleanup.confirmed();
-    for (Iterator<RunningProcess> left = survivors.iterator(); left.hasNext(); ) {
-      Cleanup now = left.next().stop(Duration.ZERO);
-      weakest = weaker(weakest, now);
-      if (now.isClean()) {
-        left.remove();
-      }
-    }
-    return weakest;
-  }
-
-  /** Gives up the hold, as far as the evidence allows, and returns that evidence. */
-  synchronized Cleanup leave() {
-    hold.end(survivors.isEmpty() ? Cleanup.confirmed() : evidence, this::cleanUpAgain);
-    return evidence;
+  /**
+   * Ends the process, gives up the hold as far as the evidence allows, and returns that evidence.
+   */
+  Cleanup release() {
+    stopProcess();
+    hold.end(
+        survivors.isEmpty() ? Cleanup.confirmed() : survivors.evidence(), survivors::stopAgain);
+    return survivors.evidence();
   }
 }

@@ -2,6 +2,7 @@ package dev.agentcli.internal.turn;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentcli.AgentException;
 import dev.agentcli.BusyException;
 import dev.agentcli.Cleanup;
 import dev.agentcli.Conversation;
@@ -12,6 +13,7 @@ import dev.agentcli.Session;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TypedTurn;
+import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.event.TurnLog;
@@ -19,17 +21,20 @@ import dev.agentcli.internal.machine.AgentProbes;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Verdict;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The turns of one session on one seat. */
+/** The turns of one session under one lease. */
 public final class OpenConversation implements Conversation {
   private final AgentState agent;
-  private final Lease seat;
-  private final RunningTurn.Place place;
+  private final Settings settings;
+  private final List<Path> directories;
+  private final Lease lease;
   private final CompletableFuture<Cleanup> cleanup = new CompletableFuture<>();
 
   /** Completes with the reason to stop opening, if the conversation is closed meanwhile. */
@@ -46,70 +51,84 @@ public final class OpenConversation implements Conversation {
 
   private boolean closed;
 
-  private OpenConversation(AgentState agent, @Nullable Session session) {
+  private final Scheduler.Timer reserved;
+
+  private OpenConversation(AgentState agent, TurnRequest ahead, @Nullable Session session) {
     this.agent = agent;
     this.session = session;
     established = session != null;
-    seat = new Lease(agent);
-    place = new RunningTurn.Place(seat, this::turnEnded);
+    // By their real paths, so that a link which is moved later cannot lead a turn out of the hold.
+    settings = agent.settings().copy();
+    settings.directory = ahead.directory();
+    settings.extraDirectories = ahead.extraDirectories();
+    directories = ahead.roots();
+    lease = new Lease(agent, ahead);
+    reserved = settings.scheduler.reserve();
   }
 
   public static Conversation open(AgentState agent, @Nullable Session session) {
-    OpenConversation conversation = new OpenConversation(agent, session);
-    agent.settings().group.add(conversation);
+    TurnRequest ahead = TurnRequest.aheadOfConversation(agent.settings(), session);
+    OpenConversation conversation = new OpenConversation(agent, ahead, session);
+    boolean ready = false;
     try {
-      conversation.warmUp();
-    } catch (RuntimeException | Error e) {
+      agent.settings().group.add(conversation);
+      conversation.warmUp(ahead);
+      ready = true;
+      return conversation;
+    } catch (AgentException e) {
+      throw conversation.lease.secrets.mask(e);
+    } finally {
       conversation.opened.complete(null);
-      conversation.close();
-      throw e;
+      if (!ready) {
+        conversation.close();
+      }
     }
-    conversation.opened.complete(null);
-    return conversation;
   }
 
-  private void warmUp() {
-    Settings settings = agent.settings();
-    TurnRequest request =
-        new TurnRequest(settings, inSession(Prompt.of("none")), null, true).withoutPrompt();
-    AgentProbes probes = agent.inspector().probes(settings, stopOpening);
-    seat.hold.acquire(request.writableDirectories(), request.resumed(), settings.busyWait, probes);
-    Installation installation = agent.inspector().installation(settings, request.needs(), probes);
+  private void warmUp(TurnRequest request) {
+    AgentProbes probes = lease.probes(stopOpening);
+    lease.acquire(request, probes);
+    Installation installation =
+        agent.installations().installation(settings, request.needs(), probes);
     // A plan that fails is left to the first turn, which can report it.
     if (settings.engine.plan(request, installation, probes) instanceof Launch.Start plan
         && plan.protocol().accepts(request, probes)) {
-      seat.launch(plan, installation, request, probes).start(null);
+      lease.launch(plan, installation, request, null, probes);
     }
-    seat.add(probes.weakest(Cleanup.confirmed()));
   }
 
-  private synchronized Prompt inSession(Prompt prompt) {
+  private synchronized TurnRequest request(Prompt prompt, @Nullable Class<?> answer) {
     if (prompt.session().isPresent()) {
       throw new RequestRefusedException(
           "A conversation has its own session. To go on in another, use agent.open(session)");
     }
-    return session == null ? prompt : prompt.resuming(session);
+    TurnRequest request =
+        new TurnRequest(
+            settings, session == null ? prompt : prompt.resuming(session), answer, true);
+    if (!request.roots().equals(directories)) {
+      throw new RequestRefusedException(
+          "A directory of the conversation has been replaced by a link. Open another with its session");
+    }
+    return request;
   }
 
   @Override
   public Turn start(Prompt prompt) {
-    return begin(() -> new RunningTurn(agent, inSession(prompt), null, null, place));
+    return begin(shared -> new RunningTurn(agent, request(prompt, null), null, shared));
   }
 
   @Override
   public Turn start(Prompt prompt, Consumer<? super Event> listener) {
-    return begin(
-        () ->
-            new RunningTurn(
-                agent, inSession(prompt), null, requireNonNull(listener, "listener"), place));
+    requireNonNull(listener, "listener");
+    return begin(shared -> new RunningTurn(agent, request(prompt, null), listener, shared));
   }
 
   @Override
   public <T> TypedTurn<T> start(Prompt prompt, Class<T> answer) {
-    return begin(() -> new RunningTurn.Typed<>(agent, inSession(prompt), answer, place));
+    return begin(shared -> new RunningTurn.Typed<>(agent, request(prompt, answer), shared));
   }
 
-  private <R extends RunningTurn> R begin(Supplier<R> factory) {
+  private <R extends RunningTurn> R begin(Function<RunningTurn.Shared, R> factory) {
     R turn;
     synchronized (this) {
       if (closed) {
@@ -119,12 +138,12 @@ public final class OpenConversation implements Conversation {
         throw new BusyException(
             "The conversation's previous turn is still running. Wait for its result, or cancel it");
       }
-      turn = factory.get();
+      turn = factory.apply(new RunningTurn.Shared(lease, this::turnEnded));
       running = turn;
     }
     try {
       return RunningTurn.begin(turn);
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       synchronized (this) {
         running = null;
       }
@@ -165,8 +184,8 @@ public final class OpenConversation implements Conversation {
     if (turn != null) {
       turn.close();
     }
-    seat.stopProcess();
-    cleanup.complete(seat.leave());
+    cleanup.complete(lease.release());
+    reserved.cancel();
     agent.settings().group.remove(this);
   }
 }

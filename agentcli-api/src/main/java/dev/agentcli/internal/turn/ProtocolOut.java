@@ -1,11 +1,14 @@
 package dev.agentcli.internal.turn;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentcli.Denial;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
 import dev.agentcli.internal.event.TextLog;
+import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Verdict;
@@ -16,17 +19,24 @@ import java.util.OptionalInt;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** A protocol's view of its turn's log and of its process. */
-record ProtocolOut(Attempt turn, CliProcess dialogue, Optional<String> parent) implements Out {
+/**
+ * A protocol's view of its turn's log and of its process.
+ *
+ * @param turn null between turns
+ */
+record ProtocolOut(
+    ProtocolDriver driver, TurnLog log, @Nullable Attempt turn, Optional<String> parent)
+    implements Out {
   @Override
   public void session(String id) {
     if (id.isEmpty()) {
       return;
     }
     try {
-      if (turn.log.session(id)) {
-        dialogue.named(id);
+      if (log.session(id)) {
+        driver.sessionId = id;
       } else {
         abort(
             Failure.of(
@@ -41,159 +51,172 @@ record ProtocolOut(Attempt turn, CliProcess dialogue, Optional<String> parent) i
   @Override
   public void model(String id) {
     if (!id.isEmpty()) {
-      turn.log.model(id);
-      dialogue.answersWith(id);
+      log.model(id);
+      driver.model = id;
     }
   }
 
   @Override
   public void message(String text) {
-    turn.log.text().whole(new TextLog.Source(false, parent), text);
+    log.text().whole(new TextLog.Source(false, parent), text);
   }
 
   @Override
   public void reasoning(String text) {
-    turn.log.text().whole(new TextLog.Source(true, parent), text);
+    log.text().whole(new TextLog.Source(true, parent), text);
   }
 
   @Override
   public void textDelta(String text) {
-    turn.log.text().delta(new TextLog.Source(false, parent), text);
+    log.text().delta(new TextLog.Source(false, parent), text);
   }
 
   @Override
   public void reasoningDelta(String text) {
-    turn.log.text().delta(new TextLog.Source(true, parent), text);
+    log.text().delta(new TextLog.Source(true, parent), text);
   }
 
   @Override
   public void discardDeltas() {
-    turn.log.text().discard();
+    log.text().discard();
   }
 
   @Override
   public void ask(String id, ToolCall call, String diff, String reason) {
-    turn.approvals.ask(id, call, diff, reason);
+    driver.approvals.ask(log.request(), id, call, diff, reason);
   }
 
   @Override
   public void withdraw(String id) {
-    turn.approvals.withdraw(id);
+    driver.hostCalls.withdraw(id);
   }
 
   @Override
   public void toolStarted(ToolCall call) {
-    emit(new Event.ToolStarted(call, parent, turn.log.raw()));
+    emit(new Event.ToolStarted(call, parent, log.raw()));
   }
 
   @Override
   public void toolFinished(
       String id, Event.ToolFinished.Status status, String output, OptionalInt exitCode) {
-    turn.log.finishTool(id, status, output, exitCode, parent);
+    log.finishTool(id, status, output, exitCode, parent);
   }
 
   @Override
   public void fileChanged(String path, Event.FileChanged.Change change) {
-    emit(new Event.FileChanged(path, change, parent, turn.log.raw()));
+    emit(new Event.FileChanged(path, change, parent, log.raw()));
   }
 
   @Override
   public void plan(List<Event.Plan.Step> steps) {
-    emit(new Event.Plan(steps, parent, turn.log.raw()));
+    emit(new Event.Plan(steps, parent, log.raw()));
   }
 
   @Override
   public void usage(Usage usage) {
     if (usage.hasFigures()) {
-      emit(new Event.UsageUpdated(usage, turn.log.raw()));
+      emit(new Event.UsageUpdated(usage, log.raw()));
     }
   }
 
   @Override
+  public void unpriced() {
+    log.unpriced();
+  }
+
+  @Override
   public void sessionUsage(Usage totals) {
-    turn.log.sessionUsage(totals);
+    log.sessionUsage(totals);
   }
 
   @Override
   public void denied(Denial denial) {
-    turn.log.denied(denial);
+    log.denied(denial);
   }
 
   @Override
   public void retry(String reason, Optional<Duration> delay) {
     discardDeltas();
-    emit(new Event.Retry(dialogue.redact(reason), delay, turn.log.raw()));
+    emit(new Event.Retry(reason, delay, log.raw()));
   }
 
   @Override
   public void warning(String message) {
-    turn.log.warn(dialogue.redact(message));
+    log.warn(message);
   }
 
   @Override
   public void unknown() {
-    dialogue.unknown = true;
-    emit(new Event.Unknown(turn.log.raw()));
+    emit(new Event.Unknown(log.raw()));
   }
 
   @Override
   public void emit(Event event) {
-    turn.log.emit(event);
+    log.emit(event);
   }
 
   @Override
   public Out within(String toolCallId) {
-    return toolCallId.isEmpty() ? this : new ProtocolOut(turn, dialogue, Optional.of(toolCallId));
+    return toolCallId.isEmpty()
+        ? this
+        : new ProtocolOut(driver, log, turn, Optional.of(toolCallId));
   }
 
   @Override
   public void send(String text) {
-    dialogue.stdin().send(text);
+    driver.pipes.stdin().send(text);
   }
 
   @Override
   public void closeStdin() {
-    dialogue.stdin().close();
+    driver.pipes.stdin().close();
   }
 
   @Override
   public void retry(Failure cause, Optional<Duration> delay) {
     retry(cause.message(), delay);
-    dialogue.retrying(turn, cause);
+    driver.credentials.retrying(cause, driver.protocol, this);
   }
 
   @Override
   public void after(Duration delay, Consumer<Out> callback) {
-    dialogue.after(delay, callback);
+    driver.after(delay, callback);
   }
 
   @Override
   public <T> void probe(Function<Probes, T> work, BiConsumer<T, Out> callback) {
-    dialogue.probe(work, callback);
+    driver.probe(work, callback);
   }
 
   @Override
   public void wakeAfter(Duration delay) {
-    dialogue.wakeAfter(delay);
+    after(delay, driver.protocol::wake);
   }
 
   @Override
   public void expectExit(boolean expected) {
-    dialogue.expectExit(turn, expected);
+    driver.credentials.clear();
+    driver.process.handle(new Input.ExpectExit(expected));
   }
 
   @Override
   public void finish(Verdict verdict) {
-    dialogue.finish(turn, verdict);
+    // A late or repeated ending is no turn's.
+    if (turn != null) {
+      turn.finished = requireNonNull(verdict, "verdict");
+      driver.credentials.clear();
+      driver.process.handle(new Input.Finish());
+    }
   }
 
   @Override
   public void completed() {
-    finish(Verdict.completed(turn.log.text().lastMessage()));
+    log.text().endMessage();
+    finish(Verdict.completed(log.text().lastMessage()));
   }
 
   @Override
   public void abort(Failure failure) {
-    dialogue.abort(turn, new Verdict.Failed(failure));
+    driver.process.handle(new Input.Abort(new Verdict.Failed(failure)));
   }
 }

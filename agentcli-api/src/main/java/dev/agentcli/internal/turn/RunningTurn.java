@@ -1,5 +1,6 @@
 package dev.agentcli.internal.turn;
 
+import dev.agentcli.AgentException;
 import dev.agentcli.Cleanup;
 import dev.agentcli.Event;
 import dev.agentcli.ExitStatus;
@@ -11,14 +12,13 @@ import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TypedResult;
 import dev.agentcli.TypedTurn;
-import dev.agentcli.internal.answer.AnswerSchema;
-import dev.agentcli.internal.concurrent.Alarm;
-import dev.agentcli.internal.concurrent.Threads;
+import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
-import dev.agentcli.internal.event.ResultFuture;
+import dev.agentcli.internal.event.Delivery;
 import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.internal.machine.AgentProbes;
+import dev.agentcli.internal.machine.Survivors;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Verdict;
@@ -26,7 +26,6 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -34,62 +33,59 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One turn from its request to its result: the hold, the launch, the deadline and cancellation. */
+/**
+ * One turn: admit, plan, run, judge, release, deliver. The last two happen whatever is thrown. One
+ * thread at a time does these steps: the caller's, and then the one that ends each attempt.
+ */
 public class RunningTurn implements Turn {
-  /** What a conversation gives its turn. A single turn has a seat of its own, and leaves it. */
-  record Place(Lease seat, BiConsumer<TurnResult, TurnLog> onResult) {}
+  /** What a conversation gives its turn. A single turn has a lease of its own, and releases it. */
+  record Shared(Lease lease, BiConsumer<TurnResult, TurnLog> onResult) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(RunningTurn.class);
   private static final int MAX_STARTS = 6;
   private static final Set<Failure.Kind> CUT_SHORT =
       Set.of(Failure.Kind.INCOMPLETE, Failure.Kind.CLI_ERROR, Failure.Kind.PROTOCOL);
 
-  private final long startedAt = System.nanoTime();
   private final AgentState agent;
   private final Settings settings;
   private final TurnRequest request;
-  private final Lease seat;
-  private final @Nullable Place place;
-  private final boolean typed;
+  private final Lease lease;
+  private final @Nullable Shared conversation;
   private final Delivery delivery;
   private final TurnLog log;
-  private final Alarm deadline = new Alarm();
+  private final TurnJudge judge;
+  private final AgentProbes probes;
 
   /** Completes with the host's reason to end the turn, if it has one. */
   private final CompletableFuture<Verdict> stop = new CompletableFuture<>();
 
-  private final AgentProbes probes;
-  private volatile Consumer<Verdict> interruptProcess = reason -> {};
-
-  // One thread at a time has these: the caller's, and then each clean-up thread.
-  private String version = "";
-  private String protocolName = "";
   private int starts;
 
   RunningTurn(
       AgentState agent,
-      Prompt prompt,
-      @Nullable Class<?> answer,
+      TurnRequest request,
       @Nullable Consumer<? super Event> listener,
-      @Nullable Place place) {
+      @Nullable Shared conversation) {
     this.agent = agent;
-    this.place = place;
-    settings = agent.settings();
-    typed = answer != null;
-    request = new TurnRequest(settings, prompt, answer, place != null);
-    seat = place != null ? place.seat : new Lease(agent);
-    delivery = new Delivery(agent, listener);
-    log = new TurnLog(settings.engineId(), request, delivery.events, seat.hold::addSession);
-    probes = agent.inspector().probes(settings, stop);
+    this.request = request;
+    this.conversation = conversation;
+    settings = request.settings();
+    lease = conversation != null ? conversation.lease : new Lease(agent, request);
+    delivery = new Delivery(settings, listener, this::cancel);
+    log = new TurnLog(request, delivery.sink(), lease.secrets, lease.hold::addSession);
+    judge = new TurnJudge(log, lease.secrets);
+    probes = lease.probes(stop);
   }
 
   public static Turn start(
       AgentState agent, Prompt prompt, @Nullable Consumer<? super Event> listener) {
-    return begin(new RunningTurn(agent, prompt, null, listener, null));
+    TurnRequest request = new TurnRequest(agent.settings(), prompt, null, false);
+    return begin(new RunningTurn(agent, request, listener, null));
   }
 
   public static <T> TypedTurn<T> startTyped(AgentState agent, Prompt prompt, Class<T> answer) {
-    return begin(new Typed<>(agent, prompt, answer, null));
+    return begin(
+        new Typed<>(agent, new TurnRequest(agent.settings(), prompt, answer, false), null));
   }
 
   static <R extends RunningTurn> R begin(R turn) {
@@ -97,108 +93,120 @@ public class RunningTurn implements Turn {
     return turn;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It only tidies up.
   private void begin() {
-    delivery.delivered.whenComplete((result, error) -> deadline.close());
-    delivery.published.thenRun(() -> settings.group.remove(this));
     try {
-      settings.group.add(this);
-      deadline.set(
-          settings.timeout, () -> interrupt(new Verdict.TimedOut(TurnResult.Deadline.TURN)));
-      if (place == null) {
-        seat.hold.acquire(
-            request.writableDirectories(), request.resumed(), settings.busyWait, probes);
-      }
-      launch();
+      admit();
+      run();
     } catch (AgentProbes.Stopped e) {
-      finishWithoutProcess(stop.join());
-    } catch (RuntimeException | Error e) {
-      if (place == null) {
-        seat.leave();
-      }
-      settings.group.remove(this);
-      delivery.refuse(e);
+      endWithoutProcess(stop.join());
+    } catch (AgentException e) {
+      refuse(e);
+      throw lease.secrets.mask(e);
+    } catch (Throwable e) {
+      refuse(e);
       throw e;
     }
-    delivery.start(this);
+    delivery.start(agent.agent(), this);
   }
 
-  private void launch() {
-    Installation installation = agent.inspector().installation(settings, request.needs(), probes);
-    version = installation.version();
-    probes.checkNotStopped();
-    CliProcess warm = seat.dialogue().orElse(null);
-    if (starts == 0
-        && warm != null
-        && warm.plan.protocol().accepts(request, probes)
-        && attach(warm, true)) {
-      return;
+  @SuppressWarnings("FutureReturnValueIgnored") // It only sets a timer.
+  private void admit() {
+    Scheduler scheduler = settings.scheduler;
+    delivery.afterResult(scheduler.reserve()::cancel);
+    settings.group.add(this, delivery::isDelivered);
+    delivery.afterResult(() -> settings.group.remove(this));
+    Verdict late = new Verdict.TimedOut(TurnResult.Deadline.TURN);
+    delivery.afterResult(scheduler.after(settings.timeout, () -> stop.complete(late))::cancel);
+    stop.thenRun(delivery::limitWait);
+    if (conversation == null) {
+      lease.acquire(request, probes);
     }
-    seat.stopProcess();
+  }
+
+  private void refuse(Throwable cause) {
+    try {
+      if (conversation == null) {
+        lease.release();
+      }
+    } finally {
+      delivery.refuse(cause);
+    }
+  }
+
+  /** Gives the turn to the warm process, or plans and starts another. */
+  private void run() {
+    Installation installation =
+        agent.installations().installation(settings, request.needs(), probes);
+    judge.cliVersion = installation.version();
+    probes.checkNotStopped();
+    CliProcess warm = starts == 0 ? lease.process().orElse(null) : null;
+    if (warm != null && warm.plan.protocol().accepts(request, probes)) {
+      Attempt attempt = new Attempt(log, ending -> attemptEnded(ending, true));
+      judge.cliVersion = warm.cliVersion;
+      judge.protocol = warm.plan.protocolName();
+      if (warm.begin(attempt)) {
+        passOnStop(warm, attempt);
+        return;
+      }
+      judge.cliVersion = installation.version();
+    }
+    lease.stopProcess();
     Launch launch = settings.engine.plan(request, installation, probes);
     if (launch instanceof Launch.Start plan) {
-      if (starts == 0) {
+      if (starts++ == 0) {
         plan.warnings().forEach(log::warn);
       }
-      attach(seat.launch(plan, installation, request, probes), false);
+      judge.protocol = plan.protocolName();
+      Attempt attempt = new Attempt(log, ending -> attemptEnded(ending, false));
+      passOnStop(lease.launch(plan, installation, request, attempt, probes), attempt);
     } else {
-      finishWithoutProcess(new Verdict.Failed(((Launch.Fail) launch).failure()));
+      endWithoutProcess(new Verdict.Failed(((Launch.Fail) launch).failure()));
     }
   }
 
-  private boolean attach(CliProcess dialogue, boolean warm) {
-
-    Attempt exchange =
-        dialogue.exchange(request, log, delivery.events, ending -> exchangeEnded(ending, warm));
-    version = dialogue.cliVersion;
-    protocolName = dialogue.plan.protocolName();
-    Consumer<Verdict> interrupter = reason -> dialogue.interrupt(exchange, reason);
-    interruptProcess = interrupter;
-    if (!warm) {
-      starts++;
-      dialogue.start(exchange);
-    } else if (!dialogue.next(exchange)) {
-      return false;
-    }
-    if (stop.isDone()) {
-      interrupter.accept(stop.join());
-    }
-    return true;
+  @SuppressWarnings("FutureReturnValueIgnored") // The process reports through the attempt.
+  private void passOnStop(CliProcess process, Attempt attempt) {
+    stop.thenAccept(reason -> process.handle(new Input.Interrupt(attempt, reason)));
   }
 
-  private void exchangeEnded(Attempt.Ending ending, boolean warm) {
+  private void attemptEnded(Attempt.Ending ending, boolean warm) {
     Verdict verdict = ending.verdict();
-    if (verdict instanceof Verdict.Failed failed
-        && CUT_SHORT.contains(failed.failure().kind())
-        && !settings.grouped
-        && Threads.isJvmShuttingDown()) {
-      // The launcher's shutdown hook has stopped the CLI.
-      verdict = new Verdict.Cancelled();
+    boolean falseStart = false;
+    if (verdict instanceof Verdict.FalseStart start) {
+      falseStart = starts < MAX_STARTS;
+      verdict = new Verdict.Failed(start.failure());
     }
-    // A warm process can die just before its turn, and then the prompt has reached nobody.
-    boolean wasDead =
-        warm && ending.unheard() && verdict instanceof Verdict.Failed && ending.cleanup().isClean();
-    if (verdict instanceof Verdict.FalseStart falseStart) {
-      verdict = new Verdict.Failed(falseStart.failure());
-    }
-    if (wasDead
-        || (ending.verdict() instanceof Verdict.FalseStart
-            && starts < MAX_STARTS
-            && ending.cleanup().isClean())) {
-      try {
-        startAgain(((Verdict.Failed) verdict).failure(), wasDead);
-        return;
-      } catch (AgentProbes.Stopped e) {
-        verdict = stop.join();
-      } catch (RuntimeException | Error e) {
-        log.warn("Could not start again: " + e.getMessage());
+    if (verdict instanceof Verdict.Failed failed) {
+      // A warm process can die just before its turn, and then the prompt has reached nobody.
+      boolean wasDead = warm && ending.unheard();
+      if (CUT_SHORT.contains(failed.failure().kind()) && !settings.grouped && isShuttingDown()) {
+        // The launcher's shutdown hook has stopped the CLI.
+        verdict = new Verdict.Cancelled();
+      } else if ((wasDead || falseStart) && ending.cleanup().isClean()) {
+        try {
+          startAgain(failed.failure(), wasDead);
+          return;
+        } catch (AgentProbes.Stopped e) {
+          verdict = stop.join();
+        } catch (Throwable e) {
+          log.warn("Could not start again: " + e.getMessage());
+        }
+      }
+      if (ending.records() == 0) {
+        // The CLI may have updated itself since it was inspected.
+        agent.installations().forget();
       }
     }
-    if (ending.records() == 0 && verdict instanceof Verdict.Failed) {
-      // The CLI may have updated itself since it was inspected.
-      agent.inspector().forget();
+    end(verdict, ending.status(), ending.cleanup(), ending.stderr());
+  }
+
+  private static boolean isShuttingDown() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+      return false;
+    } catch (IllegalStateException e) {
+      return true;
     }
-    finish(verdict, ending.status(), ending.cleanup(), ending.stderr());
   }
 
   private void startAgain(Failure reason, boolean atOnce) {
@@ -209,123 +217,70 @@ public class RunningTurn implements Turn {
       log.emit(new Event.Retry(reason.message(), Optional.of(delay), Json.MISSING));
       probes.pause(delay);
     }
-    delivery.events.lift(false);
-    launch();
+    run();
   }
 
-  private void finishWithoutProcess(Verdict verdict) {
-    finish(
-        verdict,
-        ExitStatus.unknown(),
-        seat.dialogue().isPresent() && place != null ? Cleanup.deferred() : Cleanup.confirmed(),
-        "");
+  private void endWithoutProcess(Verdict verdict) {
+    Cleanup cleanup = lease.process().isPresent() ? Cleanup.deferred() : Cleanup.confirmed();
+    end(verdict, ExitStatus.unknown(), cleanup, "");
   }
 
-  private void finish(Verdict verdict, ExitStatus status, Cleanup cleanup, String stderr) {
-    seat.add(probes.weakest(Cleanup.confirmed()));
-    AnswerSchema.Answer answer = null;
-    Verdict judged = verdict;
-    if (verdict instanceof Verdict.Completed completed && request.answer().isPresent()) {
-      try {
-        answer = request.answer().get().read(completed.text());
-      } catch (AnswerSchema.Invalid e) {
-        judged = Verdict.failed(Failure.Kind.INVALID_OUTPUT, String.valueOf(e.getMessage()));
+  private void end(Verdict verdict, ExitStatus status, Cleanup ofProcess, String stderr) {
+    Cleanup cleanup =
+        conversation == null ? lease.release() : Survivors.weaker(ofProcess, probes.evidence());
+    TurnResult result = judge.result(verdict, status, cleanup, stderr);
+    try {
+      if (conversation != null) {
+        conversation.onResult.accept(result, log);
       }
-    }
-    if (judged instanceof Verdict.Failed failed) {
-      Failure failure = failed.failure();
-      judged =
-          new Verdict.Failed(
-              new Failure(
-                  failure.kind(),
-                  settings.redactor().apply(failure.message()),
-                  failure.retryable(),
-                  failure.retryAfter(),
-                  stderr));
-    }
-    TurnResult.Builder builder =
-        log.close(judged)
-            .exitStatus(status)
-            .cleanup(place == null ? seat.leave() : probes.weakest(cleanup))
-            .cliVersion(version)
-            .protocol(protocolName)
-            .duration(Duration.ofNanos(System.nanoTime() - startedAt));
-    if (verdict instanceof Verdict.Completed completed) {
-      builder.text(completed.text());
-    }
-    if (answer != null) {
-      builder.json(answer.json());
-    }
-    TurnResult result =
-        typed ? builder.build(answer == null ? null : answer.value()) : builder.build();
-    LOG.debug(
-        "A {} turn ended as {} after {}, clean-up {}",
-        settings.engineId(),
-        result.outcome(),
-        result.duration(),
-        result.cleanup());
-    if (place != null) {
-      place.onResult.accept(result, log);
-    }
-    delivery.end(result);
-  }
-
-  boolean hasResult() {
-    return delivery.delivered.isDone();
-  }
-
-  private void interrupt(Verdict reason) {
-    if (stop.complete(reason)) {
-      delivery.losePatience();
-      if (!delivery.ended.isDone()) {
-        interruptProcess.accept(reason);
-      }
+      LOG.debug(
+          "A {} turn ended as {} after {}, clean-up {}",
+          settings.engineId(),
+          result.outcome(),
+          result.duration(),
+          result.cleanup());
+    } finally {
+      delivery.end(result);
     }
   }
 
   @Override
   public Iterable<Event> events() {
-    return () -> delivery.iterator(this::cancel);
+    return delivery::iterator;
   }
 
   @Override
   public TurnResult result() {
-    try {
-      return delivery.await(this::cancel).join();
-    } catch (CompletionException e) {
-      if (e.getCause() instanceof Error error) {
-        throw error;
-      }
-      throw e.getCause() instanceof RuntimeException thrown ? thrown : e;
-    }
+    return delivery.result();
   }
 
   @Override
   public CompletableFuture<TurnResult> future() {
-    return ResultFuture.of(delivery.delivered, delivery.events, this::cancel);
+    return delivery.future();
   }
 
   @Override
   public Optional<Session> session() {
-    return delivery.ended.isDone() ? delivery.ended.join().session() : log.session();
+    return delivery.ending().map(TurnResult::session).orElseGet(log::session);
   }
 
   @Override
   public void cancel() {
-    interrupt(new Verdict.Cancelled());
+    if (!delivery.isDelivered()) {
+      stop.complete(new Verdict.Cancelled());
+    }
   }
 
   @Override
-  @SuppressWarnings("FutureReturnValueIgnored") // Only the wait matters here.
   public void close() {
     cancel();
-    delivery.await(this::cancel);
+    delivery.await();
   }
 
   /** A turn whose result has a value. */
   static final class Typed<T> extends RunningTurn implements TypedTurn<T> {
-    Typed(AgentState agent, Prompt prompt, Class<T> answer, @Nullable Place place) {
-      super(agent, prompt, answer, null, place);
+    Typed(AgentState agent, TurnRequest request, @Nullable Shared conversation) {
+      super(agent, request, null, conversation);
     }
 
     @Override

@@ -48,13 +48,13 @@ public final class FramerFuzzer {
     @Override
     public void line(byte[] bytes, int offset, int length) {
       seen.add(new String(bytes, offset, length, ISO_8859_1));
-      new RecordReader(this).line(bytes, offset, length);
+      new RecordReader(new Secrets(""), this).line(bytes, offset, length);
     }
 
     @Override
     public void oversized(byte[] start, long length) {
       seen.add(length + new String(start, ISO_8859_1));
-      new RecordReader(this).oversized(start, length);
+      new RecordReader(new Secrets(""), this).oversized(start, length);
     }
 
     @Override

@@ -39,10 +39,13 @@ public final class Outputs {
   /** Only stderr is quoted, since stdout may be configuration with keys in it. */
   static String describe(Probes.Output output) {
     String said = output.stderr().strip();
-    return "ended with "
-        + output.status()
-        + (said.isEmpty()
-            ? ""
-            : " and said: " + said.substring(0, Math.min(said.length(), QUOTED)));
+    return "ended with " + output.status() + (said.isEmpty() ? "" : " and said: " + start(said));
+  }
+
+  /** Whole words only, since the loop could not mask half a secret. */
+  private static String start(String text) {
+    return text.length() <= QUOTED
+        ? text
+        : text.substring(0, text.lastIndexOf(' ', QUOTED) + 1) + "…";
   }
 }

@@ -1,27 +1,30 @@
-package dev.agentcli.internal.turn;
+package dev.agentcli.internal.concurrent;
 
 import dev.agentcli.Conversation;
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.internal.concurrent.Threads;
+import dev.agentcli.Turn;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /** The running turns and open conversations of a group. */
 public final class GroupRegistry {
-  private final Set<RunningTurn> turns = new HashSet<>();
+  private final Map<Turn, BooleanSupplier> turns = new HashMap<>();
   private final Set<Conversation> conversations = new HashSet<>();
   private boolean closed;
 
-  synchronized void add(RunningTurn turn) {
+  public synchronized void add(Turn turn, BooleanSupplier hasResult) {
     requireOpen();
-    turns.add(turn);
+    turns.put(turn, hasResult);
   }
 
-  synchronized void add(Conversation conversation) {
+  public synchronized void add(Conversation conversation) {
     requireOpen();
     conversations.add(conversation);
   }
@@ -32,25 +35,25 @@ public final class GroupRegistry {
     }
   }
 
-  synchronized void remove(RunningTurn turn) {
+  public synchronized void remove(Turn turn) {
     turns.remove(turn);
     notifyAll();
   }
 
-  synchronized void remove(Conversation conversation) {
+  public synchronized void remove(Conversation conversation) {
     conversations.remove(conversation);
   }
 
   public synchronized int turns() {
-    return (int) turns.stream().filter(turn -> !turn.hasResult()).count();
+    return (int) turns.values().stream().filter(hasResult -> !hasResult.getAsBoolean()).count();
   }
 
-  private synchronized List<RunningTurn> runningTurns() {
-    return List.copyOf(turns);
+  private synchronized List<Turn> runningTurns() {
+    return List.copyOf(turns.keySet());
   }
 
   public void cancel() {
-    runningTurns().forEach(RunningTurn::cancel);
+    runningTurns().forEach(Turn::cancel);
   }
 
   public synchronized boolean awaitIdle(Duration limit) throws InterruptedException {
@@ -69,16 +72,16 @@ public final class GroupRegistry {
       closed = true;
       open = List.copyOf(conversations);
     }
-    List<RunningTurn> running = runningTurns();
-    running.forEach(RunningTurn::cancel);
+    List<Turn> running = runningTurns();
+    running.forEach(Turn::cancel);
     // Side by side, since each may take its grace.
     open.stream()
         .map(
             conversation ->
                 CompletableFuture.runAsync(
-                    conversation::close, task -> Threads.start("cleanup", task)))
+                    conversation::close, task -> Scheduler.SYSTEM.execute("cleanup", task)))
         .toList()
         .forEach(CompletableFuture::join);
-    running.forEach(RunningTurn::close);
+    running.forEach(Turn::close);
   }
 }

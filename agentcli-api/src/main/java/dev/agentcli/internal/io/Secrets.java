@@ -1,4 +1,4 @@
-package dev.agentcli.internal.config;
+package dev.agentcli.internal.io;
 
 import dev.agentcli.AgentException;
 import dev.agentcli.Json;
