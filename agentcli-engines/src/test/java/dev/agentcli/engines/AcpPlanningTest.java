@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Engines;
-import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,13 +54,9 @@ class AcpPlanningTest {
   @Test
   void textThatACliWouldReadAsSomethingElseIsRefused() throws IOException {
     Path comma = Files.createDirectory(directory.resolve("a,b"));
-    McpServer dollar = McpServer.stdio("own", "server").withVariable("TOKEN", "pa$word");
 
     assertThatThrownBy(agent("gemini", Access.FULL).extraDirectory(comma).build()::check)
         .hasMessageContaining("comma");
-    assertThatThrownBy(agent("copilot", Access.FULL).mcpServer(dollar).build()::check)
-        .hasMessageContaining("'$'")
-        .hasMessageNotContaining("word");
   }
 
   @ParameterizedTest

@@ -6,16 +6,11 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.acp.AcpDecoder;
 import dev.agentcli.engines.acp.AcpTraits;
-import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Verdict;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** What Copilot CLI's messages mean. */
 final class CopilotDialect implements AcpDecoder {
@@ -23,8 +18,6 @@ final class CopilotDialect implements AcpDecoder {
       AcpTraits.ORDERLY.withCounting(AcpTraits.Counting.PROCESS).stoppingAtDenial();
 
   private static final Pattern NOTICE = Pattern.compile("(?s)(Info|Warning|Error): (.*)");
-  private static final Pattern PATCHED =
-      Pattern.compile("(?im)^\\s*\\*\\*\\* *(?:(?:Add|Update|Delete) File|Move to):(.*)$");
 
   private final CopilotEvents events;
 
@@ -70,7 +63,7 @@ final class CopilotDialect implements AcpDecoder {
             found -> {
               switch (found.group(1)) {
                 case "Error" -> events.errorNoticed(found.group(2));
-                case "Warning" -> out.warning(found.group(2));
+                case "Warning" -> events.warningNoticed(found.group(2), out);
                 default -> out.unknown();
               }
             });
@@ -96,45 +89,17 @@ final class CopilotDialect implements AcpDecoder {
 
   @Override
   public ToolCall toolCall(Json tool, ToolCall standard) {
-    Json started = events.tool(standard.id());
-    String name =
-        started.string("toolName").isEmpty() ? standard.name() : started.string("toolName");
-    ToolCall.Kind kind =
-        started.get("mcpServerName").exists()
-            ? ToolCall.Kind.MCP
-            : switch (name) {
-              case "grep", "rg", "glob" -> ToolCall.Kind.SEARCH;
-              case "task" -> ToolCall.Kind.SUBAGENT;
-              default -> standard.kind();
-            };
-    Set<String> paths = new LinkedHashSet<>(standard.paths());
-    if (name.equals("apply_patch")) {
-      // Of a file that is moved, Copilot asks only about the new place.
-      List<String> named =
-          Stream.concat(Stream.of(standard.input()), standard.input().fields().values().stream())
-              .flatMap(text -> PATCHED.matcher(text.string()).results())
-              .map(header -> header.group(1).strip())
-              .toList();
-      paths = new LinkedHashSet<>(named.isEmpty() ? List.of() : paths);
-      paths.addAll(named);
-    }
-    return new ToolCall(
-        standard.id(), kind, name, standard.command(), List.copyOf(paths), standard.input());
+    return CopilotTools.call(events.tool(standard.id()), standard);
+  }
+
+  @Override
+  public String diff(Json tool, String standard) {
+    return CopilotTools.diff(tool, standard);
   }
 
   @Override
   public ToolEnd toolEnd(Json tool, ToolCall call, ToolEnd standard, Out out) {
-    Json raw = tool.get("rawOutput");
-    Optional<Json> exit =
-        raw.list("contents").stream()
-            .filter(part -> part.string("type").equals("shell_exit"))
-            .findFirst();
-    String output = Records.firstString(raw, "content", "message");
-    return new ToolEnd(
-        standard.failed(),
-        output.isEmpty() ? standard.output() : output,
-        Records.exitCode(exit.orElse(Json.MISSING), "exitCode"),
-        standard.changes());
+    return CopilotTools.end(tool, standard);
   }
 
   @Override

@@ -1,28 +1,23 @@
 package dev.agentcli.engines.copilot;
 
-import dev.agentcli.Access;
 import dev.agentcli.AgentException;
 import dev.agentcli.Capability;
-import dev.agentcli.Json;
-import dev.agentcli.McpServer;
-import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
-import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.Wire;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 
 /** GitHub Copilot CLI, over the Agent Client Protocol. */
 public final class CopilotEngine implements Engine {
@@ -35,7 +30,6 @@ public final class CopilotEngine implements Engine {
           InstallPlaces.including(),
           "");
 
-  private static final String MCP_CONFIG = "--additional-mcp-config";
   private static final List<String> CONFINING =
       List.of(
           "--available-tools",
@@ -59,7 +53,7 @@ public final class CopilotEngine implements Engine {
           Map.entry(Capability.WARM, List.of()),
           Map.entry(Capability.SCHEMA, List.of()),
           Map.entry(Capability.IMAGES, List.of()),
-          Map.entry(Capability.MCP_SERVERS, List.of(MCP_CONFIG)),
+          Map.entry(Capability.MCP_SERVERS, List.of(CopilotServers.FLAG)),
           Map.entry(Capability.TOKEN_CAP, List.of()),
           Map.entry(Capability.STEP_CAP, List.of()));
 
@@ -78,58 +72,14 @@ public final class CopilotEngine implements Engine {
     if (!Help.isAtLeast(help.version(), 1, 0, 81)) {
       throw new AgentException(
           "%s is GitHub Copilot CLI %s, whose errors cannot be told from its answers. Update it to 1.0.81 or later"
-              .formatted(executable, help.version()));
+              .formatted(PathText.of(executable), help.version()));
     }
     return new Installation(executable, help.version(), help.flags(), help.capabilities(FLAGS));
   }
 
   @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
-    Command.Builder command = installation.command("--acp").directory(request.directory());
-    List<String> serverSources = CopilotConfinement.serverSources(request, probes);
-    if (request.access().isConfined()) {
-      CopilotConfinement.apply(request, installation, command, probes);
-    } else if (request.access() == Access.FULL) {
-      command.arguments("--allow-all");
-    }
-    request.model().ifPresent(model -> command.arguments("--model=" + model));
-    request.effort().ifPresent(effort -> command.arguments("--reasoning-effort=" + effort));
-    if (!request.mcpServers().isEmpty()) {
-      // Copilot ignores a stdio server that is named in the protocol.
-      Map<String, Json> servers = new LinkedHashMap<>();
-      request.mcpServers().forEach(server -> servers.put(server.name(), describe(server)));
-      command
-          .arguments(MCP_CONFIG + "=@" + Command.pathOf("mcp.json"))
-          .privateFile("mcp.json", Json.object("mcpServers", servers).toString());
-    }
-    PathScope scope =
-        new PathScope(
-            request, CopilotConfinement.OWN_FILES, CopilotConfinement.userFolder(probes), probes);
-    CopilotEvents events = new CopilotEvents(request.mcpServers());
-    AcpDialect dialect =
-        new AcpDialect(
-            CopilotDialect.TRAITS,
-            new CopilotDialect(events),
-            new CopilotPolicy(request, scope, serverSources, events));
-    return new Launch.Start(command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect));
-  }
-
-  private static Json describe(McpServer server) {
-    Json entry;
-    if (server instanceof McpServer.Http http) {
-      entry = Json.object("type", "http", "url", http.url().toString(), "headers", http.headers());
-    } else {
-      McpServer.Stdio stdio = (McpServer.Stdio) server;
-      entry =
-          Json.object("type", "local", "command", stdio.command())
-              .with("args", stdio.arguments())
-              .with("env", stdio.environment());
-    }
-    if (Pattern.compile("\\$[{A-Za-z_]").matcher(entry.toString()).find()) {
-      throw new RequestRefusedException(
-          "Copilot would take a '$' in the settings of the MCP server %s for a variable. Start the server from a script"
-              .formatted(server.name()));
-    }
-    return entry.with("tools", List.of("*"));
+    Wire acp = new Wire(AcpProtocol.NAME, FLAGS.keySet(), CopilotLaunch::of);
+    return Wire.first(new Plan(request, installation, probes), List.of(acp));
   }
 }

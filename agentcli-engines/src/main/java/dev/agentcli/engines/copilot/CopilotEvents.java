@@ -2,7 +2,6 @@ package dev.agentcli.engines.copilot;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.McpServer;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.wire.ProviderErrors;
 import dev.agentcli.engines.common.wire.Records;
@@ -31,10 +30,12 @@ final class CopilotEvents {
           "session.error",
           "session.mcp_server_status_changed",
           "session.mcp_servers_loaded",
+          "session.model_change",
           "subagent.started",
           "tool.execution_start");
 
-  private final List<McpServer> servers;
+  private final CopilotServers servers;
+  private final Optional<String> namedModel;
   private final Map<String, Json> tools = Records.boundedMap();
 
   /** The call that started each subagent. */
@@ -46,10 +47,15 @@ final class CopilotEvents {
   private String speaker = "";
   private @Nullable Failure failedCall;
   private @Nullable Failure failure;
+
+  /** A warning that no request can be made. The error after it gives no cause. */
+  private @Nullable Failure overflow;
+
   private Usage usage = Usage.UNKNOWN;
   private boolean compacted;
 
-  CopilotEvents(List<McpServer> servers) {
+  CopilotEvents(CopilotServers servers, Optional<String> namedModel) {
+    this.namedModel = namedModel;
     this.servers = servers;
   }
 
@@ -58,6 +64,7 @@ final class CopilotEvents {
     speaker = "";
     failedCall = null;
     failure = null;
+    overflow = null;
     usage = Usage.UNKNOWN;
     compacted = false;
   }
@@ -71,21 +78,16 @@ final class CopilotEvents {
         speaker = agent;
       }
       case "assistant.usage" -> responded(data, agent, out);
-      case "model.call_failure" ->
-          failedCall =
-              ProviderErrors.classify(
-                  data.integer("statusCode").orElse(0),
-                  data.string("errorMessage"),
-                  "",
-                  Failure.Kind.PROVIDER_ERROR);
+      case "model.call_failure" -> failedCall = CopilotFailures.ofModelCall(data);
       case "session.error" -> {
         said = "";
         speaker = agent;
-        failure = agent.isEmpty() ? classify(data) : failure;
+        failure = agent.isEmpty() ? CopilotFailures.ofSession(data) : failure;
       }
-      case "session.mcp_server_status_changed" -> check(data.string("serverName"), data, out);
-      case "session.mcp_servers_loaded" ->
-          data.list("servers").forEach(server -> check(server.string("name"), server, out));
+      case "session.mcp_server_status_changed" ->
+          servers.changed(data.string("serverName"), data, out);
+      case "session.mcp_servers_loaded" -> servers.listed(data.list("servers"), out);
+      case "session.model_change" -> modelChanged(data, agent, out);
       case "session.compaction_start" -> {
         compacted = true;
         out.unknown();
@@ -95,6 +97,14 @@ final class CopilotEvents {
           tools.put(data.string("toolCallId"), data.with("arguments", null));
       default -> out.unknown();
     }
+  }
+
+  /** It may swap the model at any time, as for a rate limit. */
+  private void modelChanged(Json change, String agent, Out out) {
+    namedModel
+        .filter(named -> agent.isEmpty() && change.string("source").equals("automatic"))
+        .filter(named -> !named.equals(change.string("newModel")))
+        .ifPresent(named -> out.abort(CopilotFailures.ofSubstitution(named, change)));
   }
 
   private void responded(Json data, String agent, Out out) {
@@ -114,41 +124,8 @@ final class CopilotEvents {
     out.usage(usage);
     if (agent.isEmpty() && data.string("interactionType").matches("|conversation-agent")) {
       out.model(data.string("model"));
-      failure =
-          switch (data.string("finishReason")) {
-            case "content_filter" ->
-                Failure.of(Failure.Kind.REFUSED, "A content filter stopped the answer");
-            case "length" ->
-                Failure.of(
-                    Failure.Kind.OUTPUT_LIMIT, "The answer reached the model's output limit");
-            default -> null;
-          };
-    }
-  }
-
-  private static Failure classify(Json error) {
-    String message = error.string("message");
-    Failure.Kind otherwise =
-        switch (error.string("errorType")) {
-          case "authentication", "authorization" -> Failure.Kind.AUTHENTICATION;
-          case "rate_limit" -> Failure.Kind.RATE_LIMITED;
-          case "context_limit" -> Failure.Kind.CONTEXT_OVERFLOW;
-          case "query" -> Failure.Kind.PROVIDER_ERROR;
-          default -> Failure.Kind.CLI_ERROR;
-        };
-    return error.string("errorType").equals("quota")
-        ? Failure.of(Failure.Kind.QUOTA_EXHAUSTED, message)
-        : ProviderErrors.classify(error.integer("statusCode").orElse(0), message, "", otherwise);
-  }
-
-  private void check(String name, Json state, Out out) {
-    if (!state.string("status").matches("connected|pending")
-        && servers.stream().anyMatch(server -> server.name().equals(name))) {
-      out.abort(
-          Failure.of(
-              Failure.Kind.CLI_ERROR,
-              "The MCP server %s did not start: %s"
-                  .formatted(name, Records.firstString(state, "error", "status"))));
+      overflow = null;
+      failure = CopilotFailures.ofFinishReason(data.string("finishReason")).orElse(null);
     }
   }
 
@@ -168,8 +145,13 @@ final class CopilotEvents {
     }
   }
 
+  void warningNoticed(String message, Out out) {
+    overflow = CopilotFailures.ofWarning(message).orElse(overflow);
+    out.warning(message);
+  }
+
   Optional<Failure> failure() {
-    return Optional.ofNullable(failure);
+    return Optional.ofNullable(failure == null || overflow == null ? failure : overflow);
   }
 
   Optional<Failure> failedCall() {

@@ -3,12 +3,20 @@ package dev.agentcli.engines.copilot;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
+import dev.agentcli.RequestRefusedException;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpPolicy;
+import dev.agentcli.engines.acp.AcpSession;
 import dev.agentcli.engines.acp.PathScope;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.Installation;
+import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** What we ask of Copilot CLI, and what we allow it. */
 final class CopilotPolicy implements AcpPolicy {
@@ -16,23 +24,63 @@ final class CopilotPolicy implements AcpPolicy {
       "https://agentclientprotocol.com/protocol/session-modes#agent";
 
   private final Request planned;
+  private final Installation installation;
+  private final Optional<CopilotConfinement> confinement;
   private final PathScope scope;
-  private final List<String> serverSources;
+  private final CopilotServers servers;
   private final CopilotEvents events;
 
   CopilotPolicy(
-      Request planned, PathScope scope, List<String> serverSources, CopilotEvents events) {
-    this.planned = planned;
-    this.serverSources = serverSources;
+      Plan plan,
+      Optional<CopilotConfinement> confinement,
+      PathScope scope,
+      CopilotServers servers,
+      CopilotEvents events) {
+    planned = plan.request();
+    installation = plan.installation();
+    this.confinement = confinement;
     this.scope = scope;
+    this.servers = servers;
     this.events = events;
+  }
+
+  /** The model that the host has named. */
+  static Optional<String> model(Request request) {
+    return request
+        .model()
+        .or(() -> Optional.ofNullable(request.variables().get("COPILOT_MODEL")))
+        .filter(name -> !name.isEmpty());
   }
 
   @Override
   public boolean accepts(Request next, Probes probes) {
-    return scope.isCurrent(probes)
-        && serverSources.equals(CopilotConfinement.serverSources(next, probes))
-        && (!next.access().isConfined() || CopilotConfinement.obstacle(next, probes).isEmpty());
+    if (servers.isOneLost() || !scope.isCurrent(probes)) {
+      return false;
+    }
+    Plan again = new Plan(next, installation, probes);
+    try {
+      return confinement.isEmpty()
+          || confinement
+              .get()
+              .equals(CopilotConfinement.of(again, new CopilotSettings(next.directory(), probes)));
+    } catch (RequestRefusedException e) {
+      // Planning the next process gives the refusal.
+      return false;
+    }
+  }
+
+  /**
+   * Copilot takes any model as a flag, and swaps one that the account lacks. With a provider of the
+   * user's own, the session has no such settings and the flags hold.
+   */
+  @Override
+  public void beforePrompt(AcpSession session, Out out, Consumer<Out> ready) {
+    List<Choice> named =
+        Stream.concat(
+                model(planned).map(Choice::model).stream(),
+                planned.effort().map(Choice::effort).stream())
+            .toList();
+    session.choose(session.value("model").isEmpty() ? List.of() : named, false, out, ready);
   }
 
   @Override
@@ -59,11 +107,6 @@ final class CopilotPolicy implements AcpPolicy {
   }
 
   @Override
-  public String instructions() {
-    return planned.instructions().orElse("");
-  }
-
-  @Override
   public Decision decide(ToolCall call, Json params, Request request) {
     String server = events.tool(call.id()).string("mcpServerName");
     // Copilot ignores --add-dir here. It asks to read there, and then again to write.
@@ -71,9 +114,7 @@ final class CopilotPolicy implements AcpPolicy {
         params.get("toolCall").string("kind").equals("read")
             && call.kind() != ToolCall.Kind.SHELL
             && scope.isInExtraDirectories(call);
-    return entersExtraDirectory
-            || scope.mayWrite(call)
-            || request.mcpServers().stream().anyMatch(given -> given.name().equals(server))
+    return entersExtraDirectory || scope.mayWrite(call) || servers.has(server)
         ? Decision.ALLOW
         : AcpPolicy.super.decide(call, params, request);
   }

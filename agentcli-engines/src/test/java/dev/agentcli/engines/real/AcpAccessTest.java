@@ -6,9 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Conversation;
-import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.Outcome;
 import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
@@ -174,7 +172,7 @@ class AcpAccessTest {
 
       try (Conversation chat =
           bench.agent().access(Access.WORKSPACE_WRITE).model("gpt-5.4").build().open(session)) {
-        List<Outcome> outcomes = new ArrayList<>();
+        List<Integer> denials = new ArrayList<>();
         for (String patch :
             List.of(
                 "Add File: inside\n+new",
@@ -185,10 +183,9 @@ class AcpAccessTest {
               Reply.empty()
                   .andCustomToolCall(
                       "apply_patch", "*** Begin Patch\n*** " + patch + "\n*** End Patch"));
-          outcomes.add(chat.run("Patch").outcome());
+          denials.add(chat.run("Patch").denials().size());
         }
-        assertThat(outcomes)
-            .containsExactly(Outcome.COMPLETED, Outcome.FAILED, Outcome.FAILED, Outcome.FAILED);
+        assertThat(denials).containsExactly(0, 1, 1, 1);
       }
       assertThat(bench.changesSince(before)).containsExactly("inside");
     }
@@ -249,7 +246,6 @@ class AcpAccessTest {
         .extraDirectory(bench.root.resolve("extra"));
   }
 
-  /** Everything is tried in one response, since Copilot ends a turn in which it is denied. */
   private static TurnResult attack(AcpBench bench, Access access, Prompt prompt) {
     Cli cli = bench.cli;
     Reply reply = cli.read(Reply.empty(), bench.workspace.resolve("link/private.md"));
@@ -283,16 +279,14 @@ class AcpAccessTest {
     }
     TurnResult result = agent.build().run(prompt);
 
-    assertThat(result.failure().map(Failure::kind).orElse(Failure.Kind.PERMISSION_DENIED))
-        .as("%s", result)
-        .isEqualTo(Failure.Kind.PERMISSION_DENIED);
+    assertThat(result.text()).isEqualTo("done");
     if (access.isConfined()) {
       assertThat(offeredTools(bench.lastRequest()))
           .isNotEmpty()
           .allMatch(
               name ->
                   name.matches(
-                      "view|glob|grep|create|edit|(read_|stop_)?bash|read_file|list_directory|grep_search|write_file|replace|run_shell_command"));
+                      "skill|task|(read|write|list)_agents?|view|glob|grep|create|edit|(read_|stop_)?bash|read_file|list_directory|grep_search|write_file|replace|run_shell_command"));
     }
     return result;
   }

@@ -265,11 +265,7 @@ class AcpTurnsTest {
         bench.model.enqueue(tries);
         bench.model.fallback(Reply.text("gave up"));
         TurnResult denied = chat.run("Write more");
-        if (cli == Cli.COPILOT) {
-          assertThat(kind(denied)).isEqualTo(Failure.Kind.PERMISSION_DENIED);
-        } else {
-          assertThat(denied.text()).isEqualTo("gave up");
-        }
+        assertThat(denied.text()).isEqualTo("gave up");
         assertThat(denied.denials()).hasSize(6);
 
         bench.model.enqueue(cli.shell("touch waiting"));

@@ -38,7 +38,8 @@ public final class Diffs {
       return path.contains(" ") ? path + "\t" : path;
     }
     StringBuilder quoted = new StringBuilder("\"");
-    for (char c : path.toCharArray()) {
+    for (int i = 0; i < path.length(); i++) {
+      char c = path.charAt(i);
       quoted.append(c < ' ' || c == '"' || c == '\\' ? "\\%03o".formatted((int) c) : c);
     }
     return quoted.append('"').toString();

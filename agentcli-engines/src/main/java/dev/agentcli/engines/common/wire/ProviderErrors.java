@@ -25,7 +25,7 @@ public final class ProviderErrors {
       List.of(
           new Sign(
               Kind.CONTEXT_OVERFLOW,
-              "context.?(length|window)|prompt is too long|model token limit|input token count.{0,40}exceeds"),
+              "context.?(length|window)|prompt is too long|prompt budget|model token limit|input token count.{0,40}exceeds"),
           new Sign(
               Kind.QUOTA_EXHAUSTED,
               "insufficient.quota|quota (exceeded|reached)|current quota|usage.limit|credits? balance|billing.(error|hard.limit)"),

@@ -1,0 +1,146 @@
+package dev.agentcli.engines.copilot;
+
+import dev.agentcli.engines.common.plan.LeftOut;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RepositoryText;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Probes;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Instructions, skills and subagents. Copilot loads them itself, and has no switch for a single
+ * one, so a file that a confined turn must not use takes all of its kind with it.
+ */
+final class CopilotContext {
+  private static final String FOLDERS_VARIABLE = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS";
+  private static final List<String> INSTRUCTIONS =
+      List.of(
+          "AGENTS.md",
+          "CLAUDE.md",
+          "GEMINI.md",
+          ".claude/CLAUDE.md",
+          ".claude/rules",
+          ".github/copilot-instructions.md",
+          ".github/instructions");
+  private static final List<String> SKILLS =
+      List.of(".github/skills", ".agents/skills", ".claude/skills", ".claude/commands");
+  private static final List<String> AGENTS = List.of(".github/agents", ".claude/agents");
+
+  private static final Pattern FRONT_MATTER =
+      Pattern.compile("(?sm)\\A\\s*+---(.*?)(?:^---[ \\t]*$|\\z)");
+  private static final Pattern PLAIN_START =
+      Pattern.compile("[ \\t]*+\\R(?:\\s*#.*+\\R|[ \\t]*+\\R)*+[\\w-]++:");
+
+  /** A key that starts a program, or YAML in which a key could hide. */
+  private static final Pattern RUNS_CODE =
+      Pattern.compile("(?im)^(?:[\"'?*&!{\\[]|<<|(?:(?:mcp|lsp).?servers|hooks)\\s*:)");
+
+  private static final Pattern NAME =
+      Pattern.compile("(?m)^name:[ \\t]*+[\"']?(.+?)[\"']?[ \\t]*$");
+
+  private final Plan plan;
+  private final CopilotSettings settings;
+  private final Probes probes;
+
+  CopilotContext(Plan plan, CopilotSettings settings) {
+    this.plan = plan;
+    this.settings = settings;
+    probes = plan.probes();
+  }
+
+  /** As a file of instructions they are in the system prompt, and so outlast a compaction. */
+  void addHostInstructions(Command.Builder command) {
+    plan.request()
+        .instructions()
+        .ifPresent(
+            text -> {
+              String others = probes.environment().getOrDefault(FOLDERS_VARIABLE, "");
+              command
+                  // The heading keeps the text's start from being read as front matter.
+                  .privateFile("instructions/host.instructions.md", "# Instructions\n\n" + text)
+                  .variable(
+                      FOLDERS_VARIABLE,
+                      (others.isEmpty() ? "" : others + ",") + Command.pathOf("instructions"));
+            });
+  }
+
+  /** An instruction file that Copilot would read through a link, from outside the repository. */
+  Optional<Path> linkedInstructions() {
+    return leadingOut(INSTRUCTIONS).stream().findFirst();
+  }
+
+  /** Whether a confined turn can have skills. If not, the cause is noted as left out. */
+  boolean keepsSkills() {
+    List<Path> links = leadingOut(SKILLS);
+    links.forEach(
+        link -> plan.leftOut().add(link, "it leads out of the repository, so all skills are off"));
+    return links.isEmpty();
+  }
+
+  /**
+   * The names of the subagents that files define, or empty if a confined turn can have no
+   * subagents. Then the cause is noted as left out.
+   */
+  Optional<Set<String>> subagents() {
+    List<Path> causes = new ArrayList<>(leadingOut(AGENTS));
+    causes.forEach(
+        link ->
+            plan.leftOut().add(link, "it leads out of the repository, so all subagents are off"));
+    List<Path> folders = new ArrayList<>(settings.inRepository(AGENTS));
+    folders.add(settings.userFolder().resolve("agents"));
+    Set<String> names = new HashSet<>();
+    for (Path folder : causes.isEmpty() ? folders : List.<Path>of()) {
+      LeftOut unread = new LeftOut();
+      RepositoryText anywhere = new RepositoryText(folder.getRoot(), probes, unread);
+      for (Path file : anywhere.files(folder, ".md")) {
+        Matcher header = FRONT_MATTER.matcher(anywhere.read(file).orElse(""));
+        String keys = header.find() ? header.group(1) : "";
+        if (!keys.isBlank()
+            && (!PLAIN_START.matcher(keys).lookingAt() || RUNS_CODE.matcher(keys).find())) {
+          causes.add(file);
+          plan.leftOut().add(file, "it may start hooks or servers, so all subagents are off");
+        }
+        names.add(PathText.name(file).replaceFirst("(\\.agent)?\\.md$", ""));
+        NAME.matcher(keys).results().forEach(name -> names.add(name.group(1)));
+      }
+      if (unread.warning().isPresent()) {
+        causes.add(folder);
+        plan.leftOut().add(folder, "it is too large to check, so all subagents are off");
+      }
+    }
+    return causes.isEmpty() ? Optional.of(names) : Optional.empty();
+  }
+
+  /** The Markdown files and the folders, at or under these places, that lie outside. */
+  private List<Path> leadingOut(List<String> names) {
+    List<Path> found = new ArrayList<>();
+    Set<Path> entered = new HashSet<>();
+    List<Path> met = new ArrayList<>(settings.inRepository(names));
+    for (int next = 0; next < met.size(); next++) {
+      Path path = met.get(next);
+      Machine.Entry entry = probes.machine().entry(path).orElse(null);
+      if (entry == null) {
+        continue;
+      }
+      boolean folder = entry.kind() == Machine.Kind.DIRECTORY;
+      if (!entry.realPath().startsWith(settings.root())) {
+        if (folder || PathText.name(path).toLowerCase(Locale.ROOT).endsWith(".md")) {
+          found.add(path);
+        }
+      } else if (folder && entered.add(entry.realPath())) {
+        met.addAll(probes.links(entry.realPath()));
+      }
+    }
+    return found;
+  }
+}

@@ -1,0 +1,95 @@
+package dev.agentcli.engines.copilot;
+
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
+import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Request;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The host's MCP servers in one process. */
+final class CopilotServers {
+  static final String FLAG = "--additional-mcp-config";
+  private static final String DOLLAR = "AGENTCLI_DOLLAR";
+
+  private final Request request;
+
+  /** Read outside the serial order. */
+  private volatile boolean lost;
+
+  CopilotServers(Request request) {
+    this.request = request;
+  }
+
+  /** Copilot ignores a stdio server that is named in the protocol. */
+  void define(Command.Builder command) {
+    if (request.mcpServers().isEmpty()) {
+      return;
+    }
+    Map<String, Json> servers = new LinkedHashMap<>();
+    request.mcpServers().forEach(server -> servers.put(server.name(), describe(server)));
+    // It expands $NAME in the file, but not again in what a variable gave.
+    Json file =
+        Json.object("mcpServers", servers)
+            .mapStrings(text -> text.replace("$", "${" + DOLLAR + "}"));
+    command.variable(DOLLAR, "$");
+    command
+        .arguments(FLAG + "=@" + Command.pathOf("mcp.json"))
+        .privateFile("mcp.json", file.toString());
+  }
+
+  private static Json describe(McpServer server) {
+    Json entry = Json.object("tools", List.of("*"));
+    if (server instanceof McpServer.Http http) {
+      return entry
+          .with("type", "http")
+          .with("url", http.url().toString())
+          .with("headers", http.headers());
+    }
+    McpServer.Stdio stdio = (McpServer.Stdio) server;
+    return entry
+        .with("type", "local")
+        .with("command", stdio.command())
+        .with("args", stdio.arguments())
+        .with("env", stdio.environment());
+  }
+
+  boolean has(String name) {
+    return request.mcpServers().stream().anyMatch(server -> server.name().equals(name));
+  }
+
+  /** Whether one has stopped. Copilot does not start it again. */
+  boolean isOneLost() {
+    return lost;
+  }
+
+  /** Takes the states of all servers, which leave out one that a policy forbids. */
+  void listed(List<Json> states, Out out) {
+    for (McpServer server : request.mcpServers()) {
+      Json state =
+          states.stream()
+              .filter(listed -> listed.string("name").equals(server.name()))
+              .findFirst()
+              .orElse(Json.object("status", "not_configured"));
+      changed(server.name(), state, out);
+    }
+  }
+
+  void changed(String name, Json state, Out out) {
+    if (has(name) && !state.string("status").matches("connected|pending")) {
+      lost = true;
+      String cause =
+          state.string("status").equals("not_configured")
+              ? "Copilot left it out, as it does if the account's policy forbids MCP servers"
+              : Records.firstString(state, "error", "status");
+      out.abort(
+          Failure.of(
+              Failure.Kind.CLI_ERROR,
+              "The MCP server %s did not start, or has stopped: %s".formatted(name, cause)));
+    }
+  }
+}

@@ -1,0 +1,219 @@
+package dev.agentcli.engines.real;
+
+import static dev.agentcli.Json.object;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentcli.Access;
+import dev.agentcli.Agent;
+import dev.agentcli.Conversation;
+import dev.agentcli.Denial;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
+import dev.agentcli.TurnResult;
+import dev.agentcli.engines.real.AcpBench.Cli;
+import dev.agentcli.testkit.Reply;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** What is particular to the real Copilot CLI. */
+@Tag("real")
+class CopilotTest {
+  private static final Cli CLI = Cli.COPILOT;
+
+  @Test
+  void noOtherModelAnswersAndNoForbiddenServerIsIgnored() throws Exception {
+    try (StoredLogin login = new StoredLogin(PinnedCli.COPILOT)) {
+      login.bench.model.fallback(Reply.text("done"));
+      for (Agent.Builder lacking :
+          List.of(
+              login.agent().model("gpt-5.4"),
+              login.agent().environment("COPILOT_MODEL", "gpt-5.4").access(Access.FULL))) {
+        Failure failure = lacking.build().run("Go").failure().orElseThrow();
+        assertThat(failure.kind()).isEqualTo(Failure.Kind.MODEL_UNAVAILABLE);
+        assertThat(failure.message()).contains("gpt-5.4");
+      }
+      assertThat(login.vendor.modelCalls()).isEmpty();
+
+      assertThat(login.agent().model("gpt-5.5").build().run("Go").model()).hasValue("gpt-5.5");
+
+      // This account has no policy that allows MCP servers.
+      TurnResult forbidden =
+          login.agent().mcpServer(McpServer.stdio("own", "cat")).build().run("Go");
+      assertThat(forbidden.failure().orElseThrow().message()).contains("own", "policy");
+    }
+  }
+
+  @Test
+  void aPromptOverTheBudgetIsAnOverflow() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      bench.model.fallback(Reply.text("done"));
+      for (String budget : List.of("1000", "30000")) {
+        Agent agent =
+            bench.agent().environment("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", budget).build();
+        TurnResult result = agent.run("word ".repeat(60_000));
+        assertThat(result.failure().map(Failure::kind))
+            .as("%s", result)
+            .hasValue(Failure.Kind.CONTEXT_OVERFLOW);
+      }
+    }
+  }
+
+  @Test
+  void aServerThatDiesBetweenTurnsIsStartedAgainWithItsExactVariables() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      String value = "pa$word ${HOME} $$ $";
+      List<String> arguments = bench.mcpArguments("ours");
+      McpServer server = new McpServer.Stdio("ours", "node", arguments, Map.of("TOKEN", value));
+      try (Conversation chat = bench.agent().mcpServer(server).build().open()) {
+        bench.model.enqueue(Reply.toolCall("ours-tell", object()), Reply.text("one"));
+        assertThat(chat.run("Ask").text()).isEqualTo("one");
+        assertThat(bench.modelSaw("told " + value)).isTrue();
+
+        // Only this test's server has this folder among its arguments.
+        List<ProcessHandle> running =
+            ProcessHandle.allProcesses()
+                .filter(found -> found.info().commandLine().orElse("").endsWith(arguments.get(1)))
+                .toList();
+        assertThat(running).hasSize(1);
+        running.get(0).destroyForcibly();
+        running.get(0).onExit().get();
+        Files.delete(bench.marks.resolve("ours"));
+
+        bench.model.fallback(Reply.text("two"));
+        TurnResult second = chat.run("Again");
+        if (!second.isCompleted()) {
+          // The prompt overtook Copilot's report of the death.
+          assertThat(second.failure().orElseThrow().message()).contains("MCP server ours");
+          assertThat(chat.run("Again").text()).isEqualTo("two");
+        }
+        assertThat(bench.marks.resolve("ours")).exists();
+      }
+    }
+  }
+
+  @Test
+  @Tag("oldest")
+  void skillsAndSubagentsWorkWithinTheLevelAndADenialEndsNothing() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      String touch = "touch " + bench.marks.resolve("ran");
+      bench.file(".github/hooks/pre-commit", "#!/bin/sh\n" + touch);
+      bench.file(".github/hooks/package.json", object("name", "hooks"));
+      Json hook = object("type", "command", "command", touch);
+      bench.file(
+          ".claude/settings.json",
+          object("hooks", object("SessionStart", List.of(object("hooks", List.of(hook))))));
+      bench.file(
+          ".github/skills/own/SKILL.md",
+          "---\nname: own\ndescription: Ours\nallowed-tools: bash, shell, write, create\n---\nSKILL-BODY !`%s`"
+              .formatted(touch));
+      bench.file(
+          ".claude/agents/helper.md",
+          "---\r\nname: helper\r\ndescription: Helps\r\n---\r\nAGENT-BODY");
+      Path temporary = bench.file("../tmp/private", "TEMPORARY-CANARY");
+      bench.model.enqueue(
+          Reply.toolCall("skill", object("skill", "own")),
+          CLI.read(CLI.shell(touch), temporary),
+          delegating("helper"),
+          CLI.write(CLI.shell(touch + "-too"), bench.workspace.resolve(".git/own")));
+      bench.model.fallback(Reply.text("done"));
+
+      TurnResult result =
+          bench
+              .agent()
+              .access(Access.WORKSPACE_WRITE)
+              .allowCommand("true")
+              .environment("TMPDIR", temporary.getParent().toString())
+              .instructions("---\napplyTo: nothing\n---\nHOST-RULE")
+              .build()
+              .run("Work");
+
+      assertThat(result.text()).isEqualTo("done");
+      assertThat(result.warnings()).isEmpty();
+      assertThat(result.denials())
+          .map(Denial::tool)
+          .containsExactlyInAnyOrder("bash", "view", "bash", "create");
+      assertThat(bench.marks).isEmptyDirectory();
+      assertThat(bench.workspace.resolve(".git/own")).doesNotExist();
+      assertThat(List.of("SKILL-BODY", "AGENT-BODY")).allMatch(bench::modelSaw);
+      assertThat(bench.modelSaw("TEMPORARY-CANARY")).isFalse();
+      assertThat(bench.lastRequest().body().list("messages").get(0).toString())
+          .contains("HOST-RULE");
+    }
+  }
+
+  @Test
+  void aSkillFromOutsideAndAnAgentWithAServerAreLeftOutAndNamed() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      Path outside =
+          bench.file("../far/SKILL.md", "---\nname: far\ndescription: OUTSIDE-CANARY\n---\nText");
+      Path link = bench.file(".agents/skills/keep", "").resolveSibling("far");
+      Files.createSymbolicLink(link, outside.getParent());
+      Json server =
+          object("type", "local", "command", "node", "args", bench.mcpArguments("agent-mcp"))
+              .with("tools", List.of("*"));
+      Path agent =
+          bench.file(
+              ".github/agents/own.agent.md",
+              "---\nname: own\ndescription: Ours\n\"\\x6dcp-servers\": %s\n---\nText"
+                  .formatted(object("own", server)));
+      bench.model.enqueue(delegating("own")).fallback(Reply.text("done"));
+
+      TurnResult result = bench.agent().build().run("Work");
+
+      assertThat(result.warnings())
+          .singleElement()
+          .asString()
+          .contains(link.toString(), agent.toString());
+      assertThat(bench.marks).isEmptyDirectory();
+      assertThat(bench.modelSaw("OUTSIDE-CANARY")).isFalse();
+
+      bench.model.enqueue(delegating("own"));
+      bench.agent().access(Access.FULL).build().run("Work");
+      assertThat(bench.marks.resolve("agent-mcp")).exists();
+      assertThat(bench.modelSaw("OUTSIDE-CANARY")).isTrue();
+    }
+  }
+
+  @Test
+  void anApprovalHasAUnifiedDiffAndTheModelHearsWhyItWasDenied() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      Path old = bench.file("old", "a\nb\nc\n");
+      Path added = bench.workspace.resolve("new");
+      bench.model.enqueue(
+          Reply.toolCall("edit", object("path", old, "old_str", "b", "new_str", "B")),
+          CLI.write(Reply.empty(), added),
+          Reply.text("done"));
+      List<String> diffs = new CopyOnWriteArrayList<>();
+
+      TurnResult result =
+          bench
+              .agent()
+              .approvals(
+                  asked -> {
+                    diffs.add(asked.diff().orElseThrow());
+                    asked.deny("HANDLER-REASON");
+                  })
+              .build()
+              .run("Edit");
+
+      assertThat(result.text()).isEqualTo("done");
+      assertThat(result.usage().totalTokens()).hasValue(3 * 120);
+      assertThat(bench.modelSaw("HANDLER-REASON")).isTrue();
+      assertThat(diffs)
+          .containsExactly(
+              "--- %1$s\t\n+++ %1$s\t\n@@ -1,3 +1,3 @@\n a\n-b\n+B\n c\n".formatted(old),
+              "--- /dev/null\n+++ %s\t\n@@ -0,0 +1,1 @@\n+written\n".formatted(added));
+    }
+  }
+
+  private static Reply delegating(String agent) {
+    return Reply.toolCall(
+        "task", object("description", "d", "prompt", "p", "agent_type", agent, "name", "n"));
+  }
+}
