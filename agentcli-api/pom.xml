@@ -35,6 +35,13 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- The official client checks the host's MCP server. -->
+    <dependency>
+      <groupId>io.modelcontextprotocol.sdk</groupId>
+      <artifactId>mcp-json-jackson2</artifactId>
+      <version>2.2.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

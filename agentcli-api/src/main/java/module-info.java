@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.agentcli {
   requires com.fasterxml.jackson.databind;
   requires com.networknt.schema;
+  requires jdk.httpserver;
   requires org.slf4j;
   requires static org.jspecify;
 

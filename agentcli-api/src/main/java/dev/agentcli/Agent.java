@@ -15,6 +15,7 @@ import dev.agentcli.spi.ProcessLauncher;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -212,6 +214,50 @@ public final class Agent implements TurnRunner {
         throw new IllegalArgumentException("There already is an MCP server named " + server.name());
       }
       draft.mcpServers = plus(draft.mcpServers, server);
+      return this;
+    }
+
+    /** Adds a tool of the host's, which may be called at any access level. */
+    public Builder tool(HostTool tool) {
+      if (draft.tools.stream().anyMatch(other -> other.name().equals(tool.name()))) {
+        throw new IllegalArgumentException("There already is a tool named " + tool.name());
+      }
+      draft.tools = plus(draft.tools, tool);
+      return this;
+    }
+
+    /** As {@link #tool} for each; see {@link HostTool#allOf}. */
+    public Builder tools(Collection<HostTool> tools) {
+      tools.forEach(this::tool);
+      return this;
+    }
+
+    /**
+     * Shows this hook every tool call before it runs, each on a thread of its own. If it throws,
+     * returns null or takes over a minute, the call is denied. It replaces any earlier hook.
+     */
+    public Builder beforeTool(Function<? super ToolCall, ToolDecision> hook) {
+      return beforeTool(Duration.ofMinutes(1), hook);
+    }
+
+    /** As {@link #beforeTool(Function)}, with another limit. A late hook is interrupted. */
+    public Builder beforeTool(Duration limit, Function<? super ToolCall, ToolDecision> hook) {
+      draft.hookTimeout = positive("hook's limit", limit);
+      draft.beforeTool = requireNonNull(hook, "hook");
+      return this;
+    }
+
+    /**
+     * Adds arguments to the command of every turn, for what agentcli has no setting for. One that
+     * is known to defeat the access level or the protocol is refused, and the rest are the caller's
+     * responsibility. Other users of the machine can read them.
+     */
+    public Builder arguments(String... arguments) {
+      if (String.join("", arguments).contains("\0")) {
+        throw new IllegalArgumentException("An argument holds no NUL");
+      }
+      draft.arguments =
+          Stream.concat(draft.arguments.stream(), List.of(arguments).stream()).toList();
       return this;
     }
 

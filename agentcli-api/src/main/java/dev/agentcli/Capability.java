@@ -27,6 +27,12 @@ public enum Capability {
   IMAGES,
   PDFS,
   MCP_SERVERS,
+  /** {@link HostTool}s. */
+  HOST_TOOLS,
+  /** A hook that sees every tool call before it runs. */
+  BEFORE_TOOL,
+  /** Raw arguments for the CLI. */
+  ARGUMENTS,
   COST_CAP,
   TOKEN_CAP,
   STEP_CAP,

@@ -62,6 +62,22 @@ public interface Event {
     }
   }
 
+  /**
+   * The host decided on a tool call. One call can have both decisions, and the first of them can
+   * come before its {@link ToolStarted}.
+   */
+  record ToolDecided(
+      ToolCall call, Decider decider, ToolDecision decision, Optional<String> parent, Json raw)
+      implements Event {
+    /** Who decided. */
+    public enum Decider {
+      /** The {@code beforeTool} hook. */
+      HOOK,
+      /** The approval handler, a grant of its for the session, or the named commands. */
+      APPROVAL
+    }
+  }
+
   /** The tool call with this id ended. */
   record ToolFinished(
       String id,

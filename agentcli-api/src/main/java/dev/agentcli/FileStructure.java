@@ -69,7 +69,7 @@ final class FileStructure {
       require(
           in.getInt() == (int) sum.getValue() || Character.isLowerCase(chunk.charAt(0)),
           "the checksum of its " + chunk + " chunk is wrong");
-      require(!first || (data.getInt() > 0 && data.getInt() > 0), "it has no size");
+      require(!first || Math.min(data.getInt(), data.getInt()) > 0, "it has no size");
       pixels |= chunk.equals("IDAT") && length > 0;
     }
     require(pixels, "it holds no picture");

@@ -26,22 +26,14 @@ final class JsonForm {
     } else if (event instanceof Event.Reasoning e) {
       return Json.object("type", "reasoning", "id", e.id(), "text", e.text());
     } else if (event instanceof Event.ToolStarted e) {
-      ToolCall call = e.call();
-      return Json.object(
-          "type",
-          "tool_started",
-          "id",
-          call.id(),
-          "kind",
-          call.kind(),
-          "name",
-          call.name(),
-          "command",
-          call.command(),
-          "paths",
-          call.paths(),
-          "input",
-          call.input());
+      return of("tool_started", e.call());
+    } else if (event instanceof Event.ToolDecided e) {
+      ToolDecision decision = e.decision();
+      return of("tool_decided", e.call())
+          .with("decider", e.decider())
+          .with("allowed", !decision.isDenied())
+          .with("reason", decision.isDenied() ? decision.reason() : null)
+          .with("newInput", decision.input());
     } else if (event instanceof Event.ToolFinished e) {
       return Json.object(
           "type",
@@ -79,6 +71,29 @@ final class JsonForm {
       return Json.object("type", "stderr", "line", e.line());
     }
     return Json.object("type", "unknown", "raw", event.raw());
+  }
+
+  private static Json of(String type, ToolCall call) {
+    return Json.object(
+        "type", type,
+        "id", call.id(),
+        "kind", call.kind(),
+        "name", call.name(),
+        "command", call.command(),
+        "paths", call.paths(),
+        "input", call.input());
+  }
+
+  static Json of(Prompt prompt) {
+    return Json.object(
+        "type", "prompt",
+        "text", prompt.text(),
+        "attachments",
+            prompt.attachments().stream()
+                .map(file -> Json.object("name", file.name(), "mediaType", file.mediaType()))
+                .toList(),
+        "sessionId", prompt.session().map(Session::id),
+        "fork", prompt.isFork());
   }
 
   static Json of(TurnResult result) {

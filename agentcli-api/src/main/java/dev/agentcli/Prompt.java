@@ -97,6 +97,11 @@ public final class Prompt {
     return fork;
   }
 
+  /** The portable form, for an audit. Unlike {@link #toString()}, it has the text. */
+  public Json toJson() {
+    return JsonForm.of(this);
+  }
+
   @Override
   public String toString() {
     String origin = session == null ? "" : (fork ? ", forking " : ", resuming ") + session.id();

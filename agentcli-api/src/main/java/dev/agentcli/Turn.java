@@ -38,6 +38,9 @@ public interface Turn extends AutoCloseable {
   /** The result, as for {@link #result()}. Cancelling the future cancels the turn. */
   CompletableFuture<TurnResult> future();
 
+  /** What this turn was asked. */
+  Prompt prompt();
+
   /** The session, as soon as the CLI has named it. */
   Optional<Session> session();
 

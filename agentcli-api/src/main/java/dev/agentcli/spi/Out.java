@@ -3,7 +3,9 @@ package dev.agentcli.spi;
 import dev.agentcli.Denial;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
+import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
 import java.time.Duration;
 import java.util.List;
@@ -58,7 +60,20 @@ public interface Out {
    */
   void ask(String id, ToolCall call, String diff, String reason);
 
-  /** The CLI no longer waits for this answer. */
+  /**
+   * Puts a call to the host's hook, and calls back exactly once, unless it is withdrawn. With no
+   * hook it proceeds. The loop reports the decision and any denial. If the CLI cannot take a
+   * changed input, deny the call.
+   */
+  void beforeTool(String id, ToolCall call, BiConsumer<ToolDecision, Out> callback);
+
+  /**
+   * Serves one MCP message for the host's tools, for a CLI that sends those over its pipes. The
+   * response is {@link Json#MISSING} for a notification, and for a call that the CLI cancelled.
+   */
+  void mcp(Json message, BiConsumer<Json, Out> callback);
+
+  /** The CLI no longer waits for this answer or decision. */
   void withdraw(String id);
 
   /** Starts a tool call, unless one with this id is running. */

@@ -3,6 +3,7 @@ package dev.agentcli.spi;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import java.util.function.Consumer;
 
 /**
  * One process's dialogue, as a state machine. It does no I/O and never blocks, and its calls are
@@ -30,6 +31,15 @@ public interface Protocol {
 
   /** The one answer to an {@link Out#ask}. The reason is for the model, and "" if allowed. */
   default void answer(String id, boolean allowed, String reason, Out out) {}
+
+  /**
+   * The CLI's plugin or hook has called the {@link HostServer}, perhaps ahead of a prompt.
+   *
+   * @param reply takes the one reply, now or in a later call to this protocol. It never blocks.
+   */
+  default void called(String name, Json body, Consumer<Json> reply, Out out) {
+    reply.accept(Json.object());
+  }
 
   /**
    * The turn is being stopped.

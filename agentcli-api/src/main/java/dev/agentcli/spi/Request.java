@@ -4,11 +4,13 @@ import dev.agentcli.Access;
 import dev.agentcli.Attachment;
 import dev.agentcli.Capability;
 import dev.agentcli.EngineOption;
+import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.Session;
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -68,8 +70,41 @@ public interface Request {
   /** Whether tools may use the network at a confined level. */
   boolean allowsNetwork();
 
-  /** The servers to add, whose tools need no approval. One that does not start fails the turn. */
+  /**
+   * The servers to add, whose tools need no approval. One that does not start fails the turn. If
+   * there are host tools, the last is {@link HostServer#toolServer()}.
+   */
   List<McpServer> mcpServers();
+
+  /** The servers without that of the host tools, for a protocol that uses {@link Out#mcp}. */
+  List<McpServer> externalMcpServers();
+
+  /** The host's tools. Have the CLI offer them to the model directly, with no search step. */
+  List<HostTool> hostTools();
+
+  /**
+   * Whether every tool call must pass {@link Out#beforeTool}. Make sure that the CLI's hook is in
+   * force before the prompt is sent, and that a call does not run if that hook fails.
+   */
+  boolean hasBeforeTool();
+
+  /**
+   * The time limit to give the CLI for an MCP call or a hook. It lies beyond the turn's own, and
+   * its milliseconds fit an {@code int}.
+   */
+  Duration callTimeout();
+
+  /**
+   * Where the process reaches the host. It is opened on the first call, and is the same for all of
+   * a process's turns. Under {@code Agent.check()} its port is 0, and nothing is opened.
+   */
+  HostServer hostServer();
+
+  /**
+   * The host's own arguments, for the turn's command and for no probe. Refuse by name those that
+   * would defeat the access level or the protocol.
+   */
+  List<String> arguments();
 
   /**
    * The JSON Schema of the answer, with an object at its root and no {@code $schema}. The loop

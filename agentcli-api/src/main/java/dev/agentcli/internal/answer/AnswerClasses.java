@@ -12,6 +12,9 @@ import com.fasterxml.jackson.databind.deser.ContextualDeserializer;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.agentcli.Json;
 import java.io.IOException;
+import java.lang.reflect.Parameter;
+import java.lang.reflect.Type;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +42,11 @@ public final class AnswerClasses {
     return SCHEMAS.get(type);
   }
 
+  /** The schema of an object with a property for each of these parameters. */
+  public static Json schemaOf(Map<String, Parameter> parameters) {
+    return ClassSchema.of(newMapper(), parameters);
+  }
+
   /** As {@link Json#parse}, with decimals kept as they were written. */
   static Json parseExactly(String text) {
     try {
@@ -54,8 +62,8 @@ public final class AnswerClasses {
     }
   }
 
-  static Object read(Json json, Class<?> type) throws JsonProcessingException {
-    return MAPPER.readValue(json.toString(), type);
+  public static @Nullable Object read(Json json, Type type) throws JsonProcessingException {
+    return MAPPER.readValue(json.toString(), MAPPER.constructType(type));
   }
 
   /** In place of Jackson's module for it, which would be one more jar. */

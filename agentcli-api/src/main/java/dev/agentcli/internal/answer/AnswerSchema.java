@@ -171,20 +171,26 @@ public final class AnswerSchema {
     if (json.equals(Json.MISSING)) {
       throw new Invalid(text.isBlank() ? "The model gave no answer" : "The answer is not JSON");
     }
+    return check(json, "answer");
+  }
+
+  /** Checks and reads JSON in the form of {@link #forEngine}. The noun names it in the errors. */
+  public Answer check(Json given, String noun) throws Invalid {
+    Json json = given;
     if (isWrapped() && json.fields().keySet().equals(Set.of(WRAPPER))) {
       json = json.get(WRAPPER);
     }
     try {
       String errors = errors(validator, json);
       if (!errors.isEmpty()) {
-        throw new Invalid("The answer does not match the schema: " + errors);
+        throw new Invalid("The " + noun + " does not match the schema: " + errors);
       }
       return new Answer(json, type == null ? null : AnswerClasses.read(json, type));
     } catch (JsonProcessingException e) {
       throw new Invalid(
-          "The answer cannot be read as the class asked for: " + e.getOriginalMessage());
+          "The " + noun + " cannot be read as the class asked for: " + e.getOriginalMessage());
     } catch (RuntimeException | StackOverflowError e) {
-      throw new Invalid("The answer could not be checked against the schema: " + e);
+      throw new Invalid("The " + noun + " could not be checked against the schema: " + e);
     }
   }
 

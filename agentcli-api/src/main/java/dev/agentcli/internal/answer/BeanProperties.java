@@ -165,7 +165,6 @@ final class BeanProperties {
     return fields.stream().filter(field -> field.getName().equals(name)).findFirst();
   }
 
-  /** Any library's {@code Nullable} counts, on the declaration or on its type. */
   private static boolean isNullable(AnnotatedMember member, Optional<Field> field) {
     List<AnnotatedElement> places = new ArrayList<>();
     field.ifPresent(found -> places.addAll(List.of(found, found.getAnnotatedType())));
@@ -176,6 +175,11 @@ final class BeanProperties {
     } else if (member.getMember() instanceof Field own) {
       places.addAll(List.of(own, own.getAnnotatedType()));
     }
+    return isNullable(places);
+  }
+
+  /** Any library's {@code Nullable} counts, on a declaration or on its type. */
+  static boolean isNullable(List<AnnotatedElement> places) {
     return places.stream()
         .flatMap(place -> Stream.of(place.getAnnotations()))
         .anyMatch(annotation -> annotation.annotationType().getSimpleName().equals("Nullable"));

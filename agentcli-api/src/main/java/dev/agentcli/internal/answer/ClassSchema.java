@@ -22,9 +22,11 @@ import com.fasterxml.jackson.databind.jsontype.NamedType;
 import com.fasterxml.jackson.databind.jsontype.TypeDeserializer;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import java.lang.reflect.InaccessibleObjectException;
+import java.lang.reflect.Parameter;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -77,6 +79,34 @@ final class ClassSchema {
     } catch (JsonMappingException | InaccessibleObjectException | IllegalArgumentException e) {
       throw uncreatable(type.getTypeName(), ": " + e.getMessage());
     }
+  }
+
+  /** As {@link #of(ObjectMapper, Type)}, for an object of a method's parameters. */
+  static Json of(ObjectMapper mapper, Map<String, Parameter> parameters) {
+    ClassSchema schema = new ClassSchema(mapper);
+    Map<String, ObjectNode> fields = new LinkedHashMap<>();
+    List<String> required = new ArrayList<>();
+    parameters.forEach(
+        (name, parameter) -> {
+          Type type = parameter.getParameterizedType();
+          try {
+            ObjectNode field = schema.of(mapper.constructType(type), null);
+            boolean optional = parameter.getType() == Optional.class;
+            if (!optional
+                && BeanProperties.isNullable(List.of(parameter, parameter.getAnnotatedType()))) {
+              field = schema.nullable(field);
+            } else if (!optional) {
+              required.add(name);
+            }
+            HostTool.Parameter about = parameter.getAnnotation(HostTool.Parameter.class);
+            fields.put(name, described(field, about == null ? null : about.description()));
+          } catch (JsonMappingException
+              | InaccessibleObjectException
+              | IllegalArgumentException e) {
+            throw uncreatable(type.getTypeName(), ": " + e.getMessage());
+          }
+        });
+    return Json.parse(schema.linked(schema.closed(fields, required)).toString());
   }
 
   private static RequestRefusedException uncreatable(String type, String detail) {

@@ -4,14 +4,18 @@ import dev.agentcli.Access;
 import dev.agentcli.Approval;
 import dev.agentcli.Capability;
 import dev.agentcli.EngineOption;
+import dev.agentcli.HostTool;
 import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.ToolCall;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.TurnObserver;
 import dev.agentcli.internal.concurrent.GroupRegistry;
 import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Engine;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
@@ -28,6 +32,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +53,7 @@ public final class Settings implements Cloneable {
   public @Nullable String effort;
   public @Nullable String instructions;
   public Map<EngineOption<?>, Object> options = Map.of();
+  public List<String> arguments = List.of();
   public boolean streaming;
   public boolean ephemeral;
 
@@ -57,6 +63,10 @@ public final class Settings implements Cloneable {
   public List<List<String>> commands = List.of();
   public List<McpServer> mcpServers = List.of();
   public @Nullable Consumer<? super Approval> approvals;
+
+  public List<HostTool> tools = List.of();
+  public @Nullable Function<? super ToolCall, ToolDecision> beforeTool;
+  public Duration hookTimeout = Duration.ZERO;
 
   public Duration timeout = Duration.ofMinutes(60);
   public Duration idleTimeout = Duration.ofMinutes(15);
@@ -95,6 +105,11 @@ public final class Settings implements Cloneable {
       throw new RequestRefusedException(
           "Named commands may change files, so they go with WORKSPACE_WRITE, not " + access);
     }
+    if ((!tools.isEmpty() || beforeTool != null)
+        && mcpServers.stream().anyMatch(server -> server.name().startsWith(HostServer.NAME))) {
+      throw new RequestRefusedException(
+          "Host tools and the hook use the MCP server names that start with agentcli. Rename yours");
+    }
     if (network && !access.isConfined()) {
       throw new RequestRefusedException(
           "The network switch widens READ_ONLY or WORKSPACE_WRITE, and would do nothing at "
@@ -131,6 +146,9 @@ public final class Settings implements Cloneable {
             Map.entry(Capability.NAMED_COMMANDS, !commands.isEmpty()),
             Map.entry(Capability.NETWORK, network),
             Map.entry(Capability.MCP_SERVERS, !mcpServers.isEmpty()),
+            Map.entry(Capability.HOST_TOOLS, !tools.isEmpty()),
+            Map.entry(Capability.BEFORE_TOOL, beforeTool != null),
+            Map.entry(Capability.ARGUMENTS, !arguments.isEmpty()),
             Map.entry(Capability.COST_CAP, maxCost.isPresent()),
             Map.entry(Capability.TOKEN_CAP, maxTokens.isPresent()),
             Map.entry(Capability.STEP_CAP, maxSteps.isPresent()),

@@ -6,6 +6,7 @@ import dev.agentcli.Access;
 import dev.agentcli.Attachment;
 import dev.agentcli.Capability;
 import dev.agentcli.EngineOption;
+import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.Prompt;
@@ -14,23 +15,34 @@ import dev.agentcli.Session;
 import dev.agentcli.internal.answer.AnswerClasses;
 import dev.agentcli.internal.answer.AnswerSchema;
 import dev.agentcli.internal.io.Text;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Request;
 import java.math.BigDecimal;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A prompt and an agent's settings, checked as far as that needs no CLI. */
 public final class TurnRequest implements Request {
+  /** Stands in where no process will run. */
+  public static final HostServer NO_SERVER = new HostServer(0, "Bearer none");
+
+  /** The longest delay that a timer in Node.js takes is 2^31 ms. */
+  private static final Duration LONGEST_CALL = Duration.ofDays(24);
+
   private final Settings settings;
   private final @Nullable Prompt prompt;
   private final Optional<Session> session;
@@ -39,6 +51,7 @@ public final class TurnRequest implements Request {
   private final boolean conversation;
   private final Path directory;
   private final List<Path> extraDirectories;
+  private volatile Supplier<HostServer> hostServer = () -> NO_SERVER;
 
   public TurnRequest(
       Settings settings, Prompt prompt, @Nullable Class<?> answerClass, boolean conversation) {
@@ -99,11 +112,17 @@ public final class TurnRequest implements Request {
     conversation = turn.conversation;
     directory = turn.directory;
     extraDirectories = turn.extraDirectories;
+    hostServer = turn.hostServer;
   }
 
   /** The same settings and session with no prompt, for a process that waits for one. */
   public TurnRequest withoutPrompt() {
     return new TurnRequest(this);
+  }
+
+  /** The prompt of a request that has one. */
+  public Prompt asked() {
+    return Objects.requireNonNull(prompt);
   }
 
   public Settings settings() {
@@ -261,7 +280,45 @@ public final class TurnRequest implements Request {
 
   @Override
   public List<McpServer> mcpServers() {
+    return settings.tools.isEmpty()
+        ? settings.mcpServers
+        : Stream.concat(settings.mcpServers.stream(), Stream.of(hostServer().toolServer()))
+            .toList();
+  }
+
+  @Override
+  public List<McpServer> externalMcpServers() {
     return settings.mcpServers;
+  }
+
+  @Override
+  public List<HostTool> hostTools() {
+    return settings.tools;
+  }
+
+  @Override
+  public boolean hasBeforeTool() {
+    return settings.beforeTool != null;
+  }
+
+  @Override
+  public Duration callTimeout() {
+    return Collections.min(List.of(settings.timeout.plusMinutes(1), LONGEST_CALL));
+  }
+
+  /** Says where the process that gets this request reaches the host. */
+  public void serveFrom(Supplier<HostServer> server) {
+    hostServer = server;
+  }
+
+  @Override
+  public HostServer hostServer() {
+    return hostServer.get();
+  }
+
+  @Override
+  public List<String> arguments() {
+    return settings.arguments;
   }
 
   @Override

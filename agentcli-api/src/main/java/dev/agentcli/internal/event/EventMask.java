@@ -3,6 +3,7 @@ package dev.agentcli.internal.event;
 import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.internal.io.Secrets;
 
 /**
@@ -12,6 +13,13 @@ record EventMask(Secrets secrets, Json maskedRecord) {
   Event apply(Event event) {
     if (event instanceof Event.ToolStarted tool) {
       return new Event.ToolStarted(mask(tool.call()), tool.parent(), mask(tool.raw()));
+    } else if (event instanceof Event.ToolDecided tool) {
+      return new Event.ToolDecided(
+          mask(tool.call()),
+          tool.decider(),
+          mask(tool.decision()),
+          tool.parent(),
+          mask(tool.raw()));
     } else if (event instanceof Event.ToolFinished tool) {
       return new Event.ToolFinished(
           tool.id(),
@@ -56,6 +64,12 @@ record EventMask(Secrets secrets, Json maskedRecord) {
         call.command().map(this::mask),
         call.paths().stream().map(this::mask).toList(),
         mask(call.input()));
+  }
+
+  private ToolDecision mask(ToolDecision decision) {
+    return decision.isDenied()
+        ? ToolDecision.deny(mask(decision.reason()))
+        : decision.input().map(this::mask).map(ToolDecision::proceed).orElse(decision);
   }
 
   private String mask(String text) {

@@ -1,15 +1,17 @@
 package dev.agentcli.internal.host;
 
 import dev.agentcli.Approval;
-import dev.agentcli.Denial;
 import dev.agentcli.Failure;
 import dev.agentcli.ToolCall;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.io.Text;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -41,12 +43,19 @@ public final class Approvals {
     this.session = session;
   }
 
-  public void ask(TurnRequest request, String id, ToolCall call, String diff, String reason) {
+  /** Has the answer reported, and then takes it to the protocol. */
+  public void ask(
+      TurnRequest request,
+      String id,
+      ToolCall call,
+      String diff,
+      String reason,
+      BiConsumer<ToolDecision, Out> report) {
     calls.<Answer>open(
         id,
         pending -> decide(request, new Asked(pending, call, present(diff), present(reason))),
         why -> new Answer(Choice.DENY, why),
-        (answer, out) -> reply(id, call, answer, out));
+        (answer, out) -> reply(id, call, answer, report, out));
   }
 
   private static Optional<String> present(String text) {
@@ -65,20 +74,21 @@ public final class Approvals {
   }
 
   private static boolean isNamedCommand(TurnRequest request, ToolCall call) {
+    boolean windows = request.settings().machine().system() == Machine.OperatingSystem.WINDOWS;
     return call.kind() == ToolCall.Kind.SHELL
         && call.command()
-            .filter(line -> NamedCommands.allows(request.allowedCommands(), line))
+            .filter(line -> NamedCommands.allows(request.allowedCommands(), line, windows))
             .isPresent()
         && call.paths().stream().allMatch(request::contains);
   }
 
-  private void reply(String id, ToolCall call, Answer answer, Out out) {
+  private void reply(
+      String id, ToolCall call, Answer answer, BiConsumer<ToolDecision, Out> report, Out out) {
     boolean allowed = answer.choice == Choice.ALLOW || answer.choice == Choice.ALLOW_FOR_SESSION;
     if (answer.choice == Choice.ALLOW_FOR_SESSION) {
       grants.add(session.get(), call);
-    } else if (!allowed) {
-      out.denied(new Denial(call.name(), call.command().orElse(String.join(", ", call.paths()))));
     }
+    report.accept(allowed ? ToolDecision.proceed() : ToolDecision.deny(answer.reason), out);
     if (answer.choice == Choice.ABORT) {
       out.abort(
           Failure.of(

@@ -1,6 +1,5 @@
 package dev.agentcli.internal.host;
 
-import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -34,10 +33,6 @@ final class NamedCommands {
       Pattern.compile("%(\\w{3}|\\w++:)[^%]*+%| @\\w|--%|\\^\"|[\\u2018-\\u201e&|<>]");
 
   private NamedCommands() {}
-
-  static boolean allows(List<List<String>> allowed, String commandLine) {
-    return allows(allowed, commandLine, File.separatorChar == '\\');
-  }
 
   static boolean allows(List<List<String>> allowed, String commandLine, boolean windows) {
     if (windows && SPECIAL_ON_WINDOWS.matcher(commandLine).find()) {

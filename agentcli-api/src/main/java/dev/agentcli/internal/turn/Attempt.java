@@ -3,6 +3,7 @@ package dev.agentcli.internal.turn;
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Failure;
+import dev.agentcli.Turn;
 import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.spi.Verdict;
 import java.util.function.Consumer;
@@ -23,6 +24,7 @@ final class Attempt {
       long records,
       boolean unheard) {}
 
+  final Turn handle;
   final TurnLog log;
   final Consumer<Ending> onEnd;
 
@@ -35,7 +37,11 @@ final class Attempt {
   long records;
   long textsBefore;
 
-  Attempt(TurnLog log, Consumer<Ending> onEnd) {
+  /** Whether the CLI has shown the hook a call. */
+  boolean hooked;
+
+  Attempt(Turn handle, TurnLog log, Consumer<Ending> onEnd) {
+    this.handle = handle;
     this.log = log;
     this.onEnd = onEnd;
   }

@@ -393,6 +393,7 @@ final class CliProcess {
 
     @Override
     void enter() {
+      driver.port.close();
       lease.survivors.add(pipes, done.cleanup());
       stopped.complete(null);
       if (turn != null) {

@@ -5,10 +5,12 @@ import dev.agentcli.BusyException;
 import dev.agentcli.Cleanup;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
+import dev.agentcli.internal.host.HostPort;
 import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.internal.machine.AgentProbes;
 import dev.agentcli.internal.machine.Holds;
 import dev.agentcli.internal.machine.Survivors;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.RunningProcess;
@@ -26,10 +28,14 @@ final class Lease {
   final Survivors survivors = new Survivors();
   private volatile @Nullable CliProcess process;
 
+  /** Of the process that runs, or else of the next. */
+  private volatile HostPort port;
+
   Lease(AgentState agent, TurnRequest request) {
     this.agent = agent;
     settings = agent.settings();
     secrets = settings.secrets(request.roots());
+    port = new HostPort(settings.scheduler, secrets);
     hold = new Holds.Claim(settings.machine().id());
   }
 
@@ -42,6 +48,14 @@ final class Lease {
     hold.acquire(request.writableDirectories(), request.resumed(), settings.busyWait, probes);
   }
 
+  HostServer hostServer() {
+    return port.address();
+  }
+
+  HostPort port() {
+    return port;
+  }
+
   /** The last process, which may have ended. */
   Optional<CliProcess> process() {
     return Optional.ofNullable(process);
@@ -51,6 +65,8 @@ final class Lease {
   void stopProcess() {
     process().ifPresent(CliProcess::close);
     process = null;
+    port.close();
+    port = new HostPort(settings.scheduler, secrets);
   }
 
   /** Starts a process, with its first turn or ahead of it. */

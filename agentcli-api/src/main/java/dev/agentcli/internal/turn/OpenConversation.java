@@ -63,6 +63,7 @@ public final class OpenConversation implements Conversation {
     settings.extraDirectories = ahead.extraDirectories();
     directories = ahead.roots();
     lease = new Lease(agent, ahead);
+    ahead.serveFrom(lease::hostServer);
     reserved = settings.scheduler.reserve();
   }
 

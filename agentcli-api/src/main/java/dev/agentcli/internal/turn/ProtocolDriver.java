@@ -10,6 +10,9 @@ import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.internal.host.Approvals;
 import dev.agentcli.internal.host.HostCalls;
+import dev.agentcli.internal.host.HostPort;
+import dev.agentcli.internal.host.HostTools;
+import dev.agentcli.internal.host.ToolHook;
 import dev.agentcli.internal.io.Framer;
 import dev.agentcli.internal.io.Pipes;
 import dev.agentcli.internal.io.Pump;
@@ -44,6 +47,9 @@ final class ProtocolDriver implements RecordReader.Sink {
   final Pipes pipes;
   final HostCalls hostCalls;
   final Approvals approvals;
+  final ToolHook hook;
+  final HostTools tools;
+  final HostPort port;
   final RejectedCredentials credentials = new RejectedCredentials();
 
   // What the CLI says once for all the turns of a process.
@@ -73,12 +79,16 @@ final class ProtocolDriver implements RecordReader.Sink {
             protocol,
             lease.agent.grants(),
             () -> sessionId.isEmpty() ? this : sessionId);
+    hook = new ToolHook(hostCalls, lease.settings);
+    tools = new HostTools(lease.settings.tools, hostCalls, process::call);
+    port = lease.port();
     stderr =
         new StderrReader(
             lease.secrets, this::stderrLine, warning -> process.call(out -> out.warning(warning)));
   }
 
   void startReading() {
+    port.serve(tools, this::called);
     pipes.start(
         sink(new Framer(lease.settings.maxRecordBytes, new RecordReader(lease.secrets, this))),
         sink(new Framer(StderrReader.MAX_LINE, stderr)),
@@ -145,6 +155,16 @@ final class ProtocolDriver implements RecordReader.Sink {
             }));
   }
 
+  private CompletableFuture<Json> called(String name, Json body) {
+    CompletableFuture<Json> reply = new CompletableFuture<>();
+    process.handle(
+        new Input.Call(
+            body,
+            body.toString().length(),
+            out -> protocol.called(name, body, reply::complete, out)));
+    return reply;
+  }
+
   /** The end of what came on stderr since the last call. */
   String stderr() {
     return stderr.takeTail();
@@ -152,6 +172,7 @@ final class ProtocolDriver implements RecordReader.Sink {
 
   void begin(Attempt turn, Out out) {
     turn.textsBefore = pipes.stdin().offered();
+    tools.serve(turn.handle);
     out.session(sessionId);
     out.model(model);
     protocol.begin(turn.log.request(), out);
@@ -216,6 +237,7 @@ final class ProtocolDriver implements RecordReader.Sink {
     callbacks.values().forEach(Scheduler.Timer::cancel);
     callbacks.clear();
     credentials.clear();
+    tools.serve(null);
     hostCalls.close();
   }
 

@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentcli.Denial;
 import dev.agentcli.Event;
+import dev.agentcli.Event.ToolDecided.Decider;
 import dev.agentcli.Failure;
+import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
 import dev.agentcli.internal.event.TextLog;
 import dev.agentcli.internal.event.TurnLog;
@@ -83,7 +86,42 @@ record ProtocolOut(
 
   @Override
   public void ask(String id, ToolCall call, String diff, String reason) {
-    driver.approvals.ask(log.request(), id, call, diff, reason);
+    ToolCall named = driver.tools.named(call);
+    driver.approvals.ask(
+        log.request(), id, named, diff, reason, reporting(named, Decider.APPROVAL));
+  }
+
+  @Override
+  public void beforeTool(String id, ToolCall call, BiConsumer<ToolDecision, Out> callback) {
+    if (!log.request().hasBeforeTool()) {
+      driver.process.call(out -> callback.accept(ToolDecision.proceed(), out));
+      return;
+    } else if (turn != null) {
+      turn.hooked = true;
+    }
+    ToolCall named = driver.tools.named(call);
+    driver.hook.ask(id, named, reporting(named, Decider.HOOK).andThen(callback));
+  }
+
+  /** Reports a decision that is yet to come, as of the record that asks for it. */
+  private BiConsumer<ToolDecision, Out> reporting(ToolCall call, Decider decider) {
+    Json raw = log.raw();
+    return (decision, out) -> {
+      out.emit(new Event.ToolDecided(call, decider, decision, parent, raw));
+      if (decision.isDenied()) {
+        out.denied(new Denial(call.name(), call.command().orElse(String.join(", ", call.paths()))));
+      }
+    };
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // A response never fails.
+  public void mcp(Json message, BiConsumer<Json, Out> callback) {
+    driver
+        .tools
+        .mcp()
+        .handle("", message)
+        .thenAccept(response -> driver.process.call(out -> callback.accept(response, out)));
   }
 
   @Override
@@ -93,13 +131,23 @@ record ProtocolOut(
 
   @Override
   public void toolStarted(ToolCall call) {
-    emit(new Event.ToolStarted(call, parent, log.raw()));
+    emit(new Event.ToolStarted(driver.tools.named(call), parent, log.raw()));
   }
 
   @Override
   public void toolFinished(
       String id, Event.ToolFinished.Status status, String output, OptionalInt exitCode) {
     log.finishTool(id, status, output, exitCode, parent);
+    // The last line of defence, should an engine's own check of its hook be wrong.
+    if (status == Event.ToolFinished.Status.SUCCEEDED
+        && turn != null
+        && !turn.hooked
+        && log.request().hasBeforeTool()) {
+      abort(
+          Failure.of(
+              Failure.Kind.PROTOCOL,
+              "The CLI ran a tool without showing it to the beforeTool hook"));
+    }
   }
 
   @Override

@@ -71,6 +71,7 @@ public class RunningTurn implements Turn {
     this.conversation = conversation;
     settings = request.settings();
     lease = conversation != null ? conversation.lease : new Lease(agent, request);
+    request.serveFrom(lease::hostServer);
     delivery = new Delivery(settings, listener, this::cancel);
     log = new TurnLog(request, delivery.sink(), lease.secrets, lease.hold::addSession);
     judge = new TurnJudge(log, lease.secrets);
@@ -141,7 +142,7 @@ public class RunningTurn implements Turn {
     probes.checkNotStopped();
     CliProcess warm = starts == 0 ? lease.process().orElse(null) : null;
     if (warm != null && warm.plan.protocol().accepts(request, probes)) {
-      Attempt attempt = new Attempt(log, ending -> attemptEnded(ending, true));
+      Attempt attempt = new Attempt(this, log, ending -> attemptEnded(ending, true));
       judge.cliVersion = warm.cliVersion;
       judge.protocol = warm.plan.protocolName();
       if (warm.begin(attempt)) {
@@ -157,7 +158,7 @@ public class RunningTurn implements Turn {
         plan.warnings().forEach(log::warn);
       }
       judge.protocol = plan.protocolName();
-      Attempt attempt = new Attempt(log, ending -> attemptEnded(ending, false));
+      Attempt attempt = new Attempt(this, log, ending -> attemptEnded(ending, false));
       passOnStop(lease.launch(plan, installation, request, attempt, probes), attempt);
     } else {
       endWithoutProcess(new Verdict.Failed(((Launch.Fail) launch).failure()));
@@ -257,6 +258,11 @@ public class RunningTurn implements Turn {
   @Override
   public CompletableFuture<TurnResult> future() {
     return delivery.future();
+  }
+
+  @Override
+  public Prompt prompt() {
+    return request.asked();
   }
 
   @Override

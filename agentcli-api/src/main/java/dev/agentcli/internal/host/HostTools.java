@@ -1,0 +1,97 @@
+package dev.agentcli.internal.host;
+
+import dev.agentcli.HostTool;
+import dev.agentcli.Json;
+import dev.agentcli.ToolCall;
+import dev.agentcli.Turn;
+import dev.agentcli.spi.HostServer;
+import dev.agentcli.spi.Out;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one process's calls of the host's tools, whichever way they arrive. */
+public final class HostTools {
+  /** How the CLIs name a tool of an MCP server. */
+  private static final Pattern VENDOR_NAME =
+      Pattern.compile("(?:mcp__?)?" + HostServer.NAME + "(?:__|[-_./:])(.+)");
+
+  private final Map<String, HostTool> tools;
+  private final HostCalls calls;
+  private final Consumer<Consumer<Out>> serial;
+  private final McpService mcp;
+
+  // Guarded by the process's lock.
+  private @Nullable Turn turn;
+  private long count;
+
+  /**
+   * Starts with no turn.
+   *
+   * @param serial runs an action in the protocol's serial order
+   */
+  public HostTools(List<HostTool> tools, HostCalls calls, Consumer<Consumer<Out>> serial) {
+    this.tools = tools.stream().collect(Collectors.toMap(HostTool::name, tool -> tool));
+    this.calls = calls;
+    this.serial = serial;
+    mcp = new McpService(tools, this::call);
+  }
+
+  public McpService mcp() {
+    return mcp;
+  }
+
+  /** Names the turn that the next calls belong to, or null between turns. */
+  public void serve(@Nullable Turn current) {
+    turn = current;
+  }
+
+  /** The call under the tool's own name, if it is of a host tool. */
+  public ToolCall named(ToolCall call) {
+    if (tools.isEmpty()) {
+      return call;
+    }
+    Matcher name = VENDOR_NAME.matcher(call.name());
+    return name.matches() && tools.containsKey(name.group(1))
+        ? ToolCall.of(call.id(), ToolCall.Kind.MCP, name.group(1), call.input())
+        : call;
+  }
+
+  private CompletableFuture<Json> call(String name, Json arguments) {
+    HostTool tool = tools.get(name);
+    if (tool == null) {
+      return CompletableFuture.completedFuture(ToolResults.error("There is no tool named " + name));
+    }
+    CompletableFuture<Json> result = new CompletableFuture<>();
+    serial.accept(out -> open(tool, arguments, result));
+    return result;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It only passes a cancel on.
+  private void open(HostTool tool, Json arguments, CompletableFuture<Json> result) {
+    Turn caller = turn;
+    if (caller == null) {
+      result.complete(ToolResults.error("No turn is running"));
+      return;
+    }
+    // No id of a CLI's has a NUL.
+    String id = "\0" + count++;
+    calls.<Json>open(
+        id,
+        call ->
+            call.answer(
+                Interruptible.run(call.withdrawn(), () -> ToolResults.of(tool, arguments, caller))),
+        ToolResults::error,
+        (answer, out) -> result.complete(answer));
+    result.exceptionally(
+        cancelled -> {
+          serial.accept(out -> calls.withdraw(id));
+          return Json.MISSING;
+        });
+  }
+}

@@ -1,0 +1,44 @@
+package dev.agentcli.spi;
+
+import dev.agentcli.McpServer;
+import java.net.URI;
+import java.util.Map;
+
+/**
+ * Where one CLI process reaches the host: a port on loopback that is closed when the process ends.
+ *
+ * @param authorization the {@code Authorization} header that every request needs. Give it to the
+ *     CLI on stdin, in a private file or in a variable, and never in an argument.
+ */
+public record HostServer(int port, String authorization) {
+  /** The name of the MCP server that has the host's tools. */
+  public static final String NAME = "agentcli";
+
+  /** The server that {@link Request#mcpServers()} includes if there are host tools. */
+  public McpServer.Http toolServer() {
+    return new McpServer.Http(NAME, url("/mcp"), Map.of("Authorization", authorization));
+  }
+
+  /** JSON that is posted here goes to {@link Protocol#called}, whose reply is the response. */
+  public URI callbackUrl(String name) {
+    return url("/callback/" + name);
+  }
+
+  /**
+   * For a hook that can only call MCP tools: a server that lists none. A call of any name goes to
+   * {@link Protocol#called}, whose reply is the text of the result.
+   */
+  public McpServer.Http callbackServer() {
+    return new McpServer.Http(
+        NAME + "-hook", url("/callbacks"), Map.of("Authorization", authorization));
+  }
+
+  private URI url(String path) {
+    return URI.create("http://127.0.0.1:" + port + path);
+  }
+
+  @Override
+  public String toString() {
+    return "HostServer[" + port + "]";
+  }
+}
