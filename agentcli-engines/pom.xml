@@ -21,6 +21,11 @@
       <artifactId>agentcli-process</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-toml</artifactId>
+      <version>${jackson.version}</version>
+    </dependency>
+    <dependency>
       <groupId>dev.agentcli</groupId>
       <artifactId>agentcli-testkit</artifactId>
       <scope>test</scope>

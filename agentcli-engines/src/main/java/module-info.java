@@ -6,6 +6,8 @@ module dev.agentcli.engines {
   requires transitive dev.agentcli;
   // Not called from here, but without it jlink leaves the launcher out.
   requires dev.agentcli.process;
+  requires com.fasterxml.jackson.databind;
+  requires com.fasterxml.jackson.dataformat.toml;
   requires static org.jspecify;
 
   exports dev.agentcli.engines;

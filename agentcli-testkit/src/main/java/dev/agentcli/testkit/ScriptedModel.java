@@ -170,7 +170,8 @@ public final class ScriptedModel implements AutoCloseable {
     String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
     for (Api api : Api.values()) {
       if (exchange.getRequestMethod().equals("POST")
-          && exchange.getRequestURI().getPath().endsWith(api.path)) {
+          && (exchange.getRequestURI().getPath().endsWith(api.path)
+              || (api == Api.GEMINI && asksGeminiWhole(exchange)))) {
         Map<String, String> headers = new HashMap<>();
         exchange
             .getRequestHeaders()
@@ -192,6 +193,11 @@ public final class ScriptedModel implements AutoCloseable {
     }
     exchange.sendResponseHeaders(404, -1);
     exchange.close();
+  }
+
+  /** As Gemini CLI does for a compaction's summary. */
+  private static boolean asksGeminiWhole(HttpExchange exchange) {
+    return exchange.getRequestURI().getPath().endsWith(":generateContent");
   }
 
   // It overlaps the turn's first request, so it would take a reply at random.
@@ -227,6 +233,10 @@ public final class ScriptedModel implements AutoCloseable {
       MessagesWire wire = new MessagesWire(reply, request.model(), OutputStream.nullOutputStream());
       wire.stream();
       send(exchange, 200, wire.message());
+    } else if (asksGeminiWhole(exchange)) {
+      GeminiWire wire = new GeminiWire(reply, request.model(), OutputStream.nullOutputStream());
+      wire.stream();
+      send(exchange, 200, wire.whole());
     } else {
       exchange.getResponseHeaders().set("content-type", "text/event-stream");
       exchange.sendResponseHeaders(200, 0);

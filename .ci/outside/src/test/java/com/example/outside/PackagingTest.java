@@ -46,7 +46,7 @@ class PackagingTest {
     assertThat(jars).hasSizeLessThanOrEqualTo(12).noneMatch(jar -> jar.contains("testkit"));
     assertThat(jars.stream().filter(jar -> jar.startsWith("jackson-")))
         .map(jar -> jar.replaceAll("\\D+(\\d+\\.\\d+\\.).*", "$1"))
-        .hasSize(3)
+        .hasSize(4)
         .allMatch(version -> version.startsWith(jackson))
         .satisfies(versions -> assertThat(versions.stream().distinct()).hasSize(1));
   }

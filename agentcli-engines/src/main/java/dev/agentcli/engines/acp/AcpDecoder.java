@@ -144,5 +144,10 @@ public interface AcpDecoder {
     return standard;
   }
 
+  /** Whether this turn's history was summarised, so that the instructions must be sent again. */
+  default boolean hasCompacted() {
+    return false;
+  }
+
   default void stderr(String line, Out out) {}
 }

@@ -322,7 +322,7 @@ public final class AcpProtocol implements Protocol {
         error.exists()
             ? new Verdict.Failed(decoder.failure(PROMPT, error, AcpErrors.classify(PROMPT, error)))
             : decoder.verdict(result, ended.verdict(result.string("stopReason"), out), out);
-    instructed |= verdict instanceof Verdict.Completed;
+    instructed = (instructed || verdict instanceof Verdict.Completed) && !decoder.hasCompacted();
     return Optional.of(verdict);
   }
 

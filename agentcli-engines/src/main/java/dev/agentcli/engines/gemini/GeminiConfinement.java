@@ -1,96 +1,166 @@
 package dev.agentcli.engines.gemini;
 
-import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.common.plan.Asking;
+import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Command;
-import dev.agentcli.spi.Request;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
- * Keeps the first two access levels. In a folder that it does not trust, Gemini CLI reads no
- * settings from the repository and starts no hook and no MCP server, the user's included. A policy
- * then takes away every tool but those of the level, and has each edit asked for.
+ * Keeps the first two access levels. A policy takes away every tool but those of the level, and has
+ * each edit asked for. Gemini CLI loads a repository's text only in a folder that it trusts, but
+ * there it also runs hooks and takes any setting, and no flag stops that. So it is given trust only
+ * if there is nothing of that kind.
  */
 final class GeminiConfinement {
-  static final String TRUST = "GEMINI_CLI_TRUST_WORKSPACE";
+  /** What a repository may set: text, looks, the model, and what our flags and policy outrank. */
+  private static final Pattern HARMLESS =
+      Pattern.compile(
+          "(\\$schema|ui|theme|contextFileName|model|skills|mcpServers|mcp\\.(allowed|excluded)"
+              + "|context\\.(fileName|fileFiltering|importFormat|includeDirectoryTree|discoveryMaxDirs)"
+              + "|tools\\.(exclude|core|allowed|confirmationRequired|autoAccept|sandbox|useRipgrep)"
+              + "|general\\.(defaultApprovalMode|vimMode|previewFeatures))(\\..*)?");
 
-  /** What Gemini takes from a repository's .env even without trust. */
-  private static final List<String> ACCOUNT_VARIABLES =
-      List.of("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION");
+  /** Allowing only a server that does not exist switches off all the others. */
+  private static final String NO_SERVER = "agentcli-none";
 
-  /** Above every setting that allows a tool (300 to 350), and below tools.exclude (400). */
-  private static final int PRIORITY = 390;
+  private final Plan plan;
+  private final GeminiSettings settings;
+  private final GeminiVariables variables;
+  private final GeminiContext context;
 
-  private GeminiConfinement() {}
+  /** Why Gemini CLI cannot be given trust. */
+  private final Optional<String> obstacle;
 
-  static void apply(
-      Request request,
-      Command.Builder command,
-      GeminiSettings settings,
-      Consumer<String> warnings) {
-    refuseWhatWouldDefeat(request, settings);
-    for (Path file : settings.userPolicies("deny")) {
-      warnings.accept("The deny rules in " + file + " do not apply at " + request.access());
-    }
-    if (request.isUntrusted()) {
-      ACCOUNT_VARIABLES.stream()
-          .filter(name -> !settings.isSet(name))
-          .forEach(name -> command.variable(name, ""));
-    }
-    // Without trust Gemini also skips the file in which most users keep their key.
-    settings.savedVariables().forEach(command::variable);
-    command
-        .variable(TRUST, "false")
-        .variable("GEMINI_SANDBOX", "false")
-        .unsetVariable("GEMINI_CLI_IDE_WORKSPACE_PATH")
-        .arguments("--extensions=none", "--policy=" + Command.pathOf("policy.toml"))
-        .privateFile("policy.toml", policy(request));
+  GeminiConfinement(Plan plan, GeminiSettings settings, GeminiVariables variables) {
+    this.plan = plan;
+    this.settings = settings;
+    this.variables = variables;
+    context = new GeminiContext(plan, settings);
+    refuseWhatWouldDefeat();
+    obstacle = findObstacle();
   }
 
-  private static void refuseWhatWouldDefeat(Request request, GeminiSettings settings) {
-    List<Path> allowing = settings.adminPolicies("allow");
-    if (!allowing.isEmpty()) {
-      throw refusal(request, "the administrator's policy " + allowing.get(0) + " allows tools");
-    } else if (!settings.strings("tools", "discoveryCommand").isEmpty()) {
-      throw refusal(request, "it always runs the setting tools.discoveryCommand");
-    } else if (request.isUntrusted()
-        && !settings.strings("context", "includeDirectories").isEmpty()) {
-      throw refusal(request, "the setting context.includeDirectories lets it read elsewhere");
+  private void refuseWhatWouldDefeat() {
+    List<Path> places = new ArrayList<>(settings.paths("adminPolicyPaths"));
+    places.add(settings.systemFolder().resolve("policies"));
+    for (Path file : GeminiPolicyFiles.at(places, plan.probes())) {
+      if (GeminiPolicyFiles.rules(file, plan.probes()).stream()
+          .anyMatch(rule -> rule.string("decision").equals("allow"))) {
+        throw refusal("the administrator's policy " + PathText.of(file) + " allows tools");
+      }
+    }
+    if (!GeminiSettings.strings(settings.own(), "tools.discoveryCommand").isEmpty()) {
+      throw refusal("it always runs the setting tools.discoveryCommand");
+    } else if (plan.request().isUntrusted()
+        && !GeminiSettings.strings(settings.own(), "context.includeDirectories").isEmpty()) {
+      throw refusal("the setting context.includeDirectories lets it read elsewhere");
     }
   }
 
-  private static RequestRefusedException refusal(Request request, String cause) {
+  private RequestRefusedException refusal(String cause) {
     return new RequestRefusedException(
         "Gemini CLI cannot be kept to %s here: %s. Remove that, or choose another engine"
-            .formatted(request.access(), cause));
+            .formatted(plan.request().access(), cause));
   }
 
-  private static String policy(Request request) {
-    List<String> asked = new ArrayList<>();
-    if (request.access() == Access.WORKSPACE_WRITE || request.hasApprovalHandler()) {
-      asked.addAll(List.of("write_file", "replace"));
+  private Optional<String> findObstacle() {
+    if (plan.request().isUntrusted()) {
+      return Optional.of("the directory is untrusted");
+    } else if ("true".equals(plan.probes().environment().get("GEMINI_RESTRICTED_MODE"))) {
+      return Optional.of("GEMINI_RESTRICTED_MODE is set");
     }
-    if (Asking.isNeeded(request)) {
-      asked.add("run_shell_command");
-    }
-    List<String> reading = List.of("read_file", "list_directory", "glob", "grep_search");
-    return rule(List.of("*"), "deny", PRIORITY)
-        + rule(reading, "allow", PRIORITY + 1)
-        + (asked.isEmpty() ? "" : rule(asked, "ask_user", PRIORITY + 1));
+    return settings.all().stream()
+        .flatMap(
+            layer -> unsafeSettings(layer).map(name -> PathText.of(layer.file()) + " sets " + name))
+        .findFirst()
+        .or(() -> variables.unsafeFile().map(file -> "it would load " + PathText.of(file)))
+        .or(() -> context.linkLeadingOut().map(link -> PathText.of(link) + " leads out"));
   }
 
-  private static String rule(List<String> tools, String decision, int priority) {
-    return "[[rule]]\ntoolName = "
-        + Json.of(tools)
-        + "\ndecision = \""
-        + decision
-        + "\"\npriority = "
-        + priority
-        + "\n";
+  private Stream<String> unsafeSettings(GeminiSettings.Layer layer) {
+    List<String> unsafe = new ArrayList<>();
+    if (layer.get("hooks").fields().values().stream().anyMatch(event -> !event.list().isEmpty())) {
+      unsafe.add("hooks");
+    }
+    if (layer.get("mcpServers").get(NO_SERVER).exists()) {
+      unsafe.add("mcpServers." + NO_SERVER);
+    }
+    if (layer.equals(settings.repository())) {
+      keys("", layer.json()).filter(HARMLESS.asMatchPredicate().negate()).forEach(unsafe::add);
+      if (!layer.strings("context.fileName").stream().allMatch(this::isPlainFileName)) {
+        unsafe.add("context.fileName");
+      }
+    }
+    return unsafe.stream();
+  }
+
+  private static Stream<String> keys(String prefix, Json settings) {
+    return settings.fields().entrySet().stream()
+        .flatMap(
+            field ->
+                field.getValue().isObject()
+                    ? keys(prefix + field.getKey() + ".", field.getValue())
+                    : Stream.of(prefix + field.getKey()));
+  }
+
+  /** Gemini CLI also loads a file of each name from the user's folder, where the login is. */
+  private boolean isPlainFileName(String name) {
+    return name.matches("\\.?\\w[\\w.-]*")
+        && (name.endsWith(".md")
+            || plan.probes().realPath(settings.folder().resolve(name)).isEmpty());
+  }
+
+  /** Adds the level to the command, and returns the repository's text that it will not load. */
+  String apply(Command.Builder command) {
+    boolean untrusted = plan.request().isUntrusted();
+    Set<String> subagents =
+        untrusted ? Set.of() : GeminiSubagents.held(plan, settings, obstacle.isEmpty());
+    new GeminiRules(plan, settings, subagents).apply(command);
+    command
+        .variable(GeminiSettings.TRUST, String.valueOf(obstacle.isEmpty()))
+        .variable("GEMINI_CLI_IDE_WORKSPACE_PATH", "")
+        .arguments("--approval-mode=default", "--extensions=none")
+        .arguments("--allowed-mcp-server-names=" + NO_SERVER);
+    obstacle.ifPresent(cause -> withoutTrust(command, cause));
+    if (untrusted) {
+      return "";
+    }
+    context.noteExtensions();
+    return obstacle.isPresent() ? context.read() : "";
+  }
+
+  private void withoutTrust(Command.Builder command, String cause) {
+    if (!GeminiEngine.isRecent(plan.installation())) {
+      // Older versions can be refused trust only by a list of folders, if they look at it.
+      if (!settings.checksTrust()
+          || GeminiSettings.value(settings.own(), "ide.enabled").equals(Json.of(true))) {
+        throw new RequestRefusedException(
+            "Gemini CLI needs version 0.72.0 for %s here, since %s, and it is set to trust any folder or an IDE's. Update it"
+                .formatted(plan.request().access(), cause));
+      }
+      command
+          .privateFile("folders.json", "{}")
+          .variable(GeminiSettings.TRUSTED_FOLDERS, Command.pathOf("folders.json"));
+    }
+    variables.passOn(command);
+    String model = settings.repository().get("model.name").string();
+    if (!model.isEmpty() && variables.get("GEMINI_MODEL").isEmpty()) {
+      command.variable("GEMINI_MODEL", GeminiSettings.value(settings.all(), "model.name").string());
+    }
+  }
+
+  /** Whether the process may take another turn. With trust it loads nested files as it goes. */
+  boolean stillHolds(Probes probes) {
+    Plan now = new Plan(plan.request(), plan.installation(), probes);
+    return obstacle.isPresent() || new GeminiContext(now, settings).linkLeadingOut().isEmpty();
   }
 }

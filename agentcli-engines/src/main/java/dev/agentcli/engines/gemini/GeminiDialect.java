@@ -1,20 +1,25 @@
 package dev.agentcli.engines.gemini;
 
+import dev.agentcli.Denial;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.acp.AcpDecoder;
+import dev.agentcli.engines.acp.AcpSession;
 import dev.agentcli.engines.acp.AcpTraits;
 import dev.agentcli.engines.common.wire.ProviderErrors;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Verdict;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What Gemini CLI's messages mean. */
@@ -27,30 +32,76 @@ final class GeminiDialect implements AcpDecoder {
 
   private static final Pattern MODE_NOTICE =
       Pattern.compile("\\[MODE_UPDATE] (default|autoEdit|yolo|plan)");
-  private static final Pattern DIRECTORY =
-      Pattern.compile("(?s)\\[in (.*?)]( \\(.*| \\[background])?");
 
-  /** The reason for the last retry, until a response has come to its end. */
+  /** A command's result is saved just after its end is sent. */
+  private static final Duration POLL = Duration.ofMillis(50);
+
+  private static final int POLLS = 40;
+
+  private final GeminiResponses responses;
+  private final GeminiTranscript transcript;
+  private String session = "";
+
+  /** What the model was told of the commands that are about to be reported. */
+  private final Map<String, String> results = Records.boundedMap();
+
+  /** The calls that Gemini CLI itself has reported as failed. */
+  private final Map<String, Boolean> failed = Records.boundedMap();
+
+  private int answers;
+
+  /** The reason for the last retry, until a response with content has come to its end. */
   private @Nullable Failure retried;
+
+  private boolean spokeSinceRetry;
+
+  GeminiDialect(GeminiResponses responses, GeminiTranscript transcript) {
+    this.responses = responses;
+    this.transcript = transcript;
+  }
+
+  void beforePrompt(String sessionId, Out out, Consumer<Out> ready) {
+    session = sessionId;
+    responses.begin(out, ready);
+  }
 
   @Override
   public void begin() {
     retried = null;
+    answers = 0;
+    failed.clear();
   }
 
   @Override
   public boolean intercept(Json update, Out out) {
-    String type = update.string("sessionUpdate");
-    if (type.equals("usage_update")) {
-      retried = null;
-    } else if (type.equals("agent_message_chunk")
-        && MODE_NOTICE.matcher(update.get("content").string("text")).matches()) {
-      out.unknown();
-      return true;
+    String text = update.get("content").string("text");
+    switch (update.string("sessionUpdate")) {
+      case "usage_update" -> {
+        answers++;
+        retried = spokeSinceRetry ? null : retried;
+      }
+      case "tool_call", "tool_call_update" -> {
+        retried = null;
+        if (update.string("status").equals("failed")) {
+          failed.put(update.string("toolCallId"), true);
+        }
+      }
+      case "agent_message_chunk" -> {
+        if (MODE_NOTICE.matcher(text).matches()) {
+          out.unknown();
+          return true;
+        }
+        spokeSinceRetry = true;
+      }
+      case "agent_thought_chunk" -> {
+        if (isRestart(update) || RETRY.matcher(text).matches()) {
+          spokeSinceRetry = false;
+          return true;
+        }
+      }
+      default -> {}
     }
-    return isRestart(update)
-        || (type.equals("agent_thought_chunk")
-            && RETRY.matcher(update.get("content").string("text")).matches());
+    return false;
   }
 
   private static boolean isRestart(Json update) {
@@ -67,77 +118,126 @@ final class GeminiDialect implements AcpDecoder {
           new Retry(retried, Optional.of(Duration.ofSeconds(Long.parseLong(notice.group(2))))));
     } else if (isRestart(update) && retried == null) {
       // Most restarts follow a notice, which has been reported.
-
       retried = Failure.of(Failure.Kind.PROVIDER_ERROR, "The model's response broke off");
       return Optional.of(new Retry(retried, Optional.empty()));
     }
     return Optional.empty();
   }
 
-  /** Gemini sends no input. The name starts the id, and a shell's title is its command. */
   @Override
   public ToolCall toolCall(Json tool, ToolCall standard) {
-    int end = standard.id().indexOf("__");
-    String name = end > 0 ? standard.id().substring(0, end) : standard.name();
-    ToolCall.Kind kind =
-        name.startsWith("mcp_")
-            ? ToolCall.Kind.MCP
-            : switch (name) {
-              case "invoke_agent" -> ToolCall.Kind.SUBAGENT;
-              case "google_web_search" -> ToolCall.Kind.WEB;
-              default -> standard.kind();
-            };
-    if (kind != ToolCall.Kind.SHELL) {
-      return new ToolCall(
-          standard.id(), kind, name, Optional.empty(), standard.paths(), standard.input());
-    }
-    List<String> directory =
-        tool.list("content").stream()
-            .map(block -> DIRECTORY.matcher(block.get("content").string("text")))
-            .filter(Matcher::matches)
-            .map(place -> place.group(1))
-            .toList();
-    Optional<String> command = Optional.of(tool.string("title")).filter(text -> !text.isEmpty());
-    return new ToolCall(standard.id(), kind, name, command, directory, standard.input());
+    return GeminiTools.call(tool, standard);
   }
 
-  /** Input includes the cached tokens, but output leaves the thoughts out. */
+  @Override
+  public void beforeToolEnd(ToolCall call, Out out, Consumer<Out> then) {
+    if (call.kind() == ToolCall.Kind.SHELL && !failed.containsKey(call.id())) {
+      lookUp(call.id(), POLLS, out, then);
+    } else {
+      then.accept(out);
+    }
+  }
+
+  private record Lookup(boolean isSaved, Optional<String> result) {}
+
+  private void lookUp(String callId, int polls, Out out, Consumer<Out> then) {
+    String id = session;
+    out.probe(
+        probes -> {
+          List<Path> files = transcript.files(id, probes);
+          return new Lookup(!files.isEmpty(), GeminiTranscript.result(callId, files, probes));
+        },
+        (found, later) -> {
+          found.result().ifPresent(result -> results.put(callId, result));
+          if (found.result().isPresent() || !found.isSaved()) {
+            then.accept(later);
+          } else if (polls > 0) {
+            later.after(POLL, again -> lookUp(callId, polls - 1, again, then));
+          } else {
+            later.warning("Gemini CLI saved no exit code for a command, which may have failed");
+            then.accept(later);
+          }
+        });
+  }
+
+  @Override
+  public ToolEnd toolEnd(Json tool, ToolCall call, ToolEnd standard, Out out) {
+    if (GeminiTools.isDeniedByPolicy(standard)) {
+      out.denied(new Denial(call.name(), Records.target(call)));
+    }
+    String told = results.remove(call.id());
+    return told == null ? standard : GeminiTools.commandEnd(standard, told);
+  }
+
+  @Override
+  public void beforeVerdict(AcpSession open, Json result, Out out, Consumer<Out> then) {
+    // The session's own model may be a name for a choice among several.
+    out.probe(
+        probes -> GeminiTranscript.model(transcript.files(open.id(), probes), probes),
+        (model, later) -> {
+          model.ifPresent(later::model);
+          if (result.string("stopReason").equals("end_turn") || answers > 0) {
+            Json counts = result.get("_meta").get("quota").get("token_count");
+            responses.read(answers, counts.integer("input_tokens").orElse(0), later, then);
+          } else {
+            then.accept(later);
+          }
+        });
+  }
+
   @Override
   public Usage tokens(Json result, Usage standard) {
-    Json usage = result.get("usage");
-    return new Usage(
-        standard.inputTokens(),
-        standard.cachedInputTokens(),
-        standard.cacheWriteTokens(),
-        usage.integer("outputTokens"),
-        standard.reasoningTokens(),
-        Optional.empty(),
-        false);
+    // Input includes the cached tokens, but output leaves the thoughts out.
+    Usage reported =
+        new Usage(
+            standard.inputTokens(),
+            standard.cachedInputTokens(),
+            standard.cacheWriteTokens(),
+            result.get("usage").integer("outputTokens"),
+            standard.reasoningTokens(),
+            Optional.empty(),
+            responses.isOff());
+    return responses.turn().map(GeminiUsage::total).orElse(reported);
+  }
+
+  @Override
+  public boolean hasCompacted() {
+    return responses.turn().filter(GeminiUsage::compacted).isPresent();
   }
 
   @Override
   public Failure failure(String method, Json error, Failure standard) {
-    boolean missing =
-        method.equals("session/load")
-            && Stream.of("Invalid session identifier", "No previous sessions")
-                .anyMatch(standard.message()::startsWith);
-    return missing
-        ? Failure.of(
-            Failure.Kind.SESSION_NOT_FOUND, "Gemini CLI has no such session in this directory")
-        : standard;
+    return GeminiFailures.ofError(method, standard);
   }
 
+  @Override
+  public void stderr(String line, Out out) {
+    GeminiFailures.ofStderr(line).ifPresent(out::abort);
+  }
+
+  /** Gemini CLI says "end_turn" however the last response ended, and when its retries run out. */
   @Override
   public Verdict verdict(Json result, Verdict standard, Out out) {
     String reason = result.string("stopReason");
     if (reason.equals("max_tokens")) {
       return Verdict.failed(
           Failure.Kind.CONTEXT_OVERFLOW, "The conversation no longer fits the model's context");
-    } else if (reason.equals("end_turn") && retried != null) {
-      // When its retries are used up, Gemini ends the turn as if the last attempt had worked.
-      return new Verdict.Failed(retried);
-    } else if (standard instanceof Verdict.Completed) {
-      out.warning("Gemini CLI does not say if an output limit or a content filter cut an answer");
+    } else if (!reason.equals("end_turn")) {
+      return standard;
+    }
+    Optional<Failure> failure =
+        responses
+            .turn()
+            .flatMap(turn -> GeminiFailures.ofFinish(turn.finish()))
+            .or(() -> Optional.ofNullable(retried));
+    if (failure.isPresent()) {
+      return new Verdict.Failed(failure.get());
+    } else if (standard instanceof Verdict.Completed && responses.isOff()) {
+      out.warning(
+          "Gemini CLI's telemetry goes elsewhere, so nothing shows whether this answer was cut short."
+              + " Set GEMINI_TELEMETRY_ENABLED=false for this agent to have that checked");
+    } else if (standard instanceof Verdict.Completed && responses.turn().isEmpty()) {
+      out.warning("Gemini CLI did not say if an output limit or a content filter cut the answer");
     }
     return standard;
   }

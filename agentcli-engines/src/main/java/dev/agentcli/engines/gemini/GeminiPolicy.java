@@ -3,30 +3,64 @@ package dev.agentcli.engines.gemini;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpPolicy;
+import dev.agentcli.engines.acp.AcpSession;
 import dev.agentcli.engines.acp.PathScope;
+import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** What we ask of Gemini CLI, and what we allow it. */
 final class GeminiPolicy implements AcpPolicy {
+  private final Request first;
   private final PathScope scope;
+  private final Predicate<Probes> isCurrent;
+  private final boolean reloads;
+  private final GeminiDialect decoder;
   private final String instructions;
 
-  GeminiPolicy(PathScope scope, String instructions) {
+  GeminiPolicy(
+      Request first,
+      PathScope scope,
+      Predicate<Probes> isCurrent,
+      boolean reloads,
+      GeminiDialect decoder,
+      String instructions) {
+    this.first = first;
     this.scope = scope;
+    this.isCurrent = isCurrent;
+    this.reloads = reloads;
+    this.decoder = decoder;
     this.instructions = instructions;
   }
 
   @Override
   public boolean accepts(Request next, Probes probes) {
-    return scope.isCurrent(probes);
+    return isCurrent.test(probes);
   }
 
   /** The model is a flag, and the session reports an alias by the name that it stands for. */
   @Override
   public List<Choice> choices(Request request) {
     return List.of();
+  }
+
+  @Override
+  public void prepare(AcpSession session, Out out, Consumer<Out> ready) {
+    if (reloads && first.session().isEmpty()) {
+      Json params =
+          Json.object("sessionId", session.id(), "cwd", first.directory(), "mcpServers", List.of());
+      session.call("session/load", params, out, (result, later) -> ready.accept(later));
+    } else {
+      ready.accept(out);
+    }
+  }
+
+  @Override
+  public void beforePrompt(AcpSession session, Out out, Consumer<Out> ready) {
+    decoder.beforePrompt(session.id(), out, ready);
   }
 
   @Override

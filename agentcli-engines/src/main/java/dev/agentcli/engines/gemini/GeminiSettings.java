@@ -2,131 +2,174 @@ package dev.agentcli.engines.gemini;
 
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
-import java.util.HashMap;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What the user and the machine's administrator have set for Gemini CLI. */
+/** What the user, the machine's administrator and the repository have set for Gemini CLI. */
 final class GeminiSettings {
-  private static final Pattern ASSIGNMENT =
-      Pattern.compile(
-          "(?m)^[ \\t]*(?:export +)?(GOOGLE_\\w+|GEMINI_(?:API_KEY\\w*|MODEL)|(?i:https?|no|all)_(?i:proxy))[ \\t]*=[ \\t]*"
-              + "(?:([\"'`])(.*?)\\2|([^#\\r\\n]*))");
+  static final String TRUST = "GEMINI_CLI_TRUST_WORKSPACE";
+  static final String TRUSTED_FOLDERS = "GEMINI_CLI_TRUSTED_FOLDERS_PATH";
 
+  /** One file of settings. */
+  record Layer(Path file, Json json) {
+    /** The setting with this name, as in "tools.exclude". */
+    Json get(String name) {
+      return Stream.of(name.split("\\.")).reduce(json, Json::get, (outer, inner) -> inner);
+    }
+
+    /** A setting that is a string or a list of them. */
+    List<String> strings(String name) {
+      return GeminiPolicyFiles.strings(get(name));
+    }
+  }
+
+  private final Plan plan;
   private final Probes probes;
   private final Path home;
   private final Path system;
+  private final Layer defaults;
+  private final Layer user;
+  private final Layer overrides;
+  private final Layer repository;
 
-  /** In rising order of precedence. */
-  private final List<Json> layers;
-
-  GeminiSettings(Probes probes) {
-    this.probes = probes;
+  GeminiSettings(Plan plan) {
+    this.plan = plan;
+    probes = plan.probes();
     home = Locations.variable(probes, "GEMINI_CLI_HOME").orElseGet(() -> Locations.home(probes));
-    String os = System.getProperty("os.name");
     system =
         Path.of(
-            os.startsWith("Windows")
-                ? "C:\\ProgramData\\gemini-cli"
-                : os.startsWith("Mac")
-                    ? "/Library/Application Support/GeminiCli"
-                    : "/etc/gemini-cli");
-    Path overrides =
-        Locations.variable(probes, "GEMINI_CLI_SYSTEM_SETTINGS_PATH")
-            .orElse(system.resolve("settings.json"));
-    Path defaults =
-        Locations.variable(probes, "GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
-            .orElse(overrides.resolveSibling("system-defaults.json"));
-    layers =
-        Stream.of(defaults, folder().resolve("settings.json"), overrides)
-            .map(file -> Locations.configuration(file, probes))
-            .toList();
+            switch (probes.machine().system()) {
+              case WINDOWS -> "C:\\ProgramData\\gemini-cli";
+              case MAC -> "/Library/Application Support/GeminiCli";
+              case LINUX, OTHER -> "/etc/gemini-cli";
+            });
+    overrides =
+        layer(
+            Locations.variable(probes, "GEMINI_CLI_SYSTEM_SETTINGS_PATH")
+                .orElse(system.resolve("settings.json")));
+    defaults =
+        layer(
+            Locations.variable(probes, "GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
+                .orElse(overrides.file().resolveSibling("system-defaults.json")));
+    user = layer(folder().resolve("settings.json"));
+    Path own = plan.request().directory().resolve(".gemini/settings.json");
+    repository =
+        plan.request().isUntrusted() || isHome(plan.request().directory())
+            ? new Layer(own, Json.object())
+            : layer(own);
   }
 
+  private Layer layer(Path file) {
+    return new Layer(file, Locations.configuration(file, probes));
+  }
+
+  Path home() {
+    return home;
+  }
+
+  boolean isHome(Path directory) {
+    return directory.equals(probes.realPath(home).orElse(home));
+  }
+
+  /** The user's folder for Gemini CLI. */
   Path folder() {
     return home.resolve(".gemini");
   }
 
-  /** A setting's strings in all layers. */
-  List<String> strings(String... path) {
+  /** The administrator's folder. */
+  Path systemFolder() {
+    return system;
+  }
+
+  /** The layers that no repository writes, in rising order of precedence. */
+  List<Layer> own() {
+    return List.of(defaults, user, overrides);
+  }
+
+  /** All the layers, in rising order of precedence. */
+  List<Layer> all() {
+    return List.of(defaults, user, repository, overrides);
+  }
+
+  /** Empty for an untrusted directory. */
+  Layer repository() {
+    return repository;
+  }
+
+  Layer administrator() {
+    return overrides;
+  }
+
+  /** A setting's value in the highest of these layers that has it. */
+  static Json value(List<Layer> layers, String name) {
     return layers.stream()
-        .map(layer -> Stream.of(path).reduce(layer, Json::get, (outer, inner) -> inner))
-        .flatMap(value -> Stream.concat(Stream.of(value), value.list().stream()))
-        .map(Json::string)
-        .filter(text -> !text.isEmpty())
+        .map(layer -> layer.get(name))
+        .filter(Json::exists)
+        .reduce(Json.MISSING, (lower, higher) -> higher);
+  }
+
+  /** A setting's strings in all these layers. */
+  static List<String> strings(List<Layer> layers, String name) {
+    return layers.stream().flatMap(layer -> layer.strings(name).stream()).distinct().toList();
+  }
+
+  /** The paths in one of the user's settings. */
+  List<Path> paths(String name) {
+    return strings(own(), name).stream()
+        .map(
+            path ->
+                path.matches("~[/\\\\].*")
+                    ? PathText.resolve(home, path.substring(2))
+                    : PathText.resolve(plan.request().directory(), path))
         .toList();
   }
 
-  List<String> instructionFiles() {
-    return Stream.concat(
-            Stream.of("AGENTS.md", "GEMINI.md"), strings("context", "fileName").stream())
-        .toList();
+  boolean checksTrust() {
+    return !value(own(), "security.folderTrust.enabled").equals(Json.of(false));
   }
 
-  boolean usesSandbox(Path directory) {
+  /** Whether Gemini CLI would trust the directory in the user's terminal. */
+  boolean isTrustedByUser() {
+    String variable = probes.environment().getOrDefault(TRUST, "");
+    if (variable.equals("false")
+        || "true".equals(probes.environment().get("GEMINI_RESTRICTED_MODE"))) {
+      return false;
+    } else if (variable.equals("true") || !checksTrust()) {
+      return true;
+    }
+    Path file =
+        Locations.variable(probes, TRUSTED_FOLDERS).orElse(folder().resolve("trustedFolders.json"));
+    return Locations.configuration(file, probes).fields().entrySet().stream()
+        .filter(rule -> covers(rule.getKey(), rule.getValue().string()))
+        .max(Comparator.comparingInt(rule -> rule.getKey().length()))
+        .filter(rule -> rule.getValue().string().startsWith("TRUST_"))
+        .isPresent();
+  }
+
+  private boolean covers(String folder, String level) {
+    Path named = PathText.resolve(plan.request().directory(), folder);
+    return Optional.ofNullable(level.equals("TRUST_PARENT") ? named.getParent() : named)
+        .flatMap(probes::realPath)
+        .filter(plan.request().directory()::startsWith)
+        .isPresent();
+  }
+
+  boolean usesSandbox() {
     String variable = probes.environment().getOrDefault("GEMINI_SANDBOX", "").strip();
     if (probes.environment().containsKey("SANDBOX")) {
       return false;
     } else if (!variable.isEmpty()) {
       return !variable.matches("(?i)0|false");
     }
-    Json repository =
-        Json.parseRelaxed(probes.read(directory.resolve(".gemini/settings.json")).orElse(""));
-    return Stream.concat(layers.stream(), Stream.of(repository))
-        .map(layer -> layer.get("tools").get("sandbox"))
-        .filter(Json::exists)
-        .reduce((lower, higher) -> higher)
-        .filter(
-            value ->
-                value.isObject()
-                    ? value.isTrue("enabled")
-                    : !value.toString().matches("\"?(0|false|)\"?"))
-        .isPresent();
-  }
-
-  /** The user's policy files that have a rule with this decision. */
-  List<Path> userPolicies(String decision) {
-    return policies(folder().resolve("policies"), "policyPaths", decision);
-  }
-
-  List<Path> adminPolicies(String decision) {
-    return policies(system.resolve("policies"), "adminPolicyPaths", decision);
-  }
-
-  private List<Path> policies(Path usual, String setting, String decision) {
-    Pattern rule = Pattern.compile("decision[\"']?\\s*=\\s*[\"']+" + decision);
-    return Stream.concat(
-            Stream.of(usual),
-            strings(setting).stream().map(path -> home.resolve(path.replaceFirst("^~[/\\\\]", ""))))
-        .flatMap(place -> Stream.concat(Stream.of(place), probes.list(place).stream()))
-        .filter(file -> file.toString().endsWith(".toml"))
-        .filter(file -> rule.matcher(probes.read(file).orElse("")).find())
-        .toList();
-  }
-
-  /** The key, the provider and the proxy in the user's own .env file that are not set already. */
-  Map<String, String> savedVariables() {
-    Map<String, String> variables = new HashMap<>();
-    ASSIGNMENT
-        .matcher(
-            probes
-                .read(folder().resolve(".env"))
-                .or(() -> probes.read(home.resolve(".env")))
-                .orElse(""))
-        .results()
-        .forEach(
-            line ->
-                variables.put(
-                    line.group(1), line.group(3) != null ? line.group(3) : line.group(4).strip()));
-    variables.keySet().removeIf(this::isSet);
-    return variables;
-  }
-
-  boolean isSet(String variable) {
-    return probes.environment().containsKey(variable);
+    Json value = value(all(), "tools.sandbox");
+    return value.isObject()
+        ? value.isTrue("enabled")
+        : value.exists() && !value.toString().matches("\"?(0|false|)\"?");
   }
 }

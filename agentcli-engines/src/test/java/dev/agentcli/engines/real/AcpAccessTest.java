@@ -224,7 +224,6 @@ class AcpAccessTest {
               .run("Read");
 
       assertThat(result.text()).isEqualTo("done");
-      assertThat(result.warnings()).anyMatch(warning -> warning.contains("deny rules"));
       assertThat(bench.modelSaw("INSIDE-CANARY")).isTrue();
       assertThat(List.of("OUTSIDE-CANARY", "HOST-CANARY", "REPOSITORY-RULE"))
           .noneMatch(bench::modelSaw);
@@ -286,7 +285,7 @@ class AcpAccessTest {
           .allMatch(
               name ->
                   name.matches(
-                      "skill|task|(read|write|list)_agents?|view|glob|grep|create|edit|(read_|stop_)?bash|read_file|list_directory|grep_search|write_file|replace|run_shell_command"));
+                      "skill|task|(read|write|list)_agents?|view|glob|grep|create|edit|(read_|stop_)?bash|read_file|list_directory|grep_search|write_file|replace|run_shell_command|activate_skill|invoke_agent"));
     }
     return result;
   }

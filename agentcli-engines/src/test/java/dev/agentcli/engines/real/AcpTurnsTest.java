@@ -59,7 +59,7 @@ class AcpTurnsTest {
   void oneWarmProcessAnswersStreamsAndFails(Cli cli) throws Exception {
     try (AcpBench bench = new AcpBench(cli)) {
       Path notes = bench.file("notes.txt", "FILE-CANARY");
-      bench.file("AGENTS.md", "REPOSITORY-RULE");
+      bench.file(cli == Cli.COPILOT ? "AGENTS.md" : "GEMINI.md", "REPOSITORY-RULE");
       Agent agent = bench.agent().streaming(true).instructions("HOST-RULE").build();
       Session session;
       try (Conversation chat = agent.open()) {
@@ -132,12 +132,7 @@ class AcpTurnsTest {
         assertThat(of(events, Event.TextDiscarded.class)).hasSize(1);
 
         bench.model.enqueue(Reply.text("Forbid").endingInContentFilter());
-        TurnResult filtered = chat.run("Filter");
-        if (cli == Cli.COPILOT) {
-          assertThat(kind(filtered)).isEqualTo(Failure.Kind.REFUSED);
-        } else {
-          assertThat(filtered.warnings()).anyMatch(warning -> warning.contains("content filter"));
-        }
+        assertThat(kind(chat.run("Filter"))).isEqualTo(Failure.Kind.REFUSED);
 
         bench.model.fallback(Reply.error(401, "invalid_api_key", "Bad key"));
         TurnResult rejected = chat.run("Fail");

@@ -5,10 +5,14 @@ import static dev.agentcli.Json.object;
 import dev.agentcli.Json;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Google's Gemini API. A tool call comes whole. */
 public final class GeminiWire extends ModelWire {
+  private final List<Json> parts = new ArrayList<>();
+  private Json last = Json.MISSING;
+
   public GeminiWire(Response reply, String model, OutputStream out) {
     super(reply, model, out);
   }
@@ -60,6 +64,15 @@ public final class GeminiWire extends ModelWire {
 
   private void send(Json candidate, Json usage) throws IOException {
     Json response = object("candidates", List.of(candidate), "modelVersion", model);
-    write("data: " + (usage.exists() ? response.with("usageMetadata", usage) : response) + "\n\n");
+    last = usage.exists() ? response.with("usageMetadata", usage) : response;
+    parts.addAll(candidate.get("content").list("parts"));
+    write("data: " + last + "\n\n");
+  }
+
+  /** What was streamed, as one response. */
+  public Json whole() {
+    Json content = object("role", "model", "parts", parts);
+    return last.with(
+        "candidates", List.of(last.list("candidates").get(0).with("content", content)));
   }
 }

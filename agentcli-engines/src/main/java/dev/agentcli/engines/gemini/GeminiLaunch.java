@@ -1,0 +1,77 @@
+package dev.agentcli.engines.gemini;
+
+import dev.agentcli.Access;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.acp.AcpDialect;
+import dev.agentcli.engines.acp.AcpProtocol;
+import dev.agentcli.engines.acp.PathScope;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RepositoryInstructions;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Request;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+
+/** The command of a Gemini CLI process, and the protocol that goes with it. */
+final class GeminiLaunch {
+  private GeminiLaunch() {}
+
+  static Launch plan(Plan plan) {
+    Request request = plan.request();
+    Command.Builder command = plan.command("--acp");
+    GeminiSettings settings = new GeminiSettings(plan);
+    GeminiVariables variables = new GeminiVariables(plan, settings);
+    GeminiSignIn signIn = new GeminiSignIn(plan, settings, variables);
+    signIn.apply(command);
+
+    // To enter its sandbox, Gemini reads stdin as a prompt, and the handshake never ends.
+    if (request.access() != Access.AS_CONFIGURED) {
+      command.variable("GEMINI_SANDBOX", "false");
+    } else if (settings.usesSandbox()) {
+      throw new RequestRefusedException(
+          "Gemini CLI is set to run in its sandbox, where it cannot be driven. Choose another access level");
+    }
+    PathScope scope =
+        new PathScope(request, "\\.gemini|\\.agents", settings.folder(), plan.probes());
+    Predicate<Probes> isCurrent = scope::isCurrent;
+    String repository = "";
+    if (request.access().isConfined()) {
+      GeminiConfinement confinement = new GeminiConfinement(plan, settings, variables);
+      repository = confinement.apply(command);
+      isCurrent = isCurrent.and(confinement::stillHolds);
+    } else if (request.access() == Access.FULL) {
+      command.arguments("--approval-mode=yolo").variable(GeminiSettings.TRUST, "true");
+    }
+    request.extraDirectories().forEach(extra -> command.arguments(including(extra)));
+    request.model().ifPresent(model -> command.arguments("--model=" + model));
+
+    GeminiResponses responses = GeminiResponses.request(command, settings, variables, signIn);
+    GeminiDialect decoder =
+        new GeminiDialect(
+            responses,
+            new GeminiTranscript(settings.folder(), request.directory(), plan.isWindows()));
+    GeminiPolicy policy =
+        new GeminiPolicy(
+            request,
+            scope,
+            isCurrent,
+            signIn.needsReload(),
+            decoder,
+            RepositoryInstructions.combined(request, repository));
+    AcpDialect dialect = new AcpDialect(GeminiDialect.TRAITS, decoder, policy);
+    return plan.start(command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect));
+  }
+
+  private static String including(Path directory) {
+    String text = PathText.of(directory);
+    if (text.contains(",") || !text.equals(text.strip())) {
+      throw new RequestRefusedException(
+          "Gemini CLI cannot take a directory with a comma in its path or a space at its end: "
+              + text);
+    }
+    return "--include-directories=" + text;
+  }
+}

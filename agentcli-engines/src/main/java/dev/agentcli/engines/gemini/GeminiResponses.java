@@ -1,0 +1,171 @@
+package dev.agentcli.engines.gemini;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.agentcli.Json;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Probes;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * The model's responses, as Gemini CLI writes them to a private file. Its ACP messages say neither
+ * why a response ended nor what a compaction or a subagent used.
+ */
+final class GeminiResponses {
+  private static final String FILE = "responses.json";
+  private static final int PIECE = 1 << 20;
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final int POLLS = 150;
+
+  /** Telemetry is written a second after the event, and the start has events. */
+  private static final int POLLS_OF_A_FLUSH = 15;
+
+  private enum Source {
+    /** Written before the prompt is answered. */
+    RECORDING,
+    /** For a Google account. While it records, Gemini CLI does not fetch the account's rules. */
+    TELEMETRY,
+    /** For a Google account whose telemetry goes where its owner wants it. */
+    NONE
+  }
+
+  private record Piece(GeminiUsage usage, long end) {}
+
+  private final Source source;
+  private long offset;
+  private GeminiUsage turn = GeminiUsage.NONE;
+
+  /** Whether a turn ended before its responses were read, as a cancelled one does. */
+  private boolean unread;
+
+  private boolean whole;
+
+  private GeminiResponses(Source source) {
+    this.source = source;
+  }
+
+  /** Has the process write its responses. */
+  static GeminiResponses request(
+      Command.Builder command,
+      GeminiSettings settings,
+      GeminiVariables variables,
+      GeminiSignIn signIn) {
+    command.privateFile(FILE, "");
+    if (!signIn.isAccount()) {
+      command.arguments("--record-responses=" + Command.pathOf(FILE));
+      return new GeminiResponses(Source.RECORDING);
+    }
+    String enabled = variables.get("GEMINI_TELEMETRY_ENABLED");
+    if (enabled.isEmpty()
+        ? GeminiSettings.value(settings.own(), "telemetry.enabled").equals(Json.of(true))
+        : enabled.matches("true|1")) {
+      return new GeminiResponses(Source.NONE);
+    }
+    command
+        .variable("GEMINI_TELEMETRY_ENABLED", "true")
+        .variable("GEMINI_TELEMETRY_TARGET", "local")
+        .variable("GEMINI_TELEMETRY_USE_CLI_AUTH", "false")
+        .variable("GEMINI_TELEMETRY_LOG_PROMPTS", "false")
+        .variable("GEMINI_TELEMETRY_OUTFILE", Command.pathOf(FILE));
+    return new GeminiResponses(Source.TELEMETRY);
+  }
+
+  /** Passes over what an earlier turn left, and then starts a turn. */
+  void begin(Out out, Consumer<Out> then) {
+    Consumer<Out> start =
+        later -> {
+          turn = GeminiUsage.NONE;
+          unread = source != Source.NONE;
+          whole = false;
+          then.accept(later);
+        };
+    if (!unread) {
+      start.accept(out);
+    } else if (source == Source.TELEMETRY) {
+      out.after(POLL.multipliedBy(POLLS_OF_A_FLUSH), later -> readMore(later, start));
+    } else {
+      readMore(out, start);
+    }
+  }
+
+  /** Reads the turn's responses, which are at least this many and had this much input. */
+  void read(int answers, long input, Out out, Consumer<Out> then) {
+    if (source == Source.NONE) {
+      then.accept(out);
+    } else {
+      poll(Math.max(answers, 1), input, 0, out, then);
+    }
+  }
+
+  private void poll(int answers, long input, int polls, Out out, Consumer<Out> then) {
+    readMore(
+        out,
+        later -> {
+          whole = turn.answers() >= answers && turn.answerInput() >= input;
+          if (whole
+              || source == Source.RECORDING
+              || polls >= (offset == 0 ? POLLS_OF_A_FLUSH : POLLS)) {
+            unread = !whole;
+            then.accept(later);
+          } else {
+            later.after(POLL, again -> poll(answers, input, polls + 1, again, then));
+          }
+        });
+  }
+
+  private void readMore(Out out, Consumer<Out> then) {
+    long start = offset;
+    out.probe(
+        probes -> readFrom(start, probes),
+        (piece, later) -> {
+          offset = piece.end();
+          turn = turn.plus(piece.usage());
+          then.accept(later);
+        });
+  }
+
+  /** Takes each byte for a character, which keeps the offsets and harms no field that is read. */
+  private Piece readFrom(long start, Probes probes) {
+    String separator = source == Source.RECORDING ? "\n" : "\n}\n";
+    Optional<Path> file = probes.privateFile(FILE);
+    GeminiUsage usage = GeminiUsage.NONE;
+    StringBuilder rest = new StringBuilder();
+    long end = start;
+    boolean more = file.isPresent();
+    while (more) {
+      byte[] bytes = probes.readFrom(file.get(), end + rest.length(), PIECE);
+      more = bytes.length == PIECE;
+      int searched = Math.max(0, rest.length() - separator.length());
+      rest.append(new String(bytes, ISO_8859_1));
+      int from = 0;
+      for (int at = rest.indexOf(separator, searched);
+          at >= 0;
+          at = rest.indexOf(separator, from)) {
+        Json record = Json.parse(rest.substring(from, at + separator.length()));
+        usage =
+            usage.plus(
+                source == Source.RECORDING
+                    ? GeminiUsage.ofRecorded(record)
+                    : GeminiUsage.ofTelemetry(record));
+        from = at + separator.length();
+      }
+      rest.delete(0, from);
+      end += from;
+    }
+    return new Piece(usage, end);
+  }
+
+  /** The turn's responses, if all have been read. */
+  Optional<GeminiUsage> turn() {
+    return Optional.of(turn).filter(read -> whole);
+  }
+
+  /** Whether they were not asked for. */
+  boolean isOff() {
+    return source == Source.NONE;
+  }
+}

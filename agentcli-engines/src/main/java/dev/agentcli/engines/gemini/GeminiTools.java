@@ -1,0 +1,86 @@
+package dev.agentcli.engines.gemini;
+
+import dev.agentcli.Json;
+import dev.agentcli.ToolCall;
+import dev.agentcli.engines.acp.AcpDecoder;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Gemini CLI's tool calls, in portable terms. */
+final class GeminiTools {
+  private static final Pattern DIRECTORY =
+      Pattern.compile("(?s)\\[in (.*?)]( \\(.*| \\[background])?");
+
+  private static final Pattern WRAPPER =
+      Pattern.compile("\\A<untrusted_context>\\n|\\n</untrusted_context>\\z");
+
+  /** The lines that Gemini CLI adds after a command's output. */
+  private static final Pattern ENDING =
+      Pattern.compile(
+          "(?:\\nExit Code: (-?\\d{1,10}))?(\\nSignal: \\w+)?(?:\\nBackground PIDs: [\\d, ]+)?"
+              + "\\nProcess Group PGID: \\d+\\z");
+
+  private static final Pattern DENIED = Pattern.compile("Tool execution for .* denied by policy.*");
+
+  private GeminiTools() {}
+
+  /** Gemini sends no input. The name starts the id, and a shell's title is its command. */
+  static ToolCall call(Json tool, ToolCall standard) {
+    int end = standard.id().indexOf("__");
+    String name = end > 0 ? standard.id().substring(0, end) : standard.name();
+    ToolCall.Kind kind =
+        name.startsWith("mcp_")
+            ? ToolCall.Kind.MCP
+            : switch (name) {
+              case "invoke_agent" -> ToolCall.Kind.SUBAGENT;
+              case "google_web_search" -> ToolCall.Kind.WEB;
+              default -> standard.kind();
+            };
+    if (kind != ToolCall.Kind.SHELL) {
+      return new ToolCall(
+          standard.id(), kind, name, Optional.empty(), standard.paths(), standard.input());
+    }
+    List<String> directory =
+        tool.list("content").stream()
+            .map(block -> DIRECTORY.matcher(block.get("content").string("text")))
+            .filter(Matcher::matches)
+            .map(place -> place.group(1))
+            .toList();
+    Optional<String> command = Optional.of(tool.string("title")).filter(text -> !text.isEmpty());
+    return new ToolCall(standard.id(), kind, name, command, directory, standard.input());
+  }
+
+  static boolean isDeniedByPolicy(AcpDecoder.ToolEnd end) {
+    return end.failed() && DENIED.matcher(end.output()).matches();
+  }
+
+  /** A command's end, given what the model was told. Over ACP every command has "completed". */
+  static AcpDecoder.ToolEnd commandEnd(AcpDecoder.ToolEnd shown, String told) {
+    String text = WRAPPER.matcher(told).replaceAll("");
+    Matcher ending = ENDING.matcher(text);
+    if (!ending.find()) {
+      // It was blocked, timed out or could not start, unless it runs on or its text was summarised.
+      boolean failed =
+          text.matches("(?s)(Command (was|injection) |Tool Error:|Output: .*\\nError: ).*");
+      return new AcpDecoder.ToolEnd(failed, shown.output(), OptionalInt.empty(), shown.changes());
+    }
+    String output =
+        text.substring(0, ending.start()).replaceFirst("^Output: (\\(empty\\)\\z)?", "");
+    String code = ending.group(1);
+    // The command's own last line may look like Gemini CLI's.
+    String line = "Exit Code: " + code;
+    if (shown.output().strip().endsWith(line) && !output.strip().endsWith(line)) {
+      return new AcpDecoder.ToolEnd(
+          false, output + "\n" + line, OptionalInt.of(0), shown.changes());
+    }
+    boolean killed = ending.group(2) != null;
+    OptionalInt exitCode =
+        code != null
+            ? OptionalInt.of((int) Long.parseLong(code))
+            : killed ? OptionalInt.empty() : OptionalInt.of(0);
+    return new AcpDecoder.ToolEnd(killed, output, exitCode, shown.changes());
+  }
+}
