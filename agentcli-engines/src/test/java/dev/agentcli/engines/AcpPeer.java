@@ -26,12 +26,13 @@ final class AcpPeer implements ProcessLauncher {
   static final String EXIT = "exit";
 
   private static final String HELP =
-      "1.0.102 --acp --policy --extensions --skip-trust --approval-mode --include-directories --allow-all --additional-mcp-config";
+      " --acp --allowed-mcp-server-names --policy --extensions --skip-trust --approval-mode --include-directories --allow-all --additional-mcp-config";
 
   final List<Json> received = new CopyOnWriteArrayList<>();
   final List<Command> commands = new CopyOnWriteArrayList<>();
   private final Map<String, Function<Json, List<String>>> reactions = new ConcurrentHashMap<>();
   private volatile MemoryProcess last;
+  volatile String version = "1.0.102";
 
   AcpPeer() {
     on("initialize", "=> {'protocolVersion':1,'agentCapabilities':{'loadSession':true}}");
@@ -105,7 +106,7 @@ final class AcpPeer implements ProcessLauncher {
   public RunningProcess launch(Command command) {
     MemoryProcess process = new MemoryProcess(command);
     if (!command.arguments().contains("--acp")) {
-      print(process, List.of(HELP, EXIT));
+      print(process, List.of(version + HELP, EXIT));
       return process;
     }
     commands.add(command);

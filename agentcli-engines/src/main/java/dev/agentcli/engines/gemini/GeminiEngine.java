@@ -1,7 +1,6 @@
 package dev.agentcli.engines.gemini;
 
 import dev.agentcli.Capability;
-import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
@@ -17,6 +16,7 @@ import dev.agentcli.spi.Request;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Gemini CLI, over the Agent Client Protocol. */
@@ -59,7 +59,16 @@ public final class GeminiEngine implements Engine {
     Help help = Help.ask(DESCRIPTOR, Command.builder(executable).build(), probes, "--help");
     help.require("--acp");
     Set<Capability> capabilities = help.capabilities(FLAGS);
+    // Help cannot show that a policy holds, or that a folder without trust runs no hook.
+    if (!Help.isAtLeast(help.version(), 0, 47, 0)) {
+      capabilities.removeIf(capability -> CONFINING.equals(FLAGS.get(capability)));
+    }
     return new Installation(executable, help.version(), help.flags(), capabilities);
+  }
+
+  @Override
+  public Optional<String> cure(Capability lacking, Installation installation) {
+    return Optional.of("Update it to 0.47.0 or later").filter(cure -> FLAGS.containsKey(lacking));
   }
 
   /** Whether variables can refuse it trust and choose its sign-in, which help does not show. */
@@ -69,11 +78,6 @@ public final class GeminiEngine implements Engine {
 
   @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
-    if (request.access().isConfined() && !Help.isAtLeast(installation.version(), 0, 47, 0)) {
-      throw new RequestRefusedException(
-          "%s needs Gemini CLI 0.47.0 or later, and this is %s. Update it"
-              .formatted(request.access(), installation.version()));
-    }
     Wire acp = new Wire(AcpProtocol.NAME, FLAGS.keySet(), GeminiLaunch::plan);
     return Wire.first(new Plan(request, installation, probes), List.of(acp));
   }

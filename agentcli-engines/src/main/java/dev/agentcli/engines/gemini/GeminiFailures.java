@@ -58,7 +58,7 @@ final class GeminiFailures {
                 Failure.Kind.AUTHENTICATION,
                 "Gemini CLI's Google login is missing or no longer valid. Run gemini to sign in")
             : Failure.of(
-                Failure.Kind.NETWORK,
+                Failure.Kind.PROVIDER_ERROR,
                 "Gemini CLI's check of its Google login " + line.substring(reason)));
   }
 }
