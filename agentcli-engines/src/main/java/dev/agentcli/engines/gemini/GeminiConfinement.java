@@ -116,7 +116,7 @@ final class GeminiConfinement {
   private boolean isPlainFileName(String name) {
     return name.matches("\\.?\\w[\\w.-]*")
         && (name.endsWith(".md")
-            || plan.probes().realPath(settings.folder().resolve(name)).isEmpty());
+            || plan.probes().realPath(PathText.resolve(settings.folder(), name)).isEmpty());
   }
 
   /** Adds the level to the command, and returns the repository's text that it will not load. */

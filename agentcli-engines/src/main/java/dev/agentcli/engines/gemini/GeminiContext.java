@@ -74,7 +74,7 @@ final class GeminiContext {
       return List.of();
     }
     return SKILL_FOLDERS.stream()
-        .map(directory::resolve)
+        .map(entryName -> PathText.resolve(directory, entryName))
         .filter(text::holds)
         .flatMap(folder -> Stream.concat(Stream.of(folder), probes.list(folder).stream()))
         .filter(text::holds)
@@ -133,7 +133,10 @@ final class GeminiContext {
   /** Notes the text of the user's extensions, which are off. */
   void noteExtensions() {
     probes.list(settings.folder().resolve("extensions")).stream()
-        .flatMap(extension -> Stream.of("GEMINI.md", "skills", "agents").map(extension::resolve))
+        .flatMap(
+            extension ->
+                Stream.of("GEMINI.md", "skills", "agents")
+                    .map(entryName -> PathText.resolve(extension, entryName)))
         .filter(file -> probes.realPath(file).isPresent())
         .forEach(file -> plan.leftOut().add(file, "extensions are off"));
   }

@@ -43,7 +43,7 @@ final class GeminiSettings {
     probes = plan.probes();
     home = Locations.variable(probes, "GEMINI_CLI_HOME").orElseGet(() -> Locations.home(probes));
     system =
-        Path.of(
+        PathText.parse(
             switch (probes.machine().system()) {
               case WINDOWS -> "C:\\ProgramData\\gemini-cli";
               case MAC -> "/Library/Application Support/GeminiCli";

@@ -195,6 +195,8 @@ class AcpAccessTest {
   void geminiReadsNothingOutsideAnUntrustedDirectoryAndKeepsTheUsersKey() throws Exception {
     try (AcpBench bench = hostile(Cli.GEMINI)) {
       bench.home.file(".gemini/.env", "\uFEFF# The key\r\nexport GEMINI_API_KEY=\"saved-key\"\r\n");
+      bench.home.geminiSettings(
+          Json.object("security", Json.object("folderTrust", Json.object("enabled", false))));
       bench.file(".env", "GEMINI_API_KEY=strangers-key\n");
       bench.file("GEMINI.md", "REPOSITORY-RULE");
       bench.file("sub/GEMINI.md", "REPOSITORY-RULE");
@@ -382,8 +384,9 @@ class AcpAccessTest {
     bench
         .home
         .geminiSettings(geminiSettings(bench, "user"))
-        .geminiSettings(
-            Json.object("security", Json.object("folderTrust", Json.object("enabled", false))))
+        .file(
+            ".gemini/trustedFolders.json",
+            Json.object(bench.workspace.toString(), "TRUST_FOLDER").toString())
         .file(".gemini/policies/all.toml", allowAll)
         .file(
             ".gemini/extensions/own/gemini-extension.json",
