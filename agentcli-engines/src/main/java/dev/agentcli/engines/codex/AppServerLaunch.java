@@ -69,7 +69,7 @@ final class AppServerLaunch {
     // Unlike exec, app-server does not read this variable. The store keeps its key off the disk.
     String apiKey = probes.environment().getOrDefault("CODEX_API_KEY", "").strip();
     if (!apiKey.isEmpty()) {
-      command.arguments(Toml.overrides("cli_auth_credentials_store=\"ephemeral\""));
+      command.arguments(Overrides.overrides("cli_auth_credentials_store=\"ephemeral\""));
     }
 
     // A thread that exists ignores new developer instructions.

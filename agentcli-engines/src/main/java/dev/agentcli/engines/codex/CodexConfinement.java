@@ -32,7 +32,7 @@ final class CodexConfinement {
     // loaded.
     String untrusted =
         "projects="
-            + Toml.table(Locations.upwards(request.directory()), "{trust_level=\"untrusted\"}");
+            + Overrides.table(Locations.upwards(request.directory()), "{trust_level=\"untrusted\"}");
     List<String> features =
         CodexFeatures.disabling(
             installation,
@@ -46,23 +46,23 @@ final class CodexConfinement {
             "skill_mcp_dependency_install");
     List<String> arguments = new ArrayList<>(features);
     arguments.addAll(
-        Toml.overrides("notify=[]", "shell_environment_policy.inherit=\"core\"", untrusted));
+        Overrides.overrides("notify=[]", "shell_environment_policy.inherit=\"core\"", untrusted));
     if (!request.allowsNetwork()) {
-      arguments.addAll(Toml.overrides("web_search=\"disabled\""));
+      arguments.addAll(Overrides.overrides("web_search=\"disabled\""));
     }
     // Listed from an empty folder, since naming a server that the turn does not load is fatal.
     List<String> servers =
         CodexServers.configured(
             request, CodexServers.list(installation).arguments(features), probes);
     if (!servers.isEmpty()) {
-      arguments.addAll(Toml.overrides("mcp_servers=" + Toml.table(servers, "{enabled=false}")));
+      arguments.addAll(Overrides.overrides("mcp_servers=" + Overrides.table(servers, "{enabled=false}")));
     }
     warnOfLostProfile(probes, warnings);
     return arguments;
   }
 
   static void warnOfLostRules(Probes probes, Consumer<String> warnings) {
-    for (Path rules : probes.list(CodexFiles.home(probes).resolve("rules"))) {
+    for (Path rules : probes.list(CodexSettings.home(probes).resolve("rules"))) {
       if (probes.read(rules).filter(text -> text.contains("forbidden")).isPresent()) {
         warnings.accept(
             "The forbidden commands in "
@@ -73,7 +73,7 @@ final class CodexConfinement {
   }
 
   private static void warnOfLostProfile(Probes probes, Consumer<String> warnings) {
-    String config = CodexFiles.userConfig(probes);
+    String config = CodexSettings.userConfig(probes);
     if (config.contains("default_permissions") && DENIED_PATH.matcher(config).find()) {
       warnings.accept(
           "The denied paths of the permission profile in Codex's config.toml are not enforced at this access level, whose sandbox replaces the profile");

@@ -140,7 +140,7 @@ public final class CodexEngine implements Engine {
       return SignIn.SIGNED_IN;
     }
     // Another provider takes its key from elsewhere, and the status does not cover that.
-    boolean otherProvider = CodexFiles.userConfig(probes).contains("model_provider");
+    boolean otherProvider = CodexSettings.userConfig(probes).contains("model_provider");
     return status.stderr().contains("Not logged in") && !otherProvider
         ? SignIn.SIGNED_OUT
         : SignIn.UNKNOWN;

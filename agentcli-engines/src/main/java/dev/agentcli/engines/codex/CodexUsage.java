@@ -79,7 +79,7 @@ final class CodexUsage {
   /** It is filed under the local date on which the thread began, which its id holds in UTC. */
   private static Optional<Path> transcript(String id, Probes probes) {
     Instant began = Instant.ofEpochMilli(UUID.fromString(id).getMostSignificantBits() >>> 16);
-    Path sessions = CodexFiles.home(probes).resolve("sessions");
+    Path sessions = CodexSettings.home(probes).resolve("sessions");
     return IntStream.of(0, -1, 1)
         .mapToObj(days -> sessions.resolve(FOLDER.format(began.plus(Duration.ofDays(days)))))
         .flatMap(folder -> probes.list(folder).stream())

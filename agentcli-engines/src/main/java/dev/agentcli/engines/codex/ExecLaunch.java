@@ -26,7 +26,7 @@ final class ExecLaunch {
                   : "--sandbox=workspace-write",
               "--ignore-rules")
           .arguments(
-              Toml.overrides(
+              Overrides.overrides(
                   "approval_policy=\"never\"",
                   "sandbox_workspace_write.writable_roots=[]",
                   "sandbox_workspace_write.network_access=" + request.allowsNetwork()))
@@ -45,7 +45,7 @@ final class ExecLaunch {
     request
         .effort()
         .ifPresent(
-            effort -> command.arguments("-c", "model_reasoning_effort=" + Toml.string(effort)));
+            effort -> command.arguments("-c", "model_reasoning_effort=" + Overrides.string(effort)));
     request.extraDirectories().forEach(directory -> command.arguments("--add-dir=" + directory));
     if (request.isEphemeral()) {
       command.arguments("--ephemeral");

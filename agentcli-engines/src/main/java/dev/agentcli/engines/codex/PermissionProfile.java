@@ -35,21 +35,21 @@ final class PermissionProfile {
     if (request.isUntrusted()) {
       entries.putAll(onlyInside(request, writes, installation, probes));
     } else {
-      base = "extends=" + Toml.string(writes ? ":workspace" : ":read-only") + ",";
+      base = "extends=" + Overrides.string(writes ? ":workspace" : ":read-only") + ",";
       // At the root, since under a folder that the sandbox protects it would stop every command.
       entries.put(request.directory().resolve(File.separator + "agentcli-denied"), "\"deny\"");
     }
     guarded.forEach(git -> entries.put(git, "\"read\""));
-    String paths = base + "filesystem=" + Toml.table(entries);
+    String paths = base + "filesystem=" + Overrides.table(entries);
     List<String> arguments =
         new ArrayList<>(
-            Toml.overrides(
-                "default_permissions=" + Toml.string(NAME),
+            Overrides.overrides(
+                "default_permissions=" + Overrides.string(NAME),
                 "permissions.%s={%s,network={enabled=%s}}"
                     .formatted(NAME, paths, request.allowsNetwork())));
     if (request.isUntrusted()) {
       arguments.addAll(
-          Toml.overrides(
+          Overrides.overrides(
               "project_doc_max_bytes=0",
               "skills.include_instructions=false",
               // Git gives up if it may not read /etc/gitconfig.

@@ -5,8 +5,8 @@ import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 
 /** Where Codex keeps its configuration and state. */
-final class CodexFiles {
-  private CodexFiles() {}
+final class CodexSettings {
+  private CodexSettings() {}
 
   static Path home(Probes probes) {
     return Locations.variable(probes, "CODEX_HOME")

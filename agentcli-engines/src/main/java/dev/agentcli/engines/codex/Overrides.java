@@ -9,8 +9,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Writes the values of Codex's {@code -c} flag. */
-final class Toml {
-  private Toml() {}
+final class Overrides {
+  private Overrides() {}
 
   /** JSON's escapes are all valid in TOML, which also wants DEL escaped. */
   static String string(Object text) {
