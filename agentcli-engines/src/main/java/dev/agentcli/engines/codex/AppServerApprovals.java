@@ -1,5 +1,8 @@
 package dev.agentcli.engines.codex;
 
+import dev.agentcli.engines.common.wire.Diffs;
+import java.util.function.Supplier;
+
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.common.wire.JsonRpc;
@@ -14,41 +17,55 @@ import org.jspecify.annotations.Nullable;
 
 /** The requests that {@code app-server} makes of its client. Each gets exactly one answer. */
 final class AppServerApprovals {
-  private static final String COMMAND = "item/commandExecution/requestApproval";
-  private static final String EDIT = "item/fileChange/requestApproval";
-  private static final String ELICITATION = "mcpServer/elicitation/request";
-
   /** An open request, and the field of its answer that holds the decision. */
   private record Open(Json id, String field) {}
 
-  private final JsonRpc rpc;
-  private final Map<String, Open> open = new HashMap<>();
-
-  AppServerApprovals(JsonRpc rpc) {
-    this.rpc = rpc;
+  /** Puts a request of the running turn's to the host. */
+  private interface Question {
+    void ask(String id, Json params, AppServerTurn turn, Out out);
   }
 
-  void requested(Json request, @Nullable AppServerTurn turn, Out out) {
-    String method = request.string("method");
-    Json params = request.get("params");
-    String id = request.get("id").toString();
-    if (!List.of(COMMAND, EDIT, ELICITATION).contains(method)) {
-      rpc.reject(request, out);
-      out.warning("Refused Codex's request " + method + ", which has no portable answer");
-      return;
-    }
-    open.put(id, new Open(request.get("id"), method.equals(ELICITATION) ? "action" : "decision"));
-    if (turn == null || !turn.owns(params)) {
-      decline(id, "it belongs to no running turn", out);
-    } else if (method.equals(COMMAND)) {
-      out.ask(id, command(params), "", params.string("reason"));
-    } else if (method.equals(EDIT)) {
-      turn.edit(params.string("itemId"))
-          .ifPresentOrElse(
-              edit -> out.ask(id, CodexTools.edit(edit), diff(edit), params.string("reason")),
-              () -> decline(id, "the edit that it is about is unknown", out));
-    } else if (params.get("_meta").string("codex_approval_kind").equals("mcp_tool_call")) {
-      Json about = params.get("_meta");
+  private final JsonRpc rpc;
+  private final Supplier<Optional<AppServerTurn>> running;
+  private final Map<String, Open> open = new HashMap<>();
+
+  AppServerApprovals(JsonRpc rpc, Supplier<Optional<AppServerTurn>> running) {
+    this.rpc = rpc;
+    this.running = running;
+    serve(
+        "item/commandExecution/requestApproval",
+        "decision",
+        (id, params, turn, out) -> out.ask(id, command(params), "", params.string("reason")));
+    serve("item/fileChange/requestApproval", "decision", this::edit);
+    serve("mcpServer/elicitation/request", "action", (id, params, turn, out) -> mcp(id, params, out));
+  }
+
+  private void serve(String method, String field, Question question) {
+    rpc.serve(
+        method,
+        (request, out) -> {
+          String id = request.get("id").toString();
+          Json params = request.get("params");
+          open.put(id, new Open(request.get("id"), field));
+          running
+              .get()
+              .filter(turn -> turn.owns(params))
+              .ifPresentOrElse(
+                  turn -> question.ask(id, params, turn, out),
+                  () -> decline(id, "it belongs to no running turn", out));
+        });
+  }
+
+  private void edit(String id, Json params, AppServerTurn turn, Out out) {
+    turn.edit(params.string("itemId"))
+        .ifPresentOrElse(
+            edit -> out.ask(id, CodexTools.edit(edit), diff(edit), params.string("reason")),
+            () -> decline(id, "the edit that it is about is unknown", out));
+  }
+
+  private void mcp(String id, Json params, Out out) {
+    Json about = params.get("_meta");
+    if (about.string("codex_approval_kind").equals("mcp_tool_call")) {
       ToolCall call =
           CodexTools.mcp(
               id, params.string("serverName"), about.string("tool_name"), about.get("tool_params"));
@@ -79,17 +96,24 @@ final class AppServerApprovals {
         Json.object("command", params.get("command"), "cwd", params.get("cwd")));
   }
 
-  /** Codex gives hunks for an update, and the bare content of a file that is added or deleted. */
   private static String diff(Json edit) {
     return edit.list("changes").stream()
-        .map(
-            change ->
-                "%s %s\n%s"
-                    .formatted(
-                        change.get("kind").string("type"),
-                        change.string("path"),
-                        change.string("diff")))
-        .collect(Collectors.joining("\n"));
+        .map(AppServerApprovals::diffOfFile)
+        .collect(Collectors.joining());
+  }
+
+  /** Codex gives hunks for an update, and the bare content of a file that is added or deleted. */
+  private static String diffOfFile(Json change) {
+    String path = change.string("path");
+    String text = change.string("diff");
+    String target = change.get("kind").string("move_path");
+    return switch (change.get("kind").string("type")) {
+      case "add" -> Diffs.added(path, text);
+      case "delete" -> Diffs.deleted(path, text);
+      default ->
+          Diffs.ofHunks(
+              path, target.isEmpty() ? path : target, text.replace("\n\nMoved to: " + target, ""));
+    };
   }
 
   void answer(String id, boolean allowed, Out out) {

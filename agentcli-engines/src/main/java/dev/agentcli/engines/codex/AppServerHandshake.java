@@ -1,34 +1,38 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.Access;
+import java.util.ArrayList;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.Session;
-import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.wire.JsonRpc;
-import dev.agentcli.spi.Out;
-import dev.agentcli.spi.Request;
 import java.util.List;
+import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Request;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.Session;
 import java.util.stream.Stream;
 
 /** From a new {@code app-server} process to an open thread. A step that fails ends the process. */
 final class AppServerHandshake {
-  private final JsonRpc rpc = new JsonRpc(false);
-  private final Access access;
-  private final Request request;
-  private final String apiKey;
-  private Json thread;
-
-  /** Takes a step's result, or at the end the reply that describes the thread. */
-  interface Then {
-    void accept(Json result, Out out);
+  /** Takes the reply that describes the thread, and the text to send ahead of its first prompt. */
+  interface Opened {
+    void accept(Json reply, String preamble, Out out);
   }
 
-  AppServerHandshake(Request request, Json thread, String apiKey) {
+  /** A request whose reply the thread's plan needs. */
+  private record Question(String method, Json params) {}
+
+  private final JsonRpc rpc = new JsonRpc(false);
+  private final Request request;
+  private final AppServerThread thread;
+  private final String apiKey;
+
+  AppServerHandshake(Request request, AppServerThread thread, String apiKey) {
     this.request = request;
     this.thread = thread;
     this.apiKey = apiKey;
-    access = request.access();
   }
 
   /** The connection, which the turns go on using. */
@@ -41,7 +45,7 @@ final class AppServerHandshake {
     return request.isFork() || request.session().map(Session::id).orElse(threadId).equals(threadId);
   }
 
-  void start(Out out, Then opened) {
+  void start(Out out, Opened opened) {
     // Permission profiles and workspace roots are behind the experimental switch.
     Json client =
         Json.object(
@@ -53,123 +57,88 @@ final class AppServerHandshake {
         out,
         (unused, next) -> {
           rpc.notify("initialized", Json.object(), next);
-          signIn(next, opened);
+          ask(questions(), Json.object(), next, opened);
         });
   }
 
-  private void signIn(Out out, Then opened) {
-    if (apiKey.isEmpty()) {
-      prepare(out, opened);
-    } else {
-      call(
-          "account/login/start",
-          Json.object("type", "apiKey", "apiKey", apiKey),
-          out,
-          (unused, next) -> prepare(next, opened));
+  private List<Question> questions() {
+    List<Question> questions = new ArrayList<>();
+    if (!apiKey.isEmpty()) {
+      questions.add(
+          new Question("account/login/start", Json.object("type", "apiKey", "apiKey", apiKey)));
     }
-  }
-
-  private void prepare(Out out, Then opened) {
+    questions.add(
+        new Question(
+            "config/read", Json.object("cwd", request.directory(), "includeLayers", true)));
     if (request.isUntrusted()) {
-      tryTheSandbox(out, opened);
-    } else if (access == Access.AS_CONFIGURED && request.session().isPresent()) {
-      restateApprovals(out, opened);
+      questions.add(new Question("command/exec", Json.object("command", List.of("true"))));
+    }
+    if (request.access().isConfined()) {
+      questions.add(new Question("skills/list", Json.object("cwds", List.of(request.directory()))));
+    }
+    return questions;
+  }
+
+  private void ask(List<Question> left, Json replies, Out out, Opened opened) {
+    Json trial = replies.get("command/exec");
+    if (trial.exists() && trial.integer("exitCode").orElse(-1) != 0) {
+      // A model that can read nothing would still give an answer.
+      fail(
+          "No command runs in Codex's sandbox for an untrusted directory. If the executable is a shim, give Codex's own binary. "
+              + trial.string("stderr").strip(),
+          out);
+    } else if (left.isEmpty()) {
+      out.probe(probes -> nextStep(replies, probes, opened), Consumer::accept);
     } else {
-      open(out, opened);
+      Question first = left.get(0);
+      call(
+          first.method,
+          first.params,
+          out,
+          (reply, next) ->
+              ask(left.subList(1, left.size()), replies.with(first.method, reply), next, opened));
     }
   }
 
-  /** Otherwise a model that can read nothing would still give an answer. */
-  private void tryTheSandbox(Out out, Then opened) {
-    call(
-        "command/exec",
-        Json.object("command", List.of("true")),
-        out,
-        (ran, next) -> {
-          if (ran.integer("exitCode").orElse(-1) == 0) {
-            disableSkills(next, opened);
-          } else {
-            fail(
-                "No command runs in Codex's sandbox for an untrusted directory. If the executable is a shim, give Codex's own binary. "
-                    + ran.string("stderr").strip(),
-                next);
-          }
-        });
+  private Consumer<Out> nextStep(Json replies, Probes probes, Opened opened) {
+    try {
+      AppServerThread.Planned planned = thread.plan(replies, probes);
+      return out -> open(planned, out, opened);
+    } catch (RequestRefusedException e) {
+      return out ->
+          out.abort(Failure.of(Failure.Kind.INVALID_REQUEST, String.valueOf(e.getMessage())));
+    }
   }
 
-  /** A repository's skills load though it is untrusted, and "$name" in a prompt pulls one in. */
-  private void disableSkills(Out out, Then opened) {
-    call(
-        "skills/list",
-        Json.object("cwds", List.of(request.directory())),
-        out,
-        (listed, next) -> {
-          List<Json> off =
-              listed.list("data").stream()
-                  .flatMap(folder -> folder.list("skills").stream())
-                  .map(skill -> Json.object("path", skill.get("path"), "enabled", false))
-                  .toList();
-          thread = thread.with("config", thread.get("config").with("skills.config", off));
-          open(next, opened);
-        });
-  }
-
-  /** A thread keeps the policy of its last turn, which may have been to ask about nothing. */
-  private void restateApprovals(Out out, Then opened) {
-    call(
-        "config/read",
-        Json.object("cwd", request.directory()),
-        out,
-        (read, next) -> {
-          Json config = read.get("config");
-          Json policy = config.get("approval_policy");
-          Json reviewer = config.get("approvals_reviewer");
-          thread =
-              thread
-                  .with("approvalPolicy", policy.exists() ? policy : defaultPolicy(config))
-                  .with("approvalsReviewer", reviewer.exists() ? reviewer : "user");
-          open(next, opened);
-        });
-  }
-
-  private String defaultPolicy(Json config) {
-    boolean distrusted =
-        Locations.upwards(request.directory()).stream()
-            .map(folder -> config.get("projects").get(folder.toString()).string("trust_level"))
-            .filter(level -> !level.isEmpty())
-            .limit(1)
-            .anyMatch("untrusted"::equals);
-    return distrusted ? "untrusted" : "on-request";
-  }
-
-  private void open(Out out, Then opened) {
+  private void open(AppServerThread.Planned planned, Out out, Opened opened) {
+    planned.warning().ifPresent(out::warning);
     String existing = request.isFork() ? "thread/fork" : "thread/resume";
     call(
         request.session().isPresent() ? existing : "thread/start",
-        thread,
+        planned.parameters(),
         out,
         (reply, next) -> {
           if (reply.get("thread").string("id").isEmpty()) {
             next.abort(Failure.of(Failure.Kind.PROTOCOL, "Codex opened a thread with no id"));
-          } else if (access.isConfined() && !isConfined(reply)) {
+          } else if (request.access().isConfined() && !isConfined(planned.parameters(), reply)) {
             fail(
                 "Codex did not apply %s, so no prompt was sent. Its sandbox is %s and its approval policy %s"
-                    .formatted(access, reply.get("sandbox"), reply.get("approvalPolicy")),
+                    .formatted(request.access(), reply.get("sandbox"), reply.get("approvalPolicy")),
                 next);
           } else {
-            opened.accept(reply, next);
+            opened.accept(reply, planned.preamble(), next);
           }
         });
   }
 
   /** Codex ignores a field that it does not know, and an administrator's rules outrank ours. */
-  private boolean isConfined(Json reply) {
+  private boolean isConfined(Json asked, Json reply) {
     return PermissionProfile.isActive(request, reply)
         && Stream.of("approvalPolicy", "approvalsReviewer")
-            .allMatch(field -> reply.get(field).equals(thread.get(field)));
+            .allMatch(field -> reply.get(field).equals(asked.get(field)));
   }
 
-  private void call(String method, Json params, Out out, Then then) {
+  private void call(String method, Json params, Out out, BiConsumer<Json, Out> then) {
     rpc.request(
         method,
         params,

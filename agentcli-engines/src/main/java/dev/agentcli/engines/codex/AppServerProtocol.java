@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Codex's {@code app-server}: one thread, and its turns one after another. */
 final class AppServerProtocol implements Protocol {
-  /** Notifications that say nothing which others do not. */
+  /** Notifications that repeat a reply, or that are about Codex's own user interfaces. */
   private static final Pattern BOOKKEEPING =
       Pattern.compile(
-          "(account|remoteControl|mcpServer/startupStatus)/.*|skills/changed|turn/diff/updated"
-              + "|thread/(started|closed|(status|readState)/changed|goal/cleared|(name|settings)/updated)");
+          "remoteControl/status/changed|account/login/completed"
+              + "|thread/(started|closed|(status|readState)/changed|goal/cleared|settings/updated)");
 
   /** Notices of what the access level asked for, and of a fallback that works as well. */
   private static final Pattern EXPECTED_NOTICE =
@@ -45,26 +45,23 @@ final class AppServerProtocol implements Protocol {
   private final ThreadTotals totals = new ThreadTotals();
 
   /** Instructions that go ahead of the process's first prompt. Read outside the serial order. */
-  private volatile String preamble;
+  private volatile String preamble = "";
 
   private String threadId = "";
   private String endedTurnId = "";
   private @Nullable AppServerTurn turn;
-  private boolean recognised;
 
   AppServerProtocol(
       AppServerHandshake handshake,
       List<Path> roots,
       List<Path> guarded,
-      String preamble,
       Usage before) {
     this.handshake = handshake;
     this.roots = roots;
     this.guarded = guarded;
-    this.preamble = preamble;
     this.before = before;
     rpc = handshake.rpc();
-    approvals = new AppServerApprovals(rpc);
+    approvals = new AppServerApprovals(rpc, () -> Optional.ofNullable(turn));
   }
 
   @Override
@@ -72,7 +69,8 @@ final class AppServerProtocol implements Protocol {
     handshake.start(out, this::opened);
   }
 
-  private void opened(Json reply, Out out) {
+  private void opened(Json reply, String instructions, Out out) {
+    preamble = instructions;
     String id = reply.get("thread").string("id");
     out.model(reply.string("model"));
     if (handshake.isAskedFor(id)) {
@@ -95,8 +93,25 @@ final class AppServerProtocol implements Protocol {
 
   @Override
   public void begin(Request request, Out out) {
-    turn = new AppServerTurn(request);
-    sendPrompt(out);
+    AppServerTurn starting = new AppServerTurn(request);
+    turn = starting;
+    if (!threadId.isEmpty()) {
+      new ServerCheck(rpc, threadId, (dead, next) -> checked(starting, dead, next))
+          .start(request, out);
+    }
+  }
+
+  private void checked(AppServerTurn starting, Optional<String> deadServer, Out out) {
+    if (starting == turn && deadServer.isEmpty()) {
+      sendPrompt(out);
+    } else if (starting == turn) {
+      // A new process resumes the session, and starts the server again.
+      turn = null;
+      out.finish(
+          new Verdict.FalseStart(
+              Failure.of(
+                  Failure.Kind.CLI_ERROR, "The MCP server " + deadServer.get() + " has ended")));
+    }
   }
 
   private void sendPrompt(Out out) {
@@ -130,11 +145,12 @@ final class AppServerProtocol implements Protocol {
 
   @Override
   public void record(Json record, Out out) {
-    if (rpc.dispatchResponse(record, out)) {
-      recognised = true;
-    } else if (JsonRpc.isRequest(record)) {
-      approvals.requested(record, turn, out);
-    } else {
+    if (JsonRpc.isRequest(record)) {
+      if (!rpc.dispatchRequest(record, out)) {
+        out.warning(
+            "Refused Codex's request " + record.string("method") + ", which has no portable answer");
+      }
+    } else if (!rpc.dispatchResponse(record, out)) {
       notified(record.string("method"), record.get("params"), out);
     }
   }
@@ -244,10 +260,8 @@ final class AppServerProtocol implements Protocol {
   }
 
   @Override
-  public void wake(Out out) {
-    if (turn != null) {
-      turn.wake(out);
-    }
+  public boolean mayWorkInSilence() {
+    return turn != null && turn.isCompacting();
   }
 
   @Override
@@ -256,6 +270,6 @@ final class AppServerProtocol implements Protocol {
         .flatMap(AppServerTurn::lastError)
         .<Verdict>map(Verdict.Failed::new)
         .or(() -> CodexFailures.atStart(exit))
-        .orElseGet(() -> recognised ? exit.withoutEvidence() : exit.unrecognised());
+        .orElseGet(exit::withoutEvidence);
   }
 }

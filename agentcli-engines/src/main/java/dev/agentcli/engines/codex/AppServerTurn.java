@@ -20,8 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** One turn over {@code app-server}, with the turns of its subagents, as events and a verdict. */
 final class AppServerTurn {
   private final Request request;
-  private final CodexAnswer answer = new CodexAnswer();
-  private final RejectedCredentials credentials = new RejectedCredentials();
+  private final CodexAnswer answer;
 
   /** The thread of each subagent's running turn, by the id of that turn. */
   private final Map<String, String> subagents = Records.boundedMap();
@@ -40,8 +39,12 @@ final class AppServerTurn {
   /** An error is provisional: it is the verdict only if nothing follows it. */
   private @Nullable Failure lastError;
 
+  /** A hook stopped the agent, and the model has said nothing since. */
+  private @Nullable Failure halt;
+
   AppServerTurn(Request request) {
     this.request = request;
+    answer = new CodexAnswer(request);
   }
 
   /** The parameters of {@code turn/start}. */
@@ -113,10 +116,12 @@ final class AppServerTurn {
                   .toList());
       case "model/rerouted" -> turnOut.model(isMain(params) ? params.string("toModel") : "");
       case "error" -> error(params, out);
-      // The completed item repeats these.
-      case "item/reasoning/textDelta",
-          "item/commandExecution/outputDelta",
-          "item/fileChange/outputDelta" -> {}
+      case "hook/completed" -> {
+        if (isMain(params)) {
+          CodexFailures.ofHook(params.get("run")).ifPresent(failure -> halt = failure);
+        }
+        return false;
+      }
       default -> {
         return false;
       }
@@ -130,7 +135,7 @@ final class AppServerTurn {
     if (type.equals("userMessage")) {
       return true;
     } else if (isMain(params)) {
-      credentials.clear();
+      halt = type.equals("agentMessage") ? null : halt;
       lastError = null;
       compacting = type.equals("contextCompaction") && !done;
     }
@@ -152,6 +157,9 @@ final class AppServerTurn {
         boolean isTool = CodexTools.report(item, done, out);
         if (isTool || type.equals("contextCompaction")) {
           unreported.accountFor(params.string("turnId"));
+        }
+        if (isTool && !done && isMain(params)) {
+          answer.toolCalled();
         }
         return isTool;
       }
@@ -184,8 +192,8 @@ final class AppServerTurn {
     }
     lastError = failure;
     if (params.isTrue("willRetry")) {
-      out.retry(failure.message(), Optional.empty());
-      credentials.retrying(failure, out);
+      answer.streamBroke();
+      out.retry(failure, Optional.empty());
     }
   }
 
@@ -200,8 +208,8 @@ final class AppServerTurn {
     }
   }
 
-  void wake(Out out) {
-    credentials.wake(compacting, out);
+  boolean isCompacting() {
+    return compacting;
   }
 
   Optional<Failure> lastError() {
@@ -215,8 +223,8 @@ final class AppServerTurn {
       out.usage(usage.asPartial());
     }
     return switch (ended.string("status")) {
-      case "completed" -> answer.verdict(out);
-      case "interrupted" -> new Verdict.Cancelled();
+      case "completed" -> halt == null ? answer.verdict(out) : new Verdict.Failed(halt);
+      case "interrupted" -> halt == null ? new Verdict.Cancelled() : new Verdict.Failed(halt);
       case "failed" ->
           new Verdict.Failed(
               lastError != null && !ended.get("error").exists()

@@ -1,27 +1,75 @@
 package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.wire.Pieces;
 import dev.agentcli.spi.Out;
+import dev.agentcli.engines.common.wire.Pieces;
+import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 
-/** Picks a turn's answer from the main agent's messages. */
+/** Puts a turn's answer together from the main agent's messages. */
 final class CodexAnswer {
+  private final boolean typed;
   private final Pieces answer = new Pieces();
-  private boolean isFinal;
+  private String last = "";
+  private String lastPhase = "";
+
+  /** Whether no tool call has followed the last message. */
+  private boolean isLatest;
+
+  /** Whether the model has declared a part of the answer, which stays whatever follows. */
+  private boolean hasParts;
+
+  /** Whether the next message adds to the answer, or takes its place. */
+  private boolean continues;
+
+  CodexAnswer(Request request) {
+    typed = request.schema().isPresent();
+  }
 
   /** Takes a completed message item of either protocol. */
   void add(Json item) {
     String text = item.string("text");
     String phase = item.string("phase");
-    // A remark after the final answer does not replace it.
-    if (!text.isEmpty() && !(isFinal && phase.equals("commentary"))) {
+    // A remark does not replace an answer or a part of one.
+    if (text.isEmpty() || (phase.equals("commentary") && lastPhase.endsWith("_answer"))) {
+      return;
+    }
+    if (!(continues || hasParts) || startsOver(text)) {
       answer.clear();
       answer.add(text);
-      isFinal = phase.equals("final_answer");
+    } else if (text.startsWith(last)) {
+      answer.add(text.substring(last.length()));
+    } else {
+      answer.add(typed || isSpaced(text) ? text : "\n\n" + text);
     }
+    last = text;
+    isLatest = true;
+    lastPhase = phase;
+    hasParts |= phase.equals("partial_answer");
+    continues = phase.endsWith("_answer");
   }
 
+  private boolean startsOver(String text) {
+    return typed ? Json.parse(text).isObject() : text.startsWith(answer.text());
+  }
+
+  private boolean isSpaced(String text) {
+    return Character.isWhitespace(last.charAt(last.length() - 1))
+        || Character.isWhitespace(text.charAt(0));
+  }
+
+  /** The stream broke. Codex keeps the whole messages, and the model goes on after them. */
+  void streamBroke() {
+    continues |= isLatest && !lastPhase.equals("commentary");
+  }
+
+  /** The model has called a tool, so its message before that was no end of the answer. */
+  void toolCalled() {
+    continues = false;
+    isLatest = false;
+  }
+
+  /** The verdict on a turn that Codex calls completed. */
   Verdict verdict(Out out) {
     return answer.asAnswer(out);
   }

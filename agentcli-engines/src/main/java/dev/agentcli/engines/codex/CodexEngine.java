@@ -1,5 +1,10 @@
 package dev.agentcli.engines.codex;
 
+import dev.agentcli.Access;
+import dev.agentcli.spi.Machine;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.Wire;
+
 import dev.agentcli.Capability;
 import dev.agentcli.Json;
 import dev.agentcli.Model;
@@ -21,7 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Codex, over {@code exec --json}, or {@code app-server} for what that cannot do. */
+/** Codex, over {@code app-server}, or {@code exec --json} where a version is too old for that. */
 public final class CodexEngine implements Engine {
   private static final Descriptor DESCRIPTOR =
       new Descriptor(
@@ -84,14 +89,14 @@ public final class CodexEngine implements Engine {
       capabilities.add(Capability.FORK);
     }
     // No help shows app-server's messages, or that a profile keeps allow rules in the sandbox.
-    if (Help.isAtLeast(help.version(), 0, 177, 0) && help.flags().containsAll(CONFINING)) {
+    if (Help.isAtLeast(help.version(), 0, 142, 5) && help.flags().containsAll(CONFINING)) {
       capabilities.addAll(OVER_APP_SERVER);
-      String system = System.getProperty("os.name");
+      Machine.OperatingSystem system = probes.machine().system();
       // PowerShell's wrapper is not taken off, and only Linux's sandbox is proved to confine reads.
-      if (!system.startsWith("Windows")) {
+      if (system != Machine.OperatingSystem.WINDOWS) {
         capabilities.add(Capability.NAMED_COMMANDS);
       }
-      if (system.equals("Linux")) {
+      if (system == Machine.OperatingSystem.LINUX) {
         capabilities.add(Capability.UNTRUSTED);
       }
     }
@@ -105,14 +110,25 @@ public final class CodexEngine implements Engine {
     if (request.session().filter(session -> !Uuids.isUuid(session.id())).isPresent()) {
       return Uuids.notFound(DESCRIPTOR);
     }
-    List<Path> guarded = NestedRepositories.toGuard(request, probes);
-    if (!guarded.isEmpty() && !installation.capabilities().containsAll(OVER_APP_SERVER)) {
-      throw NestedRepositories.refusal(
-          guarded.get(0), "version " + installation.version() + " is too old");
+    Plan plan = new Plan(request, installation, probes);
+    CodexVariables.refuseOverridden(plan);
+    if (!installation.capabilities().contains(Capability.WARM)) {
+      return Wire.first(plan, List.of(ExecLaunch.WIRE));
     }
-    return !guarded.isEmpty() || AppServerLaunch.isNeeded(request, installation)
-        ? AppServerLaunch.plan(request, guarded, installation, probes)
-        : ExecLaunch.plan(request, installation, probes);
+    return Wire.first(
+        plan,
+        prefersExec(plan)
+            ? List.of(ExecLaunch.WIRE, AppServerLaunch.WIRE)
+            : List.of(AppServerLaunch.WIRE));
+  }
+
+  /** Over app-server, Codex's usual Windows sandbox cannot hold allow rules. Exec ignores them. */
+  private static boolean prefersExec(Plan plan) {
+    Path home = CodexSettings.home(plan.probes());
+    return plan.isWindows()
+        && plan.request().access() == Access.READ_ONLY
+        && !CodexRules.in(home, plan.probes()).isEmpty()
+        && ExecLaunch.obstacle(plan).isEmpty();
   }
 
   @Override
@@ -140,7 +156,7 @@ public final class CodexEngine implements Engine {
       return SignIn.SIGNED_IN;
     }
     // Another provider takes its key from elsewhere, and the status does not cover that.
-    boolean otherProvider = CodexSettings.userConfig(probes).contains("model_provider");
+    boolean otherProvider = CodexSettings.mentions("model_provider", probes);
     return status.stderr().contains("Not logged in") && !otherProvider
         ? SignIn.SIGNED_OUT
         : SignIn.UNKNOWN;

@@ -1,5 +1,7 @@
 package dev.agentcli.engines.codex;
 
+import java.util.stream.Collectors;
+
 import dev.agentcli.Denial;
 import dev.agentcli.Failure;
 import dev.agentcli.Failure.Kind;
@@ -26,6 +28,15 @@ final class CodexFailures {
   private static final Pattern DENIAL =
       Pattern.compile(
           "tools::router: error=(?:(patch) rejected: |approval policy is Never; reject (command))(.*)");
+  private static final Pattern FORBIDDEN =
+      Pattern.compile("tools::router: error=exec_command failed: .*?Rejected\\(.*?`(.*?)` rejected: ");
+
+  /** A proxy that does not pass WebSockets answers so, and Codex then falls back to HTTPS. */
+  private static final Pattern BLOCKED_UPGRADE =
+      Pattern.compile("unexpected status 403.*url: wss?://", Pattern.DOTALL);
+
+  private static final Pattern HARMLESS_HOOK =
+      Pattern.compile("(pre|post)ToolUse|permissionRequest|stop|subagent\\w+");
 
   private CodexFailures() {}
 
@@ -63,6 +74,21 @@ final class CodexFailures {
     };
   }
 
+  /** From a hook's run, if it kept the prompt from the model or halted the agent. */
+  static Optional<Failure> ofHook(Json run) {
+    String event = run.string("eventName");
+    // A hook on a tool call or on the agent's stop lets the model go on, or leaves its answer.
+    if (!run.string("status").matches("blocked|stopped") || HARMLESS_HOOK.matcher(event).matches()) {
+      return Optional.empty();
+    }
+    String said =
+        run.list("entries").stream()
+            .map(entry -> entry.string("text"))
+            .collect(Collectors.joining(" "));
+    return Optional.of(
+        Failure.of(Kind.PERMISSION_DENIED, "Codex's " + event + " hook stopped the turn: " + said));
+  }
+
   /** From the error with which {@code app-server} answered a request. */
   static Failure ofRejected(String method, Json error) {
     Kind otherwise = method.startsWith("account/") ? Kind.AUTHENTICATION : Kind.CLI_ERROR;
@@ -80,11 +106,14 @@ final class CodexFailures {
     return Optional.of(Kind.INVALID_REQUEST).filter(kind -> reason.contains("input_too_large"));
   }
 
-  /** A refused patch or escalation yields no item, only this line on stderr. */
+  /** A refused patch, escalation or command yields no item, only this line on stderr. */
   static Optional<Denial> denial(String line) {
     Matcher denial = DENIAL.matcher(line);
     if (!denial.find()) {
-      return Optional.empty();
+      Matcher forbidden = FORBIDDEN.matcher(line);
+      return forbidden.find()
+          ? Optional.of(new Denial("exec_command", ShellWrapper.strip(forbidden.group(1))))
+          : Optional.empty();
     }
     return Optional.of(
         denial.group(1) != null
@@ -95,6 +124,10 @@ final class CodexFailures {
   static Failure of(String message) {
     if (message.contains("reason: max_output_tokens")) {
       return Failure.of(Kind.OUTPUT_LIMIT, message);
+    } else if (message.contains("To use Codex with your ChatGPT plan")) {
+      return Failure.of(Kind.QUOTA_EXHAUSTED, message);
+    } else if (BLOCKED_UPGRADE.matcher(message).find()) {
+      return Failure.of(Kind.PROVIDER_ERROR, message);
     } else if (message.startsWith("Missing environment variable")
         || message.contains("sign in again")) {
       return Failure.of(Kind.AUTHENTICATION, message);

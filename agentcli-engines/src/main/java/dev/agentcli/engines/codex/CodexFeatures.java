@@ -32,8 +32,8 @@ final class CodexFeatures {
   }
 
   /** The flags that turn off those of the features that this version has. */
-  static List<String> disabling(Installation installation, String... features) {
-    return Stream.of(features)
+  static List<String> disabling(Installation installation, List<String> features) {
+    return features.stream()
         .map(CodexFeatures::flag)
         .filter(installation.flags()::contains)
         .toList();

@@ -25,6 +25,11 @@ record CodexInput(String text, Optional<Json> schema) {
     return new CodexInput(RepositoryInstructions.aheadOf(prompt, instructions), strict);
   }
 
+  /** A process's first prompt. A thread that exists takes instructions only with that. */
+  static CodexInput ofFirstTurn(Request request) {
+    return of(request, request.session().isPresent() ? request.instructions().orElse("") : "");
+  }
+
   /** This input, unless Codex would reject it. */
   CodexInput checked() {
     if (text.codePointCount(0, text.length()) > MAX_LENGTH) {

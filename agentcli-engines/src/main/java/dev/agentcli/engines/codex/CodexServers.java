@@ -1,5 +1,10 @@
 package dev.agentcli.engines.codex;
 
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import dev.agentcli.engines.common.plan.Plan;
+
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
@@ -14,40 +19,51 @@ import java.util.List;
 final class CodexServers {
   private CodexServers() {}
 
-  /** The names of the servers that this {@code mcp list} finds, which the host's must not share. */
-  static List<String> configured(Request request, Command.Builder list, Probes probes) {
-    List<String> names =
-        Outputs.json(probes.run(list.build()), "list Codex's MCP servers").list().stream()
-            .map(server -> server.string("name"))
-            .toList();
+  /** The names of the servers that Codex loads at the plan's level. */
+  static List<String> configured(Plan plan) {
+    Command.Builder list = plan.installation().command("mcp", "list", "--json");
+    if (plan.request().access().isConfined()) {
+      // From an empty folder, so that no repository counts.
+      list.arguments(CodexConfinement.featuresOff(plan));
+    } else {
+      list.directory(plan.request().directory());
+    }
+    return Outputs.json(plan.probes().run(list.build()), "list Codex's MCP servers").list().stream()
+        .map(server -> server.string("name"))
+        .toList();
+  }
+
+  static void refuseNamesInUse(Request request, Collection<String> configured) {
     for (McpServer server : request.mcpServers()) {
-      if (names.contains(server.name())) {
+      if (configured.contains(server.name())) {
         throw new RequestRefusedException(
             "Codex's configuration already has an MCP server named %s, and Codex would mix the settings of the two. Give yours another name"
                 .formatted(server.name()));
       }
     }
-    return names;
   }
 
-  /** For the levels at which the repository's servers load too. */
-  static void refuseNamesInUse(Request request, Installation installation, Probes probes) {
-    if (!request.mcpServers().isEmpty()) {
-      configured(request, list(installation).directory(request.directory()), probes);
-    }
+  /** Turns the configured servers off. An entry needs a transport, even if its layer is not loaded. */
+  static Json off(CodexSettings settings) {
+    Map<String, Json> servers = new LinkedHashMap<>();
+    settings
+        .get("mcp_servers")
+        .fields()
+        .forEach(
+            (name, server) -> {
+              String transport = server.get("url").exists() ? "url" : "command";
+              servers.put(name, Json.object(transport, server.get(transport), "enabled", false));
+            });
+    return Json.of(servers);
   }
 
-  static Command.Builder list(Installation installation) {
-    return installation.command("mcp", "list", "--json");
-  }
-
-  /** The host's servers as a thread's configuration, which travels on stdin and is not saved. */
-  static Json config(List<McpServer> servers) {
+  /** The host's servers, for a thread's configuration, which travels on stdin and is not saved. */
+  static Json added(List<McpServer> servers) {
     Json config = Json.object();
     for (McpServer server : servers) {
       config =
           config.with(
-              "mcp_servers." + server.name(),
+              server.name(),
               transport(server)
                   .with("required", true)
                   .with("default_tools_approval_mode", "approve"));

@@ -47,8 +47,7 @@ final class CodexTools {
   private static @Nullable ToolCall call(Json item) {
     String id = item.string("id");
     return switch (item.string("type")) {
-      case SHELL, "commandExecution" ->
-          Records.toolCall(id, Kind.SHELL, SHELL, Json.object("command", item.get("command")));
+      case SHELL, "commandExecution" -> shell(id, ShellWrapper.strip(item.string("command")));
       case "file_change", "fileChange" -> edit(item);
       case "mcp_tool_call", "mcpToolCall" ->
           mcp(id, item.string("server"), item.string("tool"), item.get("arguments"));
@@ -67,6 +66,10 @@ final class CodexTools {
           ToolCall.of(id, Kind.OTHER, item.string("tool"), item.get("arguments"));
       default -> null;
     };
+  }
+
+  static ToolCall shell(String id, String command) {
+    return Records.toolCall(id, Kind.SHELL, SHELL, Json.object("command", command));
   }
 
   /** Its paths include those that files are moved to. */

@@ -1,5 +1,7 @@
 package dev.agentcli.engines.codex;
 
+import dev.agentcli.spi.PathText;
+
 import dev.agentcli.Json;
 import dev.agentcli.Session;
 import dev.agentcli.Usage;
@@ -83,7 +85,7 @@ final class CodexUsage {
     return IntStream.of(0, -1, 1)
         .mapToObj(days -> sessions.resolve(FOLDER.format(began.plus(Duration.ofDays(days)))))
         .flatMap(folder -> probes.list(folder).stream())
-        .filter(file -> file.toString().endsWith(id + ".jsonl"))
+        .filter(file -> PathText.name(file).endsWith(id + ".jsonl"))
         .findFirst();
   }
 

@@ -1,52 +1,101 @@
 package dev.agentcli.engines.codex;
 
 import dev.agentcli.Access;
-import dev.agentcli.engines.common.plan.RepositoryInstructions;
+import dev.agentcli.Capability;
 import dev.agentcli.spi.Command;
-import dev.agentcli.spi.Installation;
+import dev.agentcli.Json;
 import dev.agentcli.spi.Launch;
-import dev.agentcli.spi.Probes;
-import dev.agentcli.spi.Request;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.engines.common.plan.RepositoryInstructions;
+import dev.agentcli.spi.Request;
+import dev.agentcli.RequestRefusedException;
+import java.util.Set;
+import java.util.stream.Stream;
+import dev.agentcli.engines.common.plan.Wire;
 
 /** Plans one turn over {@code exec --json}. */
 final class ExecLaunch {
+  static final Wire WIRE =
+      new Wire(
+          "exec",
+          Set.of(
+              Capability.READ_ONLY,
+              Capability.WORKSPACE_WRITE,
+              Capability.AS_CONFIGURED,
+              Capability.FULL,
+              Capability.MODEL,
+              Capability.EFFORT,
+              Capability.INSTRUCTIONS,
+              Capability.EXTRA_DIRECTORIES,
+              Capability.RESUME,
+              Capability.FORK,
+              Capability.SCHEMA,
+              Capability.EPHEMERAL),
+          ExecLaunch::plan);
+
   private ExecLaunch() {}
 
-  static Launch plan(Request request, Installation installation, Probes probes) {
-    Command.Builder command = installation.command("exec", "--json", "--skip-git-repo-check");
-    List<String> warnings = new ArrayList<>();
+  /** What this protocol could not keep of the level or of the user's restrictions. */
+  static Optional<String> obstacle(Plan plan) {
+    Request request = plan.request();
+    Probes probes = plan.probes();
+    boolean confined = request.access().isConfined();
+    if ((confined || restatesSandbox(request))
+        && CodexSettings.mentions("default_permissions", probes)) {
+      return Optional.of("would lose the permission profile in its config.toml");
+    } else if (!confined) {
+      return Optional.empty();
+    } else if (plan.isWindows() && request.access() == Access.WORKSPACE_WRITE) {
+      return Optional.of("may be read-only on Windows without saying so");
+    }
+    return Stream.concat(
+            CodexRules.restricting(CodexSettings.home(probes), probes).stream()
+                .map(rules -> "would lose the rules in " + PathText.of(rules)),
+            NestedRepositories.toGuard(request, probes).stream()
+                .map(git -> "cannot be kept from writing " + PathText.of(git)))
+        .findFirst();
+  }
+
+  private static boolean restatesSandbox(Request request) {
+    return request.access() == Access.AS_CONFIGURED && request.session().isPresent();
+  }
+
+  private static Launch plan(Plan plan) {
+    Optional<String> obstacle = obstacle(plan);
+    if (obstacle.isPresent()) {
+      throw new RequestRefusedException(
+          "Codex %s %s. Install 0.142.5 or later"
+              .formatted(plan.installation().version(), obstacle.get()));
+    }
+    Request request = plan.request();
+    Command.Builder command = plan.command("exec", "--json", "--skip-git-repo-check");
     String repository = "";
     if (request.access().isConfined()) {
-      command
-          .arguments(
-              request.access() == Access.READ_ONLY
-                  ? "--sandbox=read-only"
-                  : "--sandbox=workspace-write",
-              "--ignore-rules")
-          .arguments(
-              Overrides.overrides(
-                  "approval_policy=\"never\"",
-                  "sandbox_workspace_write.writable_roots=[]",
-                  "sandbox_workspace_write.network_access=" + request.allowsNetwork()))
-          .arguments(CodexConfinement.arguments(request, installation, probes, warnings::add));
-      CodexConfinement.warnOfLostRules(probes, warnings::add);
-      repository = CodexConfinement.instructions(request, probes, warnings::add);
+      confine(plan, command);
+      // An untrusted project loses its AGENTS.md. A session has it from its first turn.
+      if (request.session().isEmpty()) {
+        repository =
+            new CodexContext(plan, CodexSettings.of(Json.MISSING)).inPlaceOfFiles(false).orElse("");
+      }
     } else if (request.access() == Access.FULL) {
       command.arguments("--dangerously-bypass-approvals-and-sandbox");
-    } else if (request.session().isPresent()) {
-      command.arguments(
-          "--sandbox="
-              + CodexConfinement.configuredSandbox(request, installation, probes, warnings::add));
+    } else if (restatesSandbox(request)) {
+      command.arguments("--sandbox=" + CodexConfinement.configuredSandbox(plan));
     }
-    command.arguments(CodexFeatures.disabling(installation, CodexFeatures.ENDLESS_RETRIES));
+    command.arguments(
+        CodexFeatures.disabling(plan.installation(), List.of(CodexFeatures.ENDLESS_RETRIES)));
     request.model().ifPresent(model -> command.arguments("--model=" + model));
     request
         .effort()
         .ifPresent(
-            effort -> command.arguments("-c", "model_reasoning_effort=" + Overrides.string(effort)));
-    request.extraDirectories().forEach(directory -> command.arguments("--add-dir=" + directory));
+            effort -> command.arguments(Overrides.of(Json.object("model_reasoning_effort", effort))));
+    request
+        .extraDirectories()
+        .forEach(directory -> command.arguments("--add-dir=" + PathText.exact(directory)));
     if (request.isEphemeral()) {
       command.arguments("--ephemeral");
     }
@@ -63,10 +112,27 @@ final class ExecLaunch {
         .session()
         .ifPresent(
             session -> command.arguments(request.isFork() ? "fork" : "resume", session.id()));
-    return new Launch.Start(
-        command.arguments("-").directory(request.directory()).build(),
-        "exec",
-        new ExecProtocol(input.text(), CodexUsage.before(request.session(), probes)),
-        warnings);
+    return plan.start(
+        command.arguments("-").build(),
+        WIRE.name(),
+        new ExecProtocol(request, input.text(), CodexUsage.before(request.session(), plan.probes())));
+  }
+
+  private static void confine(Plan plan, Command.Builder command) {
+    boolean writes = plan.request().access() == Access.WORKSPACE_WRITE;
+    Json settings =
+        Json.object(
+            "approval_policy", "never",
+            "sandbox_workspace_write.writable_roots", List.of(),
+            "sandbox_workspace_write.network_access", false);
+    List<String> servers = CodexServers.configured(plan);
+    if (!servers.isEmpty()) {
+      settings =
+          settings.with("mcp_servers", Overrides.table(servers, Json.object("enabled", false)));
+    }
+    command
+        .arguments(writes ? "--sandbox=workspace-write" : "--sandbox=read-only", "--ignore-rules")
+        .arguments(Overrides.of(settings))
+        .arguments(CodexConfinement.arguments(plan));
   }
 }

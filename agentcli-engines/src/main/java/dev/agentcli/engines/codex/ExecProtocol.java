@@ -24,17 +24,17 @@ final class ExecProtocol implements Protocol {
 
   private final String input;
   private final Usage before;
-  private final CodexAnswer answer = new CodexAnswer();
-  private final RejectedCredentials credentials = new RejectedCredentials();
+  private final CodexAnswer answer;
 
-  private boolean recognised;
+  private boolean reachedModel;
   private boolean completed;
   private @Nullable Failure failure;
 
   /** An error is provisional: it is the verdict only if nothing follows it. */
   private @Nullable Failure lastError;
 
-  ExecProtocol(String input, Usage before) {
+  ExecProtocol(Request request, String input, Usage before) {
+    answer = new CodexAnswer(request);
     this.input = input;
     this.before = before;
   }
@@ -56,23 +56,19 @@ final class ExecProtocol implements Protocol {
       case "turn.completed" -> {
         completed = true;
         failure = null;
-        credentials.clear();
         Usage totals = CodexUsage.of(record.get("usage"));
-        out.usage(totals.minus(before));
+        Usage used = totals.minus(before);
+        reachedModel |= used.totalTokens().orElse(1) > 0;
+        out.usage(used);
         out.sessionUsage(totals);
         out.expectExit(true);
       }
       case "turn.failed" -> {
         failure = CodexFailures.of(record.get("error").string("message"));
-        credentials.clear();
         out.expectExit(true);
       }
-      default -> {
-        out.unknown();
-        return;
-      }
+      default -> out.unknown();
     }
-    recognised = true;
   }
 
   private void item(Json item, boolean done, Out out) {
@@ -81,7 +77,7 @@ final class ExecProtocol implements Protocol {
       out.warning(item.string("message"));
       return;
     }
-    credentials.clear();
+    reachedModel = true;
     lastError = null;
     if (type.equals("agent_message") && done) {
       out.message(item.string("text"));
@@ -93,7 +89,9 @@ final class ExecProtocol implements Protocol {
           item.list("items").stream()
               .map(step -> new Event.Plan.Step(step.string("text"), step.isTrue("completed")))
               .toList());
-    } else if (!CodexTools.report(item, done, out)) {
+    } else if (CodexTools.report(item, done, out)) {
+      answer.toolCalled();
+    } else {
       out.unknown();
     }
   }
@@ -102,8 +100,8 @@ final class ExecProtocol implements Protocol {
     Matcher retry = RETRY.matcher(message);
     if (retry.matches()) {
       Failure cause = CodexFailures.of(retry.group(1));
-      out.retry(cause.message(), Optional.empty());
-      credentials.retrying(cause, out);
+      answer.streamBroke();
+      out.retry(cause, Optional.empty());
       lastError = cause;
     } else {
       lastError = CodexFailures.of(message);
@@ -122,20 +120,23 @@ final class ExecProtocol implements Protocol {
   }
 
   @Override
-  public void wake(Out out) {
-    credentials.wake(true, out);
+  public boolean mayWorkInSilence() {
+    return true;
   }
 
   @Override
   public Verdict exited(Exit exit, Out out) {
     if (failure != null) {
       return new Verdict.Failed(failure);
+    } else if (completed && !reachedModel) {
+      return Verdict.failed(
+          Failure.Kind.INCOMPLETE, "Codex asked no model. A hook may have blocked the prompt");
     } else if (completed) {
       return answer.verdict(out);
     } else if (lastError != null) {
       return new Verdict.Failed(lastError);
     }
     return CodexFailures.atStart(exit)
-        .orElseGet(() -> recognised ? exit.withoutEvidence() : exit.unrecognised());
+        .orElseGet(exit::withoutEvidence);
   }
 }

@@ -1,5 +1,7 @@
 package dev.agentcli.engines.codex;
 
+import dev.agentcli.spi.PathText;
+
 import dev.agentcli.Access;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Locations;
@@ -13,7 +15,7 @@ import java.util.regex.Pattern;
  * Codex's sandbox guards only the {@code .git} at the top of each directory that may be written.
  */
 final class NestedRepositories {
-  /** The rules travel in one argument, whose size the system limits. */
+  /** Codex gives its sandbox the rules in one argument, whose size the system limits. */
   private static final int MAX_TOTAL_LENGTH = 20_000;
 
   private static final Pattern WILDCARD = Pattern.compile("[*?\\[\\]]");
@@ -40,19 +42,19 @@ final class NestedRepositories {
             .toList();
     int length = 0;
     for (Path git : nested) {
-      length += git.toString().length() + 12;
+      length += PathText.exact(git).length() + 12;
       if (length > MAX_TOTAL_LENGTH) {
         throw refusal(git, "there are too many repositories to name (" + nested.size() + ")");
-      } else if (WILDCARD.matcher(git.toString()).find()) {
+      } else if (WILDCARD.matcher(PathText.exact(git)).find()) {
         throw refusal(git, "it takes a path with *, ?, [ or ] for a pattern");
       }
     }
     return nested;
   }
 
-  static RequestRefusedException refusal(Path git, String why) {
+  private static RequestRefusedException refusal(Path git, String why) {
     return new RequestRefusedException(
         "Codex cannot be kept from writing %s, since %s. Use a narrower directory or another engine"
-            .formatted(git, why));
+            .formatted(PathText.of(git), why));
   }
 }

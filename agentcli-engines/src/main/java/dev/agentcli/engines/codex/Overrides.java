@@ -1,38 +1,40 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.Json;
 import java.util.Collection;
+import java.util.stream.Collectors;
+import dev.agentcli.Json;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Writes the values of Codex's {@code -c} flag. */
+/** Writes Codex's {@code -c} flag, whose values are TOML. */
 final class Overrides {
   private Overrides() {}
 
-  /** JSON's escapes are all valid in TOML, which also wants DEL escaped. */
-  static String string(Object text) {
-    return Json.of(text.toString()).toString().replace("\u007f", "\\u007f");
+  /** The arguments that set each field of this object. A field's name may be a dotted path. */
+  static List<String> of(Json settings) {
+    return settings.fields().entrySet().stream()
+        .flatMap(field -> Stream.of("-c", field.getKey() + "=" + toml(field.getValue())))
+        .toList();
   }
 
-  /** An inline table with the same value under each key. A dotted path could not quote the keys. */
-  static String table(Collection<?> keys, String value) {
-    Map<Object, String> entries = new LinkedHashMap<>();
-    keys.forEach(key -> entries.put(key, value));
-    return table(entries);
+  private static String toml(Json value) {
+    if (value.isObject()) {
+      return value.fields().entrySet().stream()
+          .map(field -> toml(Json.of(field.getKey())) + "=" + toml(field.getValue()))
+          .collect(Collectors.joining(",", "{", "}"));
+    } else if (!value.list().isEmpty()) {
+      return value.list().stream().map(Overrides::toml).collect(Collectors.joining(",", "[", "]"));
+    }
+    // JSON's escapes are all valid in TOML, which also wants DEL escaped.
+    return value.toString().replace("\u007f", "\\u007f");
   }
 
-  /** An inline table of values that are TOML already. */
-  static String table(Map<Object, String> entries) {
-    return entries.entrySet().stream()
-        .map(entry -> string(entry.getKey()) + "=" + entry.getValue())
-        .collect(Collectors.joining(",", "{", "}"));
-  }
-
-  /** The arguments that apply these assignments. */
-  static List<String> overrides(String... assignments) {
-    return Stream.of(assignments).flatMap(assignment -> Stream.of("-c", assignment)).toList();
+  /** A table with the same value under each key. */
+  static Json table(Collection<String> keys, Json value) {
+    return Json.of(
+        keys.stream()
+            .collect(
+                Collectors.toMap(key -> key, key -> value, (one, same) -> one, LinkedHashMap::new)));
   }
 }

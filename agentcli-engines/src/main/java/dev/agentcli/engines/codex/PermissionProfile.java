@@ -1,5 +1,9 @@
 package dev.agentcli.engines.codex;
 
+import java.util.Objects;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.engines.common.plan.Plan;
+
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.plan.Locations;
@@ -23,39 +27,43 @@ import java.util.stream.Stream;
 final class PermissionProfile {
   static final String NAME = "agentcli";
 
+  private static final Json READ = Json.of("read");
+  private static final Json DENY = Json.of("deny");
   private static final Pattern PROGRAMS = Pattern.compile("/usr/(s?bin|lib(exec|32|64|x32)?)");
 
   private PermissionProfile() {}
 
-  static List<String> arguments(
-      Request request, List<Path> guarded, Installation installation, Probes probes) {
+  /**
+   * The settings that define the profile and choose it.
+   *
+   * @param holdsAllowRules whether to deny a path for the sake of that alone
+   */
+  static Json config(Plan plan, List<Path> guarded, UserProfile user, boolean holdsAllowRules) {
+    Request request = plan.request();
     boolean writes = request.access() == Access.WORKSPACE_WRITE;
-    Map<Object, String> entries = new LinkedHashMap<>();
-    String base = "";
-    if (request.isUntrusted()) {
-      entries.putAll(onlyInside(request, writes, installation, probes));
+    Json profile = Json.object();
+    Map<String, Json> entries = new LinkedHashMap<>();
+    if (request.isUntrusted() || user.listsReads()) {
+      entries.put(":workspace_roots", Json.object(".", writes ? "write" : "read"));
     } else {
-      base = "extends=" + Overrides.string(writes ? ":workspace" : ":read-only") + ",";
-      // At the root, since under a folder that the sandbox protects it would stop every command.
-      entries.put(request.directory().resolve(File.separator + "agentcli-denied"), "\"deny\"");
+      profile = profile.with("extends", writes ? ":workspace" : ":read-only");
     }
-    guarded.forEach(git -> entries.put(git, "\"read\""));
-    String paths = base + "filesystem=" + Overrides.table(entries);
-    List<String> arguments =
-        new ArrayList<>(
-            Overrides.overrides(
-                "default_permissions=" + Overrides.string(NAME),
-                "permissions.%s={%s,network={enabled=%s}}"
-                    .formatted(NAME, paths, request.allowsNetwork())));
     if (request.isUntrusted()) {
-      arguments.addAll(
-          Overrides.overrides(
-              "project_doc_max_bytes=0",
-              "skills.include_instructions=false",
-              // Git gives up if it may not read /etc/gitconfig.
-              "shell_environment_policy.set.GIT_CONFIG_NOSYSTEM=\"1\""));
+      entries.putAll(systemPrograms(plan));
+    } else if (holdsAllowRules) {
+      // At the root, since under a folder that the sandbox protects it would stop every command.
+      Path root = Objects.requireNonNull(request.directory().getRoot());
+      entries.put(PathText.exact(root.resolve("agentcli-denied")), DENY);
     }
-    return arguments;
+    guarded.forEach(git -> entries.put(PathText.exact(git), READ));
+    user.entries(plan).fields().forEach((place, entry) -> entries.merge(place, entry, UserProfile::both));
+    return Json.object(
+        "default_permissions",
+        NAME,
+        "permissions." + NAME,
+        profile
+            .with("filesystem", entries)
+            .with("network", user.network().with("enabled", request.allowsNetwork())));
   }
 
   /** Whether the thread that Codex describes in this reply has the profile, as it was asked for. */
@@ -72,19 +80,18 @@ final class PermissionProfile {
    * No shell starts without Codex's minimal set of system folders. That has all of /etc and /usr,
    * where hosts keep secrets and applications, so all but the programs is taken out again.
    */
-  private static Map<Object, String> onlyInside(
-      Request request, boolean writes, Installation installation, Probes probes) {
-    Path codex = ownFiles(installation, probes);
-    List<Path> kept = new ArrayList<>(Locations.roots(request));
+  private static Map<String, Json> systemPrograms(Plan plan) {
+    Probes probes = plan.probes();
+    Path codex = ownFiles(plan);
+    List<Path> kept = new ArrayList<>(Locations.roots(plan.request()));
     kept.add(codex);
-    Map<Object, String> entries = new LinkedHashMap<>();
-    entries.put(":minimal", "\"read\"");
-    entries.put(":workspace_roots", writes ? "{\".\"=\"write\"}" : "{\".\"=\"read\"}");
-    entries.put(codex, "\"read\"");
+    Map<String, Json> entries = new LinkedHashMap<>();
+    entries.put(":minimal", READ);
+    entries.put(PathText.exact(codex), READ);
     Stream.concat(Stream.of(Path.of("/etc")), probes.list(Path.of("/usr")).stream())
-        .filter(folder -> !PROGRAMS.matcher(folder.toString()).matches())
+        .filter(folder -> !PROGRAMS.matcher(PathText.of(folder)).matches())
         .flatMap(folder -> without(folder, kept, probes))
-        .forEach(path -> entries.put(path, "\"deny\""));
+        .forEach(path -> entries.put(PathText.exact(path), DENY));
     return entries;
   }
 
@@ -102,8 +109,9 @@ final class PermissionProfile {
   /**
    * Codex runs its own binary inside the sandbox. npm puts that in a package beside the launcher.
    */
-  private static Path ownFiles(Installation installation, Probes probes) {
-    Path real = probes.realPath(installation.executable()).orElse(installation.executable());
+  private static Path ownFiles(Plan plan) {
+    Path executable = plan.installation().executable();
+    Path real = plan.probes().realPath(executable).orElse(executable);
     return Locations.upwards(real).stream()
         .filter(folder -> folder.endsWith("node_modules/@openai"))
         .findFirst()

@@ -1,0 +1,167 @@
+package dev.agentcli.engines.codex;
+
+import dev.agentcli.Access;
+import java.util.ArrayList;
+import dev.agentcli.engines.common.plan.Asking;
+import dev.agentcli.spi.Installation;
+import dev.agentcli.Json;
+import java.util.List;
+import dev.agentcli.engines.common.plan.Locations;
+import java.util.Optional;
+import java.nio.file.Path;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.engines.common.plan.RepositoryInstructions;
+import dev.agentcli.spi.Request;
+import dev.agentcli.RequestRefusedException;
+
+/** Plans a process's one thread, from the request and what Codex has reported of its settings. */
+final class AppServerThread {
+  /**
+   * The plan.
+   *
+   * @param preamble instructions that go ahead of the first prompt
+   */
+  record Planned(Json parameters, String preamble, Optional<String> warning) {
+    @Override
+    public String toString() {
+      return "Planned";
+    }
+  }
+
+  private final Request request;
+  private final Installation installation;
+  private final List<Path> guarded;
+  private final String configuredSandbox;
+
+  AppServerThread(
+      Request request, Installation installation, List<Path> guarded, String configuredSandbox) {
+    this.request = request;
+    this.installation = installation;
+    this.guarded = guarded;
+    this.configuredSandbox = configuredSandbox;
+  }
+
+  /**
+   * Plans from the replies to the handshake's questions, by method.
+   *
+   * @throws RequestRefusedException if the settings would defeat the level
+   */
+  Planned plan(Json replies, Probes probes) {
+    Plan plan = new Plan(request, installation, probes);
+    CodexSettings all = CodexSettings.of(replies.get("config/read"));
+    CodexProject project = new CodexProject(plan, all);
+    CodexSettings settings = project.settings();
+    CodexVariables.maskCredentials(plan, settings);
+    CodexServers.refuseNamesInUse(request, settings.get("mcp_servers").fields().keySet());
+
+    Json thread = identity();
+    Json config = Json.object("mcp_servers", CodexServers.added(request.mcpServers()));
+    Optional<String> files = Optional.empty();
+    if (request.access().isConfined()) {
+      CodexContext context = new CodexContext(plan, settings);
+      files = request.isUntrusted() ? Optional.of("") : context.inPlaceOfFiles(project.loads());
+      config = CodexSettings.merge(confinement(plan, project), config);
+      if (files.isPresent()) {
+        config = config.with("project_doc_max_bytes", 0);
+      }
+      List<Json> skills = context.skillsOff(replies.get("skills/list"));
+      config = skills.isEmpty() ? config : config.with("skills.config", skills);
+      thread =
+          thread
+              .with("permissions", PermissionProfile.NAME)
+              .with("approvalPolicy", Asking.isNeeded(request) ? "on-request" : "never")
+              .with("approvalsReviewer", "user");
+    } else if (request.access() == Access.FULL) {
+      thread = thread.with("sandbox", "danger-full-access").with("approvalPolicy", "never");
+    } else if (request.session().isPresent()) {
+      thread = CodexSettings.merge(thread, asConfigured(settings));
+    }
+    if (request.effort().isPresent()) {
+      config = config.with("model_reasoning_effort", request.effort());
+    }
+
+    String added = RepositoryInstructions.combined(request, files.orElse(""));
+    if (!added.isEmpty()) {
+      // The parameter replaces the setting.
+      String own = settings.get("developer_instructions").string();
+      thread = thread.with("developerInstructions", own.isEmpty() ? added : own + "\n\n" + added);
+    }
+    // A thread that exists takes new developer instructions only at its next compaction.
+    return new Planned(
+        thread.with("config", config),
+        request.session().isPresent() ? added : "",
+        plan.leftOut().warning());
+  }
+
+  private Json identity() {
+    // The roots are always stated, since a thread keeps those of its earlier turns.
+    Json thread =
+        Json.object("model", request.model(), "runtimeWorkspaceRoots", Locations.roots(request));
+    // Given a cwd, a new thread that may write saves it as trusted in the user's configuration.
+    // Without one it takes the process's.
+    return request
+        .session()
+        .map(
+            session ->
+                thread
+                    .with("threadId", session.id())
+                    .with("cwd", request.directory())
+                    .with("excludeTurns", true))
+        .orElseGet(() -> thread.with("ephemeral", request.isEphemeral()));
+  }
+
+  private Json confinement(Plan plan, CodexProject project) {
+    CodexSettings settings = project.settings();
+    if (settings.withoutRepository().get("permissions").get(PermissionProfile.NAME).exists()) {
+      throw new RequestRefusedException(
+          "Codex would mix your permission profile named %s with the level's. Give it another name"
+              .formatted(PermissionProfile.NAME));
+    }
+    List<Json> parts = new ArrayList<>();
+    parts.add(project.config());
+    parts.add(Json.object("mcp_servers", CodexServers.off(settings)));
+    UserProfile user = UserProfile.of(settings);
+    parts.add(
+        plan.isWindows()
+            ? WindowsSandbox.config(plan, project, guarded, user)
+            : PermissionProfile.config(plan, guarded, user, true));
+    if (request.isUntrusted()) {
+      parts.add(
+          Json.object(
+              "skills.include_instructions",
+              false,
+              // Git gives up if it may not read /etc/gitconfig.
+              "shell_environment_policy.set.GIT_CONFIG_NOSYSTEM",
+              "1"));
+    }
+    if (!request.allowedCommands().isEmpty()) {
+      parts.add(CodexVariables.forNamedCommands(plan, settings));
+    }
+    return parts.stream().reduce(Json.object(), CodexSettings::merge);
+  }
+
+  /** A thread keeps the sandbox and policy of its last turn, which may have allowed everything. */
+  private Json asConfigured(CodexSettings settings) {
+    String profile = settings.permissionProfile();
+    Json policy = settings.get("approval_policy");
+    Json reviewer = settings.get("approvals_reviewer");
+    return (profile.isEmpty()
+            ? Json.object("sandbox", configuredSandbox)
+            : Json.object("permissions", profile))
+        .with("approvalPolicy", policy.exists() ? policy : defaultPolicy(settings))
+        .with("approvalsReviewer", reviewer.exists() ? reviewer : "user");
+  }
+
+  private String defaultPolicy(CodexSettings settings) {
+    Json projects = settings.withoutRepository().get("projects");
+    boolean distrusted =
+        Locations.upwards(request.directory()).stream()
+            .map(folder -> projects.get(PathText.of(folder)).string("trust_level"))
+            .filter(level -> !level.isEmpty())
+            .limit(1)
+            .anyMatch("untrusted"::equals);
+    return distrusted ? "untrusted" : "on-request";
+  }
+}

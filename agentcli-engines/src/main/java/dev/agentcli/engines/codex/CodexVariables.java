@@ -1,0 +1,68 @@
+package dev.agentcli.engines.codex;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import dev.agentcli.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.Optional;
+import java.nio.file.Path;
+import dev.agentcli.spi.PathText;
+import java.util.regex.Pattern;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.RequestRefusedException;
+import java.util.Set;
+
+/** The host's variables, as Codex and its commands get them. */
+final class CodexVariables {
+  private static final String POLICY = "shell_environment_policy";
+  private static final Pattern ASSIGNMENT =
+      Pattern.compile("(?m)^[ \\t]*(?:export[ \\t]+)?(\\w+)[ \\t]*=[ \\t]*([\"']?)(.*?)\\2[ \\t]*$");
+
+  private CodexVariables() {}
+
+  /** Codex sets what its {@code .env} holds over the variables that it was started with. */
+  static void refuseOverridden(Plan plan) {
+    Path file = CodexSettings.home(plan.probes()).resolve(".env");
+    Matcher line = ASSIGNMENT.matcher(plan.probes().read(file).orElse(""));
+    while (line.find()) {
+      String name = line.group(1);
+      String given = plan.request().variables().get(name);
+      if (given != null && !given.equals(line.group(3)) && !name.startsWith("CODEX_")) {
+        throw new RequestRefusedException(
+            "Codex would replace your variable %s by the one in %s. Take it out of that file"
+                .formatted(name, PathText.of(file)));
+      }
+    }
+  }
+
+  static void maskCredentials(Plan plan, CodexSettings settings) {
+    Probes probes = plan.probes();
+    for (String name : settings.credentialVariables()) {
+      Optional.ofNullable(probes.environment().get(name))
+          .ifPresent(value -> probes.secret(name, value));
+    }
+  }
+
+  /**
+   * The thread's configuration that gives named commands the host's variables. Codex has one
+   * environment for all commands, so credentials stay out unless the host set them for its commands.
+   */
+  static Json forNamedCommands(Plan plan, CodexSettings settings) {
+    Json policy = settings.withoutRepository().get(POLICY);
+    Set<String> credentials = settings.credentialVariables();
+    List<String> excluded = new ArrayList<>(Records.strings(settings.get(POLICY).list("exclude")));
+    excluded.addAll(credentials);
+    excluded.addAll(List.of("*PASSW*", "*CREDENTIAL*"));
+    Map<String, String> given = new HashMap<>(plan.request().variables());
+    given.keySet().removeIf(name -> credentials.contains(name) || name.endsWith("_API_KEY"));
+    return Json.object(
+        POLICY + ".inherit", policy.get("inherit").exists() ? policy.get("inherit") : "all",
+        POLICY + ".ignore_default_excludes", false,
+        POLICY + ".exclude", excluded,
+        POLICY + ".set", given);
+  }
+}
