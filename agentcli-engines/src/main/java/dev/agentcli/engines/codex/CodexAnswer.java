@@ -19,7 +19,7 @@ final class CodexAnswer {
   /** Whether the model has declared a part of the answer, which stays whatever follows. */
   private boolean hasParts;
 
-  /** Whether the next message adds to the answer, or takes its place. */
+  /** Whether the last message may have been the whole answer, which the next repeats or adds to. */
   private boolean continues;
 
   CodexAnswer(Request request) {
@@ -34,10 +34,10 @@ final class CodexAnswer {
     if (text.isEmpty() || (phase.equals("commentary") && lastPhase.endsWith("_answer"))) {
       return;
     }
-    if (!(continues || hasParts) || startsOver(text)) {
+    if (!(continues || hasParts) || (typed && Json.parse(text).isObject())) {
       answer.clear();
       answer.add(text);
-    } else if (text.startsWith(last)) {
+    } else if (continues && text.startsWith(last)) {
       answer.add(text.substring(last.length()));
     } else {
       answer.add(typed || isSpaced(text) ? text : "\n\n" + text);
@@ -46,11 +46,7 @@ final class CodexAnswer {
     isLatest = true;
     lastPhase = phase;
     hasParts |= phase.equals("partial_answer");
-    continues = phase.endsWith("_answer");
-  }
-
-  private boolean startsOver(String text) {
-    return typed ? Json.parse(text).isObject() : text.startsWith(answer.text());
+    continues = phase.equals("final_answer");
   }
 
   private boolean isSpaced(String text) {
