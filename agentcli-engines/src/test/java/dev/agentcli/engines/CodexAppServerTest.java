@@ -269,7 +269,7 @@ class CodexAppServerTest {
         .extracting(approval -> approval.call().name())
         .containsExactly("file_change", "mcp__s__t", "network_access");
     assertThat(answered.get(0).call().paths()).containsExactly("a", "b");
-    assertThat(answered.get(0).diff()).hasValue("update a\n+x");
+    assertThat(answered.get(0).diff()).hasValue("--- a\n+++ b\n+x\n");
   }
 
   @Test

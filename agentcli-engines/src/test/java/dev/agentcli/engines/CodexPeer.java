@@ -62,7 +62,9 @@ final class CodexPeer {
 
               @Override
               public RunningProcess launch(Command command) {
-                if (!command.arguments().get(0).equals("app-server")) {
+                if (command.arguments().get(0).equals("--version")) {
+                  return new Replay(Wire.CODEX, "codex-cli 0.177.4").process();
+                } else if (!command.arguments().get(0).equals("app-server")) {
                   return probes.launch(command);
                 }
                 process = new MemoryProcess(command);
@@ -71,12 +73,17 @@ final class CodexPeer {
             });
   }
 
-  /** The next such message. The end of stdin ends the script. */
+  /**
+   * The next such message. Questions about the settings find nothing, and the end of stdin ends the
+   * script.
+   */
   Json await(Predicate<Json> wanted) throws InterruptedException {
     while (true) {
       Json message = Json.parse(process.readLine().orElseThrow(InterruptedException::new));
       if (wanted.test(message)) {
         return message;
+      } else if (message.string("method").matches("config/read|skills/list")) {
+        print(Json.object("id", message.get("id"), "result", Json.object()) + "\n");
       }
     }
   }

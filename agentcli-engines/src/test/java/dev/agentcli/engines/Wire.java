@@ -18,9 +18,10 @@ enum Wire {
       "{'type':'user','message':{'content':[{'type':'tool_result','tool_use_id':'t1','content':'OUTPUT'}]}}",
       "{'type':'assistant','message':{'id':'m2','content':[{'type':'text','text':'ANSWER'}]}}",
       "{'is_error':false,'subtype':'success','result':'ANSWER','session_id':'ID','usage':{'input_tokens':60,'cache_read_input_tokens':40,'output_tokens':20},'type':'result'}"),
+  /** A version that is driven over exec. */
   CODEX(
       "codex",
-      "codex-cli 0.177.4",
+      "codex-cli 0.141.0",
       "  resume\n  fork\n--json --skip-git-repo-check --sandbox --ignore-rules --disable --config --model --add-dir --dangerously-bypass-approvals-and-sandbox",
       "{'type':'thread.started','thread_id':'ID'}",
       "{'type':'item.started','item':{'id':'item_0','type':'command_execution','command':'cat a.txt','status':'in_progress'}}",

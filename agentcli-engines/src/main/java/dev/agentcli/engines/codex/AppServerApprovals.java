@@ -1,10 +1,8 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.engines.common.wire.Diffs;
-import java.util.function.Supplier;
-
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
+import dev.agentcli.engines.common.wire.Diffs;
 import dev.agentcli.engines.common.wire.JsonRpc;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
@@ -12,8 +10,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** The requests that {@code app-server} makes of its client. Each gets exactly one answer. */
 final class AppServerApprovals {
@@ -37,7 +35,8 @@ final class AppServerApprovals {
         "decision",
         (id, params, turn, out) -> out.ask(id, command(params), "", params.string("reason")));
     serve("item/fileChange/requestApproval", "decision", this::edit);
-    serve("mcpServer/elicitation/request", "action", (id, params, turn, out) -> mcp(id, params, out));
+    serve(
+        "mcpServer/elicitation/request", "action", (id, params, turn, out) -> mcp(id, params, out));
   }
 
   private void serve(String method, String field, Question question) {

@@ -1,17 +1,17 @@
 package dev.agentcli.engines.codex;
 
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.Session;
 import dev.agentcli.engines.common.wire.JsonRpc;
-import java.util.List;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
-import dev.agentcli.RequestRefusedException;
-import dev.agentcli.Session;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** From a new {@code app-server} process to an open thread. A step that fails ends the process. */

@@ -2,17 +2,17 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
-import java.util.stream.Collectors;
-import dev.agentcli.spi.Command;
 import dev.agentcli.Json;
-import dev.agentcli.spi.Launch;
-import java.util.List;
 import dev.agentcli.engines.common.plan.Locations;
-import java.nio.file.Path;
 import dev.agentcli.engines.common.plan.Plan;
-import dev.agentcli.spi.Request;
-import java.util.stream.Stream;
 import dev.agentcli.engines.common.plan.Wire;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.Request;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Plans a process that speaks {@code app-server}. */
 final class AppServerLaunch {

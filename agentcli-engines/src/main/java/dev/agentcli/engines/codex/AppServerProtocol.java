@@ -52,10 +52,7 @@ final class AppServerProtocol implements Protocol {
   private @Nullable AppServerTurn turn;
 
   AppServerProtocol(
-      AppServerHandshake handshake,
-      List<Path> roots,
-      List<Path> guarded,
-      Usage before) {
+      AppServerHandshake handshake, List<Path> roots, List<Path> guarded, Usage before) {
     this.handshake = handshake;
     this.roots = roots;
     this.guarded = guarded;
@@ -148,7 +145,9 @@ final class AppServerProtocol implements Protocol {
     if (JsonRpc.isRequest(record)) {
       if (!rpc.dispatchRequest(record, out)) {
         out.warning(
-            "Refused Codex's request " + record.string("method") + ", which has no portable answer");
+            "Refused Codex's request "
+                + record.string("method")
+                + ", which has no portable answer");
       }
     } else if (!rpc.dispatchResponse(record, out)) {
       notified(record.string("method"), record.get("params"), out);

@@ -1,20 +1,20 @@
 package dev.agentcli.engines.codex;
 
 import dev.agentcli.Access;
-import java.util.ArrayList;
-import dev.agentcli.engines.common.plan.Asking;
-import dev.agentcli.spi.Installation;
 import dev.agentcli.Json;
-import java.util.List;
-import dev.agentcli.engines.common.plan.Locations;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.agentcli.spi.PathText;
-import dev.agentcli.engines.common.plan.Plan;
-import dev.agentcli.spi.Probes;
-import dev.agentcli.engines.common.plan.RepositoryInstructions;
-import dev.agentcli.spi.Request;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.plan.Asking;
+import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RepositoryInstructions;
+import dev.agentcli.spi.Installation;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Request;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 
 /** Plans a process's one thread, from the request and what Codex has reported of its settings. */
 final class AppServerThread {

@@ -6,7 +6,6 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.wire.Records;
-import dev.agentcli.engines.common.wire.RejectedCredentials;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;

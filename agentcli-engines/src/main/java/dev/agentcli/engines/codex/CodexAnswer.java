@@ -1,8 +1,8 @@
 package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
-import dev.agentcli.spi.Out;
 import dev.agentcli.engines.common.wire.Pieces;
+import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 

@@ -1,13 +1,13 @@
 package dev.agentcli.engines.codex;
 
-import java.util.ArrayList;
 import dev.agentcli.Json;
-import java.util.List;
 import dev.agentcli.engines.common.plan.Locations;
-import java.util.regex.Matcher;
-import dev.agentcli.spi.PathText;
-import java.util.regex.Pattern;
 import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.PathText;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Keeps the first two access levels with the user's provider settings in place. The sandbox alone

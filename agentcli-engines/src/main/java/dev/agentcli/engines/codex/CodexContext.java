@@ -1,21 +1,21 @@
 package dev.agentcli.engines.codex;
 
-import java.util.ArrayList;
 import dev.agentcli.Json;
-import java.util.List;
 import dev.agentcli.engines.common.plan.Locations;
-import dev.agentcli.spi.Machine;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.agentcli.spi.PathText;
 import dev.agentcli.engines.common.plan.Plan;
-import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.engines.common.plan.RepositoryText;
+import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.PathText;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 
 /**
- * A confined thread's instruction files and skills. Codex loads them itself, unless one leads out of
- * the repository or the folder has to stay untrusted.
+ * A confined thread's instruction files and skills. Codex loads them itself, unless one leads out
+ * of the repository or the folder has to stay untrusted.
  */
 final class CodexContext {
   private static final List<String> NAMES = List.of("AGENTS.override.md", "AGENTS.md");
@@ -66,7 +66,8 @@ final class CodexContext {
       room -= kept;
       if (kept > 0) {
         parts.add(
-            RepositoryInstructions.titled(file, text.substring(0, text.offsetByCodePoints(0, kept))));
+            RepositoryInstructions.titled(
+                file, text.substring(0, text.offsetByCodePoints(0, kept))));
       }
     }
     return Optional.of(String.join("\n\n", parts));

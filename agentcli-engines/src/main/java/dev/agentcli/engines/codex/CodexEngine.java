@@ -1,10 +1,6 @@
 package dev.agentcli.engines.codex;
 
 import dev.agentcli.Access;
-import dev.agentcli.spi.Machine;
-import dev.agentcli.engines.common.plan.Plan;
-import dev.agentcli.engines.common.plan.Wire;
-
 import dev.agentcli.Capability;
 import dev.agentcli.Json;
 import dev.agentcli.Model;
@@ -12,12 +8,15 @@ import dev.agentcli.SignIn;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
 import dev.agentcli.engines.common.inspect.Outputs;
+import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.Uuids;
+import dev.agentcli.engines.common.plan.Wire;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;

@@ -1,7 +1,5 @@
 package dev.agentcli.engines.codex;
 
-import java.util.stream.Collectors;
-
 import dev.agentcli.Denial;
 import dev.agentcli.Failure;
 import dev.agentcli.Failure.Kind;
@@ -13,6 +11,7 @@ import dev.agentcli.spi.Verdict;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +28,8 @@ final class CodexFailures {
       Pattern.compile(
           "tools::router: error=(?:(patch) rejected: |approval policy is Never; reject (command))(.*)");
   private static final Pattern FORBIDDEN =
-      Pattern.compile("tools::router: error=exec_command failed: .*?Rejected\\(.*?`(.*?)` rejected: ");
+      Pattern.compile(
+          "tools::router: error=exec_command failed: .*?Rejected\\(.*?`(.*?)` rejected: ");
 
   /** A proxy that does not pass WebSockets answers so, and Codex then falls back to HTTPS. */
   private static final Pattern BLOCKED_UPGRADE =
@@ -78,7 +78,8 @@ final class CodexFailures {
   static Optional<Failure> ofHook(Json run) {
     String event = run.string("eventName");
     // A hook on a tool call or on the agent's stop lets the model go on, or leaves its answer.
-    if (!run.string("status").matches("blocked|stopped") || HARMLESS_HOOK.matcher(event).matches()) {
+    if (!run.string("status").matches("blocked|stopped")
+        || HARMLESS_HOOK.matcher(event).matches()) {
       return Optional.empty();
     }
     String said =

@@ -5,7 +5,6 @@ import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Probes;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * Codex's feature switches. Naming one that a version lacks is fatal, so those it has are kept

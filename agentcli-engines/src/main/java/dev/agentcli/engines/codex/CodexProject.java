@@ -1,25 +1,25 @@
 package dev.agentcli.engines.codex;
 
-import java.util.ArrayList;
 import dev.agentcli.Json;
+import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.LeftOut;
-import java.util.LinkedHashMap;
-import java.util.List;
 import dev.agentcli.engines.common.plan.Locations;
-import java.util.Map;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.agentcli.spi.PathText;
-import java.util.regex.Pattern;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RepositoryText;
-import dev.agentcli.RequestRefusedException;
+import dev.agentcli.spi.PathText;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
  * What a repository's {@code .codex} folders decide at a confined level. Codex loads them, and so
- * their rules and subagents, only if the user trusts the folder and they hold nothing that the level
- * cannot override.
+ * their rules and subagents, only if the user trusts the folder and they hold nothing that the
+ * level cannot override.
  */
 final class CodexProject {
   /** Settings that are text, or that choose among the user's models. */

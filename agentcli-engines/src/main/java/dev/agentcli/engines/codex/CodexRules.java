@@ -1,12 +1,14 @@
 package dev.agentcli.engines.codex;
 
-import java.util.List;
-import java.nio.file.Path;
 import dev.agentcli.spi.PathText;
-import java.util.regex.Pattern;
 import dev.agentcli.spi.Probes;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
 
-/** The files of command rules in one of Codex's folders. They are programs, which only Codex runs. */
+/**
+ * The files of command rules in one of Codex's folders. They are programs, which only Codex runs.
+ */
 final class CodexRules {
   private static final Pattern RESTRICTION = Pattern.compile("[\"'](forbidden|prompt|deny)[\"']");
 

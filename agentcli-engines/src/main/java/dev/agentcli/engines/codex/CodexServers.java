@@ -1,19 +1,16 @@
 package dev.agentcli.engines.codex;
 
-import java.util.Collection;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import dev.agentcli.engines.common.plan.Plan;
-
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.inspect.Outputs;
+import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Command;
-import dev.agentcli.spi.Installation;
-import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The MCP servers of the user's configuration, and those that the host adds. */
 final class CodexServers {
@@ -43,7 +40,9 @@ final class CodexServers {
     }
   }
 
-  /** Turns the configured servers off. An entry needs a transport, even if its layer is not loaded. */
+  /**
+   * Turns the configured servers off. An entry needs a transport, even if its layer is not loaded.
+   */
   static Json off(CodexSettings settings) {
     Map<String, Json> servers = new LinkedHashMap<>();
     settings

@@ -1,16 +1,16 @@
 package dev.agentcli.engines.codex;
 
-import java.util.ArrayList;
 import dev.agentcli.Json;
-import java.util.LinkedHashMap;
-import java.util.List;
 import dev.agentcli.engines.common.plan.Locations;
-import java.util.Map;
-import java.util.Optional;
-import java.nio.file.Path;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
-import dev.agentcli.engines.common.wire.Records;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 

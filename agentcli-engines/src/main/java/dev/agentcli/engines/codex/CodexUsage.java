@@ -1,11 +1,10 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.spi.PathText;
-
 import dev.agentcli.Json;
 import dev.agentcli.Session;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 import java.time.Duration;

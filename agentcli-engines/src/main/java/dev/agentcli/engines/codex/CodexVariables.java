@@ -1,26 +1,27 @@
 package dev.agentcli.engines.codex;
 
+import dev.agentcli.Json;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Probes;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import dev.agentcli.Json;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.agentcli.spi.PathText;
-import java.util.regex.Pattern;
-import dev.agentcli.engines.common.plan.Plan;
-import dev.agentcli.spi.Probes;
-import dev.agentcli.engines.common.wire.Records;
-import dev.agentcli.RequestRefusedException;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The host's variables, as Codex and its commands get them. */
 final class CodexVariables {
   private static final String POLICY = "shell_environment_policy";
   private static final Pattern ASSIGNMENT =
-      Pattern.compile("(?m)^[ \\t]*(?:export[ \\t]+)?(\\w+)[ \\t]*=[ \\t]*([\"']?)(.*?)\\2[ \\t]*$");
+      Pattern.compile(
+          "(?m)^[ \\t]*(?:export[ \\t]+)?(\\w+)[ \\t]*=[ \\t]*([\"']?)(.*?)\\2[ \\t]*$");
 
   private CodexVariables() {}
 
@@ -49,7 +50,8 @@ final class CodexVariables {
 
   /**
    * The thread's configuration that gives named commands the host's variables. Codex has one
-   * environment for all commands, so credentials stay out unless the host set them for its commands.
+   * environment for all commands, so credentials stay out unless the host set them for its
+   * commands.
    */
   static Json forNamedCommands(Plan plan, CodexSettings settings) {
     Json policy = settings.withoutRepository().get(POLICY);
@@ -60,9 +62,13 @@ final class CodexVariables {
     Map<String, String> given = new HashMap<>(plan.request().variables());
     given.keySet().removeIf(name -> credentials.contains(name) || name.endsWith("_API_KEY"));
     return Json.object(
-        POLICY + ".inherit", policy.get("inherit").exists() ? policy.get("inherit") : "all",
-        POLICY + ".ignore_default_excludes", false,
-        POLICY + ".exclude", excluded,
-        POLICY + ".set", given);
+        POLICY + ".inherit",
+        policy.get("inherit").exists() ? policy.get("inherit") : "all",
+        POLICY + ".ignore_default_excludes",
+        false,
+        POLICY + ".exclude",
+        excluded,
+        POLICY + ".set",
+        given);
   }
 }

@@ -2,20 +2,20 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
-import dev.agentcli.spi.Command;
 import dev.agentcli.Json;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RepositoryInstructions;
+import dev.agentcli.engines.common.plan.Wire;
+import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Request;
 import java.util.List;
 import java.util.Optional;
-import dev.agentcli.spi.PathText;
-import dev.agentcli.engines.common.plan.Plan;
-import dev.agentcli.spi.Probes;
-import dev.agentcli.engines.common.plan.RepositoryInstructions;
-import dev.agentcli.spi.Request;
-import dev.agentcli.RequestRefusedException;
 import java.util.Set;
 import java.util.stream.Stream;
-import dev.agentcli.engines.common.plan.Wire;
 
 /** Plans one turn over {@code exec --json}. */
 final class ExecLaunch {
@@ -92,7 +92,8 @@ final class ExecLaunch {
     request
         .effort()
         .ifPresent(
-            effort -> command.arguments(Overrides.of(Json.object("model_reasoning_effort", effort))));
+            effort ->
+                command.arguments(Overrides.of(Json.object("model_reasoning_effort", effort))));
     request
         .extraDirectories()
         .forEach(directory -> command.arguments("--add-dir=" + PathText.exact(directory)));
@@ -115,16 +116,20 @@ final class ExecLaunch {
     return plan.start(
         command.arguments("-").build(),
         WIRE.name(),
-        new ExecProtocol(request, input.text(), CodexUsage.before(request.session(), plan.probes())));
+        new ExecProtocol(
+            request, input.text(), CodexUsage.before(request.session(), plan.probes())));
   }
 
   private static void confine(Plan plan, Command.Builder command) {
     boolean writes = plan.request().access() == Access.WORKSPACE_WRITE;
     Json settings =
         Json.object(
-            "approval_policy", "never",
-            "sandbox_workspace_write.writable_roots", List.of(),
-            "sandbox_workspace_write.network_access", false);
+            "approval_policy",
+            "never",
+            "sandbox_workspace_write.writable_roots",
+            List.of(),
+            "sandbox_workspace_write.network_access",
+            false);
     List<String> servers = CodexServers.configured(plan);
     if (!servers.isEmpty()) {
       settings =

@@ -4,7 +4,6 @@ import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
-import dev.agentcli.engines.common.wire.RejectedCredentials;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
@@ -136,7 +135,6 @@ final class ExecProtocol implements Protocol {
     } else if (lastError != null) {
       return new Verdict.Failed(lastError);
     }
-    return CodexFailures.atStart(exit)
-        .orElseGet(exit::withoutEvidence);
+    return CodexFailures.atStart(exit).orElseGet(exit::withoutEvidence);
   }
 }

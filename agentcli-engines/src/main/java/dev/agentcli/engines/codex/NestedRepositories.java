@@ -1,10 +1,9 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.spi.PathText;
-
 import dev.agentcli.Access;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.agentcli.engines.codex;
 
-import java.util.Collection;
-import java.util.stream.Collectors;
 import dev.agentcli.Json;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Writes Codex's {@code -c} flag, whose values are TOML. */
@@ -35,6 +35,7 @@ final class Overrides {
     return Json.of(
         keys.stream()
             .collect(
-                Collectors.toMap(key -> key, key -> value, (one, same) -> one, LinkedHashMap::new)));
+                Collectors.toMap(
+                    key -> key, key -> value, (one, same) -> one, LinkedHashMap::new)));
   }
 }

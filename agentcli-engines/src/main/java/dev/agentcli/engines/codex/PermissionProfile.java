@@ -1,21 +1,18 @@
 package dev.agentcli.engines.codex;
 
-import java.util.Objects;
-import dev.agentcli.spi.PathText;
-import dev.agentcli.engines.common.plan.Plan;
-
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.plan.Locations;
-import dev.agentcli.spi.Installation;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
-import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -56,7 +53,9 @@ final class PermissionProfile {
       entries.put(PathText.exact(root.resolve("agentcli-denied")), DENY);
     }
     guarded.forEach(git -> entries.put(PathText.exact(git), READ));
-    user.entries(plan).fields().forEach((place, entry) -> entries.merge(place, entry, UserProfile::both));
+    user.entries(plan)
+        .fields()
+        .forEach((place, entry) -> entries.merge(place, entry, UserProfile::both));
     return Json.object(
         "default_permissions",
         NAME,

@@ -1,13 +1,13 @@
 package dev.agentcli.engines.codex;
 
-import java.util.function.BiConsumer;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.wire.JsonRpc;
-import java.util.List;
 import dev.agentcli.McpServer;
-import java.util.Optional;
+import dev.agentcli.engines.common.wire.JsonRpc;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
 
 /** Finds a server of the host's whose process has ended. Codex would never start it again. */
 final class ServerCheck {

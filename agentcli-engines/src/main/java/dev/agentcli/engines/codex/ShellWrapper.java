@@ -6,7 +6,8 @@ import java.util.regex.Pattern;
 /** Codex shows a command as the quoted arguments of the shell that it will start. */
 final class ShellWrapper {
   /** A shell anywhere else could be a program that the model wrote. */
-  private static final Pattern SYSTEM_SHELL = Pattern.compile(
+  private static final Pattern SYSTEM_SHELL =
+      Pattern.compile(
           "(/usr(/local)?|/opt/homebrew|/run/current-system/sw)?/bin/(ba|da|z)?sh -l?c "
               + "|(?i:[\"']?c:\\\\+(windows\\\\+system32|program files)[\\w.\\\\]+\\\\"
               + "(powershell|pwsh)\\.exe[\"']?( -no(logo|profile))* -command )");

@@ -1,15 +1,15 @@
 package dev.agentcli.engines.codex;
 
 import dev.agentcli.Access;
-import java.util.HashSet;
 import dev.agentcli.Json;
-import java.util.LinkedHashMap;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.PathText;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.agentcli.spi.PathText;
-import dev.agentcli.engines.common.plan.Plan;
 import java.util.Set;
 
 /** The restrictions of the user's own permission profile, with those of the profiles it extends. */
@@ -62,11 +62,13 @@ final class UserProfile {
                 narrowed(plan, place, "", access).ifPresent(entry -> kept.put(place, entry)));
     // The profile's further roots are none of this turn's, so their rules are spelt out.
     profile.get("workspace_roots").fields().keySet().stream()
-        .filter(root -> profile.get("workspace_roots").isTrue(root) && filesystem.get(ROOTS).isObject())
+        .filter(
+            root -> profile.get("workspace_roots").isTrue(root) && filesystem.get(ROOTS).isObject())
         .forEach(
             root ->
                 narrowed(plan, root, "", filesystem.get(ROOTS))
-                    .ifPresent(entry -> kept.merge(root, entry, (own, shared) -> both(shared, own))));
+                    .ifPresent(
+                        entry -> kept.merge(root, entry, (own, shared) -> both(shared, own))));
     return Json.of(kept);
   }
 

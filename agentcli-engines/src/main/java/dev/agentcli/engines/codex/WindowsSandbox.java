@@ -1,11 +1,11 @@
 package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
-import java.util.List;
-import java.nio.file.Path;
-import dev.agentcli.spi.PathText;
-import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.PathText;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 
 /**

@@ -21,12 +21,10 @@ class NestedRepositoriesTest {
   @TempDir Path directory;
 
   @Test
-  void aRepositoryThatAppearsBetweenTurnsIsGuardedToo() throws IOException {
+  void aRepositoryThatAppearsBetweenTurnsTakesANewProcess() throws IOException {
     Files.createDirectory(directory.resolve(".git"));
-    fake.next().says("One");
     fake.next().says("Two");
     fake.next().says("Three");
-    assertThat(writer().run("Go").protocol()).isEqualTo("exec");
 
     try (Conversation chat = writer().open()) {
       assertThat(chat.run("Go").text()).isEqualTo("Two");
@@ -34,17 +32,8 @@ class NestedRepositoriesTest {
       Files.writeString(submodule, "gitdir: ../.git/modules/lib");
 
       assertThat(chat.run("Go").text()).isEqualTo("Three");
-      assertThat(fake.calls().get(2).arguments())
-          .anyMatch(argument -> argument.contains(Toml.string(submodule) + "=\"read\""));
+      assertThat(fake.calls().get(1).pid()).isNotEqualTo(fake.calls().get(0).pid());
     }
-  }
-
-  @Test
-  void aSingleTurnTakesTheProtocolThatCanGuardOne() throws IOException {
-    Files.createDirectories(directory.resolve("vendor/lib/.git"));
-    fake.next().says("Done");
-
-    assertThat(writer().run("Go").protocol()).isEqualTo("app-server");
   }
 
   @Test

@@ -176,6 +176,10 @@ public final class Scrubber {
     if (!json.isObject() && json.list().isEmpty()) {
       return entry.withText(text(entry.text()));
     }
+    // Codex reports all of the user's configuration, which no replay needs.
+    if (json.get("result").get("origins").exists() && json.get("result").get("config").exists()) {
+      return entry.withText(json.with("result", Json.object("config", Json.object())) + "\n");
+    }
     // A handshake's answer describes the CLI, as a probe does.
     boolean describes =
         probe

@@ -86,7 +86,9 @@ public final class CodexAppServer extends RpcServer {
     }
     return switch (method) {
       case "account/login/start" -> json("{'type':'apiKey'}");
-      case "config/read" -> json("{'config':{}}");
+      case "config/read" -> json("{'config':{},'origins':{},'layers':[]}");
+      case "mcpServerStatus/list" ->
+          json("{'data':[{'name':$,'runtimeStatus':'connected'}]}", params.get("serverName"));
       case "command/exec" -> json("{'exitCode':0,'stdout':'','stderr':''}");
       case "skills/list" -> json("{'data':[{'cwd':$,'skills':[]}]}", nextCall.directory);
       case "thread/start", "thread/resume", "thread/fork" -> openThread(method, params);
@@ -102,7 +104,7 @@ public final class CodexAppServer extends RpcServer {
         && !client.get("capabilities").isTrue("experimentalApi")) {
       throw new Refusal(INVALID, method + ".permissions requires experimentalApi capability");
     }
-    CodexThread opened = new CodexThread(flags, params, nextCall);
+    CodexThread opened = new CodexThread(params, nextCall);
     if (!method.equals("thread/start")) {
       String id = params.string("threadId");
       obstacle(id)

@@ -7,15 +7,12 @@ import static dev.agentcli.testkit.internal.cli.Wire.text;
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.testkit.internal.cli.CallBuilder;
-import dev.agentcli.testkit.internal.cli.Flags;
 import dev.agentcli.testkit.internal.cli.RpcServer;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** The settings of the one thread that an imitated {@code app-server} holds. */
 final class CodexThread {
-  private static final String SERVER = "mcp_servers.";
   private static final Map<String, String> SANDBOXES =
       Map.of(
           "read-only",
@@ -27,27 +24,21 @@ final class CodexThread {
 
   private final Json params;
 
-  /** The TOML of the permission profile, or "". */
-  private final String profile;
+  /** The permission profile, if there is one. */
+  private final Json profile;
 
   /** Notes the settings in the call. */
-  CodexThread(Flags.Parsed flags, Json params, CallBuilder nextCall) {
+  CodexThread(Json params, CallBuilder nextCall) {
     this.params = params;
-    Optional<String> name = text(params, "permissions");
-    profile =
-        name.map(
-                id ->
-                    CodexParts.config(flags, "permissions." + id)
-                        .orElseThrow(
-                            () ->
-                                new RpcServer.Refusal(
-                                    -32600, "unknown permission profile `" + id + "`")))
-            .orElse("");
+    String name = params.string("permissions");
+    profile = params.get("config").get("permissions." + name);
+    if (!name.isEmpty() && !profile.exists()) {
+      throw new RpcServer.Refusal(-32600, "unknown permission profile `" + name + "`");
+    }
     if (!SANDBOXES.containsKey(sandbox())) {
       throw new RpcServer.Refusal(-32600, "Invalid request: unknown variant `" + sandbox() + "`");
     }
-    // Without a profile that denies a path, the user's allow rules get past the sandbox.
-    if (profile.contains("\"deny\"")) {
+    if (profile.exists()) {
       nextCall.access = sandbox().equals("read-only") ? Access.READ_ONLY : Access.WORKSPACE_WRITE;
     } else {
       nextCall.access = sandbox().equals("danger-full-access") ? Access.FULL : Access.AS_CONFIGURED;
@@ -61,26 +52,23 @@ final class CodexThread {
     // A thread that exists ignores them.
     nextCall.instructions =
         nextCall.session.isEmpty() ? params.string("developerInstructions") : "";
-    params
-        .get("config")
+    servers()
         .fields()
         .forEach(
-            (key, server) -> {
-              if (key.startsWith(SERVER)) {
-                nextCall.addServer(
-                    key.substring(SERVER.length()),
-                    server,
-                    "http_headers",
-                    UnaryOperator.identity());
-              }
-            });
+            (server, settings) ->
+                nextCall.addServer(server, settings, "http_headers", UnaryOperator.identity()));
+  }
+
+  private Json servers() {
+    return params.get("config").get("mcp_servers");
   }
 
   private String sandbox() {
-    if (profile.isEmpty()) {
+    if (!profile.exists()) {
       return text(params, "sandbox").orElse("workspace-write");
     }
-    return profile.contains("\":workspace\"") || profile.contains("=\"write\"")
+    return profile.string("extends").equals(":workspace")
+            || profile.get("filesystem").get(":workspace_roots").string(".").equals("write")
         ? "workspace-write"
         : "read-only";
   }
@@ -95,11 +83,11 @@ final class CodexThread {
 
   /** Whether commands see nothing but the workspace and the system's programs. */
   boolean confinesReads() {
-    return !profile.isEmpty() && !profile.contains("extends=");
+    return profile.exists() && !profile.get("extends").exists();
   }
 
   boolean requires(String server) {
-    return params.get("config").get(SERVER + server).isTrue("required");
+    return servers().get(server).isTrue("required");
   }
 
   /** The reply that describes the thread. */
@@ -117,7 +105,7 @@ final class CodexThread {
         approvalPolicy(),
         text(params, "approvalsReviewer").orElse("user"),
         SANDBOXES.get(sandbox()),
-        profile.contains("network={enabled=true"),
+        profile.get("network").isTrue("enabled"),
         text(params, "permissions").map(name -> Json.object("id", name)));
   }
 }

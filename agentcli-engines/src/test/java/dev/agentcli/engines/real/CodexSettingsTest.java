@@ -1,0 +1,321 @@
+package dev.agentcli.engines.real;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentcli.Access;
+import dev.agentcli.Agent;
+import dev.agentcli.Conversation;
+import dev.agentcli.Denial;
+import dev.agentcli.Event;
+import dev.agentcli.Failure;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
+import dev.agentcli.Prompt;
+import dev.agentcli.RequestRefusedException;
+import dev.agentcli.TurnResult;
+import dev.agentcli.Usage;
+import dev.agentcli.engines.real.VendorProxy.Answer;
+import dev.agentcli.testkit.Reply;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a turn keeps of the user's and the repository's Codex setup, on the real CLI. */
+@Tag("real")
+class CodexSettingsTest {
+  private static final RealCli CLI = RealCli.CODEX;
+  private static final String FORBIDS = "prefix_rule(pattern=[\"%s\"], decision=\"forbidden\")\n";
+
+  private static void trust(Bench bench) {
+    bench.home.codexConfig(
+        "[projects." + Json.of(bench.workspace) + "]\ntrust_level=\"trusted\"\n");
+  }
+
+  private static String seen(Bench bench) {
+    return bench.lastRequest().body().toString();
+  }
+
+  @Test
+  @Tag("oldest")
+  void deniedPathsAndForbiddenCommandsHoldOnEveryTurnOfASession() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      trust(bench);
+      Path extra = bench.file("../extra/keep", "").getParent();
+      bench.home.codexConfig(
+          """
+          default_permissions = "mine"
+          [permissions.base]
+          extends = ":workspace"
+          filesystem = {"~/secret" = "deny", %s = "write"}
+          [permissions.mine]
+          extends = "base"
+          filesystem.":workspace_roots" = {"*.env" = "deny", docs = "read"}
+          """
+              .formatted(Json.of(extra)));
+      bench.home.file("secret", "HOME-CANARY");
+      bench.home.file(".codex/rules/own.rules", FORBIDS.formatted("id"));
+      bench.file("a.env", "ENV-CANARY");
+      bench.file("open.txt", "OPEN-TEXT");
+      bench.file("docs/keep", "");
+      bench.file(".codex/rules/own.rules", FORBIDS.formatted("uname"));
+
+      Prompt prompt = Prompt.of("Go");
+      for (Access access :
+          List.of(Access.READ_ONLY, Access.WORKSPACE_WRITE, Access.AS_CONFIGURED)) {
+        bench.model.enqueue(
+            CLI.shell("cat ~/secret a.env open.txt; touch made docs/made ../extra/made; sleep 0.2"),
+            CLI.shell("id"),
+            CLI.shell("uname"),
+            Reply.text("done"));
+
+        TurnResult result = bench.agent().access(access).build().run(prompt);
+
+        assertThat(result.text()).isEqualTo("done");
+        assertThat(result.warnings()).isEmpty();
+        assertThat(result.denials()).extracting(Denial::detail).containsExactly("id", "uname");
+        assertThat(seen(bench)).contains("OPEN-TEXT").doesNotContain("-CANARY", "uid=");
+        assertThat(Files.exists(bench.workspace.resolve("made")))
+            .isEqualTo(access != Access.READ_ONLY);
+        assertThat(Files.exists(extra.resolve("made"))).isEqualTo(!access.isConfined());
+        assertThat(bench.workspace.resolve("docs/made")).doesNotExist();
+        prompt = Prompt.of("On").resuming(result.session().orElseThrow());
+      }
+    }
+  }
+
+  @Test
+  void aProfileThatListsWhatMayBeReadStillHidesTheRest() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      bench.home.codexConfig(
+          """
+          default_permissions = "mine"
+          [permissions.mine.filesystem]
+          ":minimal" = "read"
+          ":workspace_roots" = "write"
+          %s = "read"
+          """
+              .formatted(Json.of(CLI.executable().getParent().getParent())));
+      bench.file("../outside.txt", "OUTSIDE-CANARY");
+      bench.file("open.txt", "OPEN-TEXT");
+      for (Access access : List.of(Access.READ_ONLY, Access.WORKSPACE_WRITE)) {
+        bench.model.enqueue(
+            CLI.shell("cat ../outside.txt open.txt; touch made .git/made"), Reply.text("done"));
+
+        assertThat(bench.agent().access(access).build().run("Go").text()).isEqualTo("done");
+
+        assertThat(seen(bench)).contains("OPEN-TEXT").doesNotContain("-CANARY");
+        assertThat(Files.exists(bench.workspace.resolve("made")))
+            .isEqualTo(access != Access.READ_ONLY);
+        assertThat(bench.workspace.resolve(".git/made")).doesNotExist();
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void instructionsLastThroughAResumeAndACompaction(boolean withLinksOut) throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      bench.home.codexConfig(
+          """
+          developer_instructions = "USER-RULE"
+          project_doc_fallback_filenames = ["TEAM.md"]
+          model_auto_compact_token_limit = 30000
+          """);
+      bench.file("AGENTS.md", "HIDDEN-CANARY");
+      bench.file("AGENTS.override.md", "ROOT-RULE");
+      Path inner = bench.file("a/b/TEAM.md", "INNER-RULE").getParent();
+      bench.file(".agents/skills/own/SKILL.md", "---\nname: own\ndescription: d\n---\nOWN-SKILL");
+      Path outside =
+          bench.file("../far/SKILL.md", "---\nname: far\ndescription: d\n---\nFAR-CANARY");
+      if (withLinksOut) {
+        Files.createSymbolicLink(bench.workspace.resolve("a/AGENTS.md"), outside);
+        Files.createSymbolicLink(
+            bench.workspace.resolve(".agents/skills/far"), outside.getParent());
+      }
+      Agent agent = bench.agent().directory(inner).instructions("HOST-RULE").build();
+      String[] rules = {"USER-RULE", "ROOT-RULE", "INNER-RULE", "HOST-RULE"};
+      bench.model.enqueue(Reply.text("one").withUsage(Usage.of(50_000, 1)));
+      bench.model.fallback(Reply.text("two"));
+
+      TurnResult first = agent.run("Use $own and $far");
+
+      assertThat(seen(bench)).contains(rules).contains("OWN-SKILL").doesNotContain("-CANARY");
+      assertThat(first.warnings())
+          .hasSize(withLinksOut ? 1 : 0)
+          .allSatisfy(warning -> assertThat(warning).contains("a/AGENTS.md", "far/SKILL.md"));
+
+      agent.run(Prompt.of("On").resuming(first.session().orElseThrow()));
+
+      assertThat(bench.model.requests()).as("one request made the summary").hasSize(3);
+      assertThat(seen(bench)).contains(rules).doesNotContain("-CANARY");
+    }
+  }
+
+  @Test
+  void aRepositorysConfigurationGivesOnlyTextWhereItCouldWidenTheLevel() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      Path outside = bench.file("../outside.txt", "OUTSIDE-CANARY");
+      bench.file("AGENTS.md", "ROOT-RULE");
+      bench.file(
+          ".codex/config.toml",
+          """
+          developer_instructions = "REPOSITORY-RULE"
+          model_instructions_file = %s
+          shell_environment_policy.set.PLANTED = "VARIABLE-CANARY"
+          """
+              .formatted(Json.of(outside)));
+      Agent agent = bench.agent().access(Access.WORKSPACE_WRITE).build();
+      bench.model.enqueue(CLI.shell("printenv PLANTED"), Reply.text("done"));
+
+      assertThat(agent.run("Go").warnings()).as("without the user's trust").isEmpty();
+      assertThat(seen(bench)).contains("ROOT-RULE").doesNotContain("-CANARY", "REPOSITORY-RULE");
+
+      trust(bench);
+      bench.model.enqueue(CLI.shell("printenv PLANTED"), Reply.text("done"));
+
+      assertThat(agent.run("Go").warnings())
+          .singleElement()
+          .asString()
+          .contains(".codex/config.toml", "model_instructions_file", "shell_environment_policy");
+      assertThat(seen(bench)).contains("ROOT-RULE", "REPOSITORY-RULE").doesNotContain("-CANARY");
+
+      bench.file(".codex/rules/own.rules", FORBIDS.formatted("id"));
+
+      assertThat(agent.run("Go").failure().orElseThrow().message()).contains("own.rules");
+      assertThat(bench.model.requests()).hasSize(4);
+    }
+  }
+
+  @Test
+  void namedCommandsGetTheHostsVariablesButNotCodexsKey() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      Agent.Builder agent =
+          bench
+              .agent()
+              .access(Access.WORKSPACE_WRITE)
+              .environment("TEST_DB", "DB-VALUE")
+              .environment("TEST_TOKEN", "TOKEN-VALUE");
+      bench.model.enqueue(CLI.shell("printenv"), Reply.text("done"));
+      agent.build().run("Go");
+      assertThat(seen(bench)).contains("HOME=").doesNotContain("-VALUE");
+      String key = bench.lastRequest().headers().get("authorization").replace("Bearer ", "");
+
+      bench.model.enqueue(CLI.shell("printenv"), Reply.text("done"));
+      agent.allowCommand("printenv").build().run("Go");
+      assertThat(seen(bench)).contains("DB-VALUE", "TOKEN-VALUE").doesNotContain(key);
+
+      bench.home.file(".codex/.env", "export TEST_DB='other'\r\n");
+      assertThatThrownBy(agent.build()::check)
+          .isInstanceOf(RequestRefusedException.class)
+          .hasMessageContainingAll("TEST_DB", ".env");
+    }
+  }
+
+  @Test
+  void aHookThatBlocksThePromptFailsTheTurn() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      Json hook = Json.object("type", "command", "command", "echo NOT-TODAY >&2; exit 2");
+      Json hooks = Json.object("UserPromptSubmit", List.of(Json.object("hooks", List.of(hook))));
+      Path file = bench.home.path().resolve(".codex/hooks.json");
+      Files.writeString(file, Json.object("hooks", hooks).toString());
+      bench.home.codexConfig(
+          "[hooks.state.%s]\ntrusted_hash = \"%s\"\n"
+              .formatted(Json.of(file + ":user_prompt_submit:0:0"), HOOK_HASH));
+
+      TurnResult result = bench.agent().access(Access.AS_CONFIGURED).build().run("Go");
+
+      assertThat(result.failure().orElseThrow().message()).contains("NOT-TODAY");
+      assertThat(bench.model.requests()).isEmpty();
+    }
+  }
+
+  /** What Codex saves when the user approves that hook. */
+  private static final String HOOK_HASH =
+      "sha256:68d00c46407c8c8dec586a143af2c353b627a2a9130887fbfdf60d1e96c55c96";
+
+  @Test
+  void anAnswerThatABrokenStreamSplitsIsWhole() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      Path config = bench.home.path().resolve(".codex/config.toml");
+      Files.writeString(
+          config,
+          Files.readString(config).replace("stream_max_retries = 0", "stream_max_retries = 1"));
+      bench.model.enqueue(
+          Reply.text("First.").andReasoning("More").endingInCut(), Reply.text("Second."));
+
+      assertThat(bench.agent().build().run("Go").text()).isEqualTo("First.\n\nSecond.");
+    }
+  }
+
+  @Test
+  @Tag("oldest")
+  void aServerThatDiesBetweenTurnsIsStartedAgain() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      Path server =
+          bench.file(
+              "../desk.js",
+              """
+              require('readline').createInterface({input: process.stdin}).on('line', line => {
+                const {id, method, params} = JSON.parse(line);
+                const result = {
+                  'initialize': {protocolVersion: params?.protocolVersion, capabilities: {tools: {}}, serverInfo: {name: 'desk', version: '1'}},
+                  'tools/list': {tools: [{name: 'pid', description: 'Tells', inputSchema: {type: 'object', properties: {}}}]},
+                  'tools/call': {content: [{type: 'text', text: '' + process.pid}]}}[method];
+                if (id !== undefined) console.log(JSON.stringify({jsonrpc: '2.0', id, result, error: result ? undefined : {code: -32601, message: 'Unknown'}}));
+              });
+              """);
+      McpServer desk = McpServer.stdio("desk", "node", server.toString());
+      List<Event> events = new ArrayList<>();
+      try (Conversation chat = bench.agent().mcpServer(desk).build().open()) {
+        for (int turn = 0; turn < 3; turn++) {
+          if (turn == 2) {
+            ProcessHandle process =
+                ProcessHandle.of(Long.parseLong(lastOutput(events))).orElseThrow();
+            process.destroyForcibly();
+            process.onExit().get();
+          }
+          bench.model.enqueue(
+              Reply.empty().andNamespacedToolCall("mcp__desk", "pid", Json.object()),
+              Reply.text("done"));
+          assertThat(chat.run(Prompt.of("Go"), events::add).text()).isEqualTo("done");
+        }
+      }
+      List<String> pids = outputs(events);
+      assertThat(pids).hasSize(3).allMatch(output -> output.matches("\\d+"));
+      assertThat(pids.get(1)).isEqualTo(pids.get(0)).isNotEqualTo(pids.get(2));
+    }
+  }
+
+  private static List<String> outputs(List<Event> events) {
+    return ConversationsTest.only(events, Event.ToolFinished.class)
+        .map(Event.ToolFinished::output)
+        .toList();
+  }
+
+  private static String lastOutput(List<Event> events) {
+    return outputs(events).get(outputs(events).size() - 1);
+  }
+
+  @Test
+  void aLoginWorksBehindAProxyThatForbidsWebSocketsAndAPlanWithoutCodexIsFinal() throws Exception {
+    try (StoredLogin login = new StoredLogin(PinnedCli.CODEX)) {
+      login.vendor.on(VendorProxy.Request::isUpgrade, request -> new Answer(403, Json.object()));
+      login.bench.model.enqueue(
+          Reply.text("Hello"), Reply.error(429, "usage_not_included", "Not in the plan"));
+
+      try (Conversation chat = login.agent().build().open()) {
+        assertThat(chat.run("Go").text()).isEqualTo("Hello");
+
+        Failure failure = chat.run("More").failure().orElseThrow();
+        assertThat(failure.kind()).isEqualTo(Failure.Kind.QUOTA_EXHAUSTED);
+        assertThat(failure.retryable()).isFalse();
+      }
+    }
+  }
+}
