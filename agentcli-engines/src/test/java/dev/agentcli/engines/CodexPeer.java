@@ -63,7 +63,7 @@ final class CodexPeer {
               @Override
               public RunningProcess launch(Command command) {
                 if (command.arguments().get(0).equals("--version")) {
-                  return new Replay(Wire.CODEX, "codex-cli 0.177.4").process();
+                  return new Replay(Wire.CODEX, "codex-cli 0.177.4").process(command);
                 } else if (!command.arguments().get(0).equals("app-server")) {
                   return probes.launch(command);
                 }

@@ -20,7 +20,7 @@ final class AppServerLaunch {
       new Wire(
           "app-server",
           Stream.concat(
-                  ExecLaunch.WIRE.serves().stream(),
+                  ExecLaunch.SERVES.stream(),
                   Stream.of(
                       Capability.STREAMING,
                       Capability.APPROVALS,

@@ -23,10 +23,13 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Codex, over {@code app-server}, or {@code exec --json} where a version is too old for that. */
 public final class CodexEngine implements Engine {
+  static final String UPDATE = "Update it to 0.142.5 or later";
+
   private static final Descriptor DESCRIPTOR =
       new Descriptor(
           "codex",
@@ -111,14 +114,27 @@ public final class CodexEngine implements Engine {
     }
     Plan plan = new Plan(request, installation, probes);
     CodexVariables.refuseOverridden(plan);
-    if (!installation.capabilities().contains(Capability.WARM)) {
-      return Wire.first(plan, List.of(ExecLaunch.WIRE));
+    Wire exec = ExecLaunch.wire(request);
+    if (!hasAppServer(installation)) {
+      return Wire.first(plan, List.of(exec));
     }
     return Wire.first(
         plan,
         prefersExec(plan)
-            ? List.of(ExecLaunch.WIRE, AppServerLaunch.WIRE)
-            : List.of(AppServerLaunch.WIRE));
+            ? List.of(exec, AppServerLaunch.WIRE)
+            : List.of(AppServerLaunch.WIRE, exec));
+  }
+
+  static boolean hasAppServer(Installation installation) {
+    return installation.capabilities().contains(Capability.WARM);
+  }
+
+  @Override
+  public Optional<String> cure(Capability lacking, Installation installation) {
+    return Optional.of(UPDATE)
+        .filter(
+            unused ->
+                !hasAppServer(installation) && AppServerLaunch.WIRE.serves().contains(lacking));
   }
 
   /** Over app-server, Codex's usual Windows sandbox cannot hold allow rules. Exec ignores them. */

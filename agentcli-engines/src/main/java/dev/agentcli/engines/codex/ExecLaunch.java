@@ -12,6 +12,7 @@ import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -19,25 +20,33 @@ import java.util.stream.Stream;
 
 /** Plans one turn over {@code exec --json}. */
 final class ExecLaunch {
-  static final Wire WIRE =
-      new Wire(
-          "exec",
-          Set.of(
-              Capability.READ_ONLY,
-              Capability.WORKSPACE_WRITE,
-              Capability.AS_CONFIGURED,
-              Capability.FULL,
-              Capability.MODEL,
-              Capability.EFFORT,
-              Capability.INSTRUCTIONS,
-              Capability.EXTRA_DIRECTORIES,
-              Capability.RESUME,
-              Capability.FORK,
-              Capability.SCHEMA,
-              Capability.EPHEMERAL),
-          ExecLaunch::plan);
+  private static final String NAME = "exec";
+
+  static final Set<Capability> SERVES =
+      Set.of(
+          Capability.READ_ONLY,
+          Capability.WORKSPACE_WRITE,
+          Capability.AS_CONFIGURED,
+          Capability.FULL,
+          Capability.MODEL,
+          Capability.EFFORT,
+          Capability.INSTRUCTIONS,
+          Capability.EXTRA_DIRECTORIES,
+          Capability.RESUME,
+          Capability.FORK,
+          Capability.SCHEMA,
+          Capability.EPHEMERAL);
 
   private ExecLaunch() {}
+
+  /** Its sandbox has a switch for the network only where it may write. */
+  static Wire wire(Request request) {
+    Set<Capability> serves = EnumSet.copyOf(SERVES);
+    if (request.access() != Access.READ_ONLY) {
+      serves.add(Capability.NETWORK);
+    }
+    return new Wire(NAME, serves, ExecLaunch::plan);
+  }
 
   /** What this protocol could not keep of the level or of the user's restrictions. */
   static Optional<String> obstacle(Plan plan) {
@@ -49,7 +58,9 @@ final class ExecLaunch {
       return Optional.of("would lose the permission profile in its config.toml");
     } else if (!confined) {
       return Optional.empty();
-    } else if (plan.isWindows() && request.access() == Access.WORKSPACE_WRITE) {
+    } else if (plan.isWindows()
+        && request.access() == Access.WORKSPACE_WRITE
+        && !CodexEngine.hasAppServer(plan.installation())) {
       return Optional.of("may be read-only on Windows without saying so");
     }
     return Stream.concat(
@@ -68,8 +79,8 @@ final class ExecLaunch {
     Optional<String> obstacle = obstacle(plan);
     if (obstacle.isPresent()) {
       throw new RequestRefusedException(
-          "Codex %s %s. Install 0.142.5 or later"
-              .formatted(plan.installation().version(), obstacle.get()));
+          "Codex %s %s. %s"
+              .formatted(plan.installation().version(), obstacle.get(), CodexEngine.UPDATE));
     }
     Request request = plan.request();
     Command.Builder command = plan.command("exec", "--json", "--skip-git-repo-check");
@@ -115,7 +126,7 @@ final class ExecLaunch {
             session -> command.arguments(request.isFork() ? "fork" : "resume", session.id()));
     return plan.start(
         command.arguments("-").build(),
-        WIRE.name(),
+        NAME,
         new ExecProtocol(
             request, input.text(), CodexUsage.before(request.session(), plan.probes())));
   }
