@@ -15,6 +15,7 @@ import dev.agentcli.spi.Command;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.testkit.Fixture;
+import dev.agentcli.testkit.internal.MemoryProcess;
 import dev.agentcli.testkit.internal.record.Recording;
 import dev.agentcli.testkit.internal.record.Transcript;
 import java.io.IOException;
@@ -76,6 +77,8 @@ public final class ProtocolFuzzer implements ProcessLauncher {
         .filter(Transcript.Entry::isRecord)
         .map(Transcript.Entry::json)
         .flatMap(record -> folder.equals("copilot") ? unconfined(record) : Stream.of(record))
+        .flatMap(
+            record -> folder.equals("codex/two-way") ? afterGreeting(record) : Stream.of(record))
         .map(record -> record + "\n")
         .collect(Collectors.joining())
         .getBytes(UTF_8);
@@ -89,6 +92,15 @@ public final class ProtocolFuzzer implements ProcessLauncher {
     boolean endsTurn =
         record.get("error").exists() || record.get("result").get("stopReason").exists();
     return endsTurn ? Stream.of(record.with("id", 3)) : Stream.empty();
+  }
+
+  /** Codex's thread and turn are the third and fourth requests, once it has told its settings. */
+  private static Stream<Json> afterGreeting(Json record) {
+    Json result = record.get("result");
+    if (result.get("thread").exists() || result.get("turn").exists()) {
+      return Stream.of(record.with("id", result.get("thread").exists() ? 3 : 4));
+    }
+    return result.exists() ? Stream.empty() : Stream.of(record);
   }
 
   private Optional<Recording> fixture(String name) throws IOException {
@@ -124,6 +136,9 @@ public final class ProtocolFuzzer implements ProcessLauncher {
 
   @Override
   public RunningProcess launch(Command command) {
+    if (folder.equals("codex") && command.arguments().contains("--version")) {
+      return new Replay(Wire.CODEX, Wire.CODEX.version).process(command);
+    }
     if (demo.probe(command.arguments()).isPresent() || !demo.isTurn(command.arguments())) {
       Transcript probe =
           demo.probe(command.arguments()).orElseThrow(() -> new AssertionError(command));
@@ -138,7 +153,11 @@ public final class ProtocolFuzzer implements ProcessLauncher {
     if (end < all.length) {
       turn.exiting(1, new String(all, end + 1, all.length - end - 1, UTF_8));
     }
-    return turn.process(command);
+    MemoryProcess process = new MemoryProcess(command);
+    if (folder.equals("codex/two-way")) {
+      process.greeting("{\"id\":1,\"result\":{}}\n{\"id\":2,\"result\":{}}\n", "thread/start");
+    }
+    return turn.playedBy(process);
   }
 
   @Override

@@ -138,7 +138,11 @@ final class Replay implements ProcessLauncher {
 
   /** The process of a turn. */
   RunningProcess process(Command command) {
-    MemoryProcess process = new MemoryProcess(command).printing(stdout.get(), stream(stderr));
+    return playedBy(new MemoryProcess(command));
+  }
+
+  RunningProcess playedBy(MemoryProcess process) {
+    process.printing(stdout.get(), stream(stderr));
     started.complete(process);
     return staysAlive ? process : process.thenExiting(exitCode);
   }

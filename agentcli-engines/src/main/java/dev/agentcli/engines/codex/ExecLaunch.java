@@ -140,7 +140,7 @@ final class ExecLaunch {
             "sandbox_workspace_write.writable_roots",
             List.of(),
             "sandbox_workspace_write.network_access",
-            false);
+            plan.request().allowsNetwork());
     List<String> servers = CodexServers.configured(plan);
     if (!servers.isEmpty()) {
       settings =

@@ -85,7 +85,7 @@ class FakeProcessTest {
 
   @Test
   void unscriptedCallFailsTheTurnAndTheTest() {
-    assertThat(agent().run("Go").failure().orElseThrow().message()).contains("fake.next()");
+    assertThat(agent().run("Go").failure().orElseThrow().stderr()).contains("fake.next()");
     assertThatThrownBy(fake::verify).hasMessageContaining("No script was queued for call 0");
   }
 

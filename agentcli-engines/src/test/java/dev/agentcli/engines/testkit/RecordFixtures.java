@@ -9,6 +9,7 @@ import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
 import dev.agentcli.engines.real.AcpBench;
 import dev.agentcli.engines.real.RealCli;
+import dev.agentcli.spi.Installation;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Fixture;
 import dev.agentcli.testkit.Recorder;
@@ -96,6 +97,11 @@ class RecordFixtures {
           && builder.build().access() == Access.WORKSPACE_WRITE) {
         // That level takes the two-way protocol there.
         builder.access(Access.FULL);
+      }
+      if (oneWay && cli == RealCli.CODEX) {
+        Path folder = Files.createTempDirectory(temp, "exec");
+        Files.writeString(folder.resolve(Installation.PROTOCOL_FILE), "exec");
+        builder.executable(Files.createSymbolicLink(folder.resolve("codex"), cli.executable()));
       }
       scenario.real().accept(real);
       return record(builder, agent -> agent.run(scenario.prompt()));

@@ -1,5 +1,7 @@
 package dev.agentcli.testkit.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.spi.Command;
@@ -14,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -68,6 +71,27 @@ public final class MemoryProcess extends Terminal implements RunningProcess {
     stderr.add(err);
     stdout.close();
     stderr.close();
+    return this;
+  }
+
+  /** Prints this first, and what it prints next only once a line of stdin has had the cue. */
+  public MemoryProcess greeting(String first, String cue) {
+    stdout(first.getBytes(UTF_8));
+    stdout.add(
+        new InputStream() {
+          @Override
+          public int read() throws IOException {
+            try {
+              Optional<String> line;
+              do {
+                line = readLine(onExit());
+              } while (line.isPresent() && !line.get().contains(cue));
+              return -1;
+            } catch (InterruptedException e) {
+              throw new IOException(e);
+            }
+          }
+        });
     return this;
   }
 

@@ -1,5 +1,7 @@
 package dev.agentcli.benchmarks;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Event;
@@ -42,6 +44,9 @@ final class StandIn implements ProcessLauncher, AutoCloseable {
     this.turns = turns;
     boolean acp = workload == Workload.ACP;
     fake = FakeAgent.of(acp ? "claude" : workload.cli);
+    if (workload == Workload.CODEX_EXEC) {
+      probes.put(List.of("--version"), new Bare.Output(0, "0.141.0".getBytes(UTF_8), new byte[0], 0));
+    }
     Agent.Builder builder =
         acp
             ? Agent.builder(AcpEngine.of("acp", "acp", "--acp")).executable(fake.executable())
@@ -56,11 +61,21 @@ final class StandIn implements ProcessLauncher, AutoCloseable {
   }
 
   static StandIn printing(Workload workload, byte[] stream) throws IOException {
-    return new StandIn(workload, command -> printing(command, stream, new byte[0], 0));
+    return new StandIn(
+        workload,
+        command -> {
+          MemoryProcess process = new MemoryProcess(command);
+          if (workload == Workload.CODEX_APP_SERVER) {
+            process.greeting(
+                "{\"id\":1,\"result\":{}}\n{\"id\":2,\"result\":{}}\n", "thread/start");
+          }
+          return printing(process, stream, new byte[0], 0);
+        });
   }
 
-  private static RunningProcess printing(Command command, byte[] out, byte[] err, int exitCode) {
-    return new MemoryProcess(command)
+  private static RunningProcess printing(
+      MemoryProcess process, byte[] out, byte[] err, int exitCode) {
+    return process
         .printing(new ByteArrayInputStream(out), new ByteArrayInputStream(err))
         .thenExiting(exitCode);
   }
@@ -105,7 +120,7 @@ final class StandIn implements ProcessLauncher, AutoCloseable {
       throw new IOException(e);
     }
     Bare.Output probe = probes.get(arguments);
-    return printing(command, probe.stdout(), probe.stderr(), probe.exitCode());
+    return printing(new MemoryProcess(command), probe.stdout(), probe.stderr(), probe.exitCode());
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.agentcli.benchmarks;
 
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
@@ -33,9 +34,8 @@ public enum Workload {
       "codex",
       true,
       """
-      {'id':1,'result':{}}
-      {'id':2,'result':{'thread':{'id':'UUID'},'model':'gpt-5.5'}}
-      {'id':3,'result':{'turn':{'id':'UUID'}}}
+      {'id':3,'result':{'thread':{'id':'UUID'},'model':'gpt-5.5'}}
+      {'id':4,'result':{'turn':{'id':'UUID'}}}
       """,
       "{'method':'item/agentMessage/delta','params':{'threadId':'UUID','turnId':'UUID','itemId':'msg_#','delta':'DELTA'}}",
       """

@@ -330,7 +330,8 @@ public final class CodexAppServer extends RpcServer {
   @Override
   protected int failure(Failure.Kind kind, Optional<Duration> retryAfter) {
     if (!hasBegun()) {
-      throw notAfterPrompt(kind);
+      refusePrompt(new Refusal(INVALID, CodexParts.obstacle(kind, session)));
+      return 0;
     }
     CodexParts.TurnError cause = CodexParts.error(kind, retryAfter);
     Json error = Json.object("message", cause.message(), "codexErrorInfo", cause.info());
