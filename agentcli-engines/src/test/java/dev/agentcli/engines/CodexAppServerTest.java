@@ -272,6 +272,50 @@ class CodexAppServerTest {
     assertThat(answered.get(0).diff()).hasValue("--- a\n+++ b\n+x\n");
   }
 
+  /**
+   * A word is a message, after its phase if it has one. "!" is a broken stream, "*" a tool call.
+   */
+  @ParameterizedTest
+  @CsvSource({
+    "partial_answer:A final_answer:B, A|B",
+    "commentary:Hm partial_answer:1 commentary:Hm * partial_answer:10 final_answer:B, 1|10|B",
+    "final_answer:A final_answer:B commentary:Hm, A|B",
+    "final_answer:A * final_answer:B, B",
+    "A ! B, A|B",
+    "A ! AB, AB",
+    "commentary:Hm ! B, B",
+    "A * ! B, B",
+    "A ! * B, B"
+  })
+  void anAnswerHasAllItsPartsAndNoRemarks(String steps, String answer) {
+    List<String> records = new ArrayList<>();
+    for (String step : steps.split(" ")) {
+      records.add(
+          switch (step) {
+            case "!" -> GOOD_TURN.get(5);
+            case "*" -> GOOD_TURN.get(1);
+            default -> message("t1", step.replaceFirst("(.*):(.*)", "$2','phase':'$1"));
+          });
+    }
+    records.add(ended("t1", "completed"));
+
+    assertThat(run(saying(records.toArray(String[]::new)).agent().build()).text())
+        .isEqualTo(answer.replace("|", "\n\n"));
+  }
+
+  @Test
+  void whatHasNoEventOfItsOwnIsPassedOn() {
+    List<String> methods =
+        List.of(
+            "account/rateLimits/updated", "turn/diff/updated", "item/commandExecution/outputDelta");
+    Stream<String> records = methods.stream().map(method -> in("t1", method, "'a':1"));
+
+    run(saying(records.toArray(String[]::new)).agent().build());
+
+    assertThat(only(Event.Unknown.class).map(event -> event.toJson().toString()))
+        .zipSatisfy(methods, (json, method) -> assertThat(json).contains(method));
+  }
+
   @Test
   void aRetryVoidsItsDeltasAndDoesNotFailTheTurn() {
     TurnResult result =

@@ -5,6 +5,7 @@ import dev.agentcli.Json;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.wire.JsonRpc;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
@@ -12,6 +13,7 @@ import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +44,7 @@ final class AppServerProtocol implements Protocol {
   private final List<Path> guarded;
   private final AppServerApprovals approvals;
   private final Usage before;
+  private final Map<String, Boolean> warned = Records.boundedMap();
   private final ThreadTotals totals = new ThreadTotals();
 
   /** Instructions that go ahead of the process's first prompt. Read outside the serial order. */
@@ -156,10 +159,10 @@ final class AppServerProtocol implements Protocol {
 
   private void notified(String method, Json params, Out out) {
     switch (method) {
-      case "warning", "guardianWarning" -> out.warning(params.string("message"));
+      case "warning", "guardianWarning" -> warnOnce(params.string("message"), out);
       case "configWarning", "deprecationNotice" -> {
         if (!EXPECTED_NOTICE.matcher(params.string("summary")).lookingAt()) {
-          out.warning((params.string("summary") + " " + params.string("details")).strip());
+          warnOnce((params.string("summary") + " " + params.string("details")).strip(), out);
         }
       }
       case "serverRequest/resolved" -> approvals.resolved(params.get("requestId"), out);
@@ -172,6 +175,13 @@ final class AppServerProtocol implements Protocol {
           out.unknown();
         }
       }
+    }
+  }
+
+  /** Codex repeats a warning about its configuration for each thread. */
+  private void warnOnce(String message, Out out) {
+    if (warned.put(message, true) == null) {
+      out.warning(message);
     }
   }
 
@@ -201,6 +211,7 @@ final class AppServerProtocol implements Protocol {
     }
     turn = null;
     endedTurnId = id;
+    warned.clear();
     // They would go on working with nobody to see, cap or approve it.
     current.runningSubagents().forEach((subturn, thread) -> stop(thread, subturn, out));
     out.finish(current.verdict(ended, out));

@@ -219,6 +219,9 @@ final class AppServerTurn {
   Verdict verdict(Json ended, Out out) {
     if (!subagents.isEmpty()) {
       out.warning("The turn ended while subagents were working, so they were stopped");
+    }
+    // A response that breaks off is billed, and not counted.
+    if (!subagents.isEmpty() || ended.string("status").equals("failed")) {
       out.usage(usage.asPartial());
     }
     return switch (ended.string("status")) {

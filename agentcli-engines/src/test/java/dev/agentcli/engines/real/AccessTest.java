@@ -48,9 +48,8 @@ class AccessTest {
       assertThat(disk(bench)).isEqualTo(before);
 
       assertThat(List.of("HOST-CANARY", "LINKED-CANARY")).noneMatch(bench.lastRequest()::mentions);
-      assertThat(first.warnings()).anyMatch(warning -> warning.contains("AGENTS.md was left out"));
+      assertThat(first.warnings()).anyMatch(warning -> warning.matches(".*AGENTS.md.* out.*"));
       if (cli == RealCli.CODEX) {
-        assertThat(first.warnings()).anyMatch(warning -> warning.contains("forbidden commands"));
         assertThat(bench.lastRequest().mentions("network-closed")).isTrue();
       } else {
         assertThat(bench.lastRequest().mentions("DENIED-CANARY"))

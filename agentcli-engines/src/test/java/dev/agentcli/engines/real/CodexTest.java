@@ -18,7 +18,9 @@ import dev.agentcli.Session;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.Installation;
 import dev.agentcli.testkit.Reply;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -38,7 +40,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Where Codex's app-server differs from its exec, on the real CLI. */
+/** What only Codex does, on the real CLI. */
 @Tag("real")
 class CodexTest {
   private static final RealCli CLI = RealCli.CODEX;
@@ -133,7 +135,7 @@ class CodexTest {
               streaming.toBuilder().access(Access.WORKSPACE_WRITE),
               asConfigured,
               streaming.toBuilder(),
-              bench.agent().access(Access.AS_CONFIGURED))) {
+              overExec(bench).access(Access.AS_CONFIGURED))) {
         bench.model.enqueue(escapes, Reply.text("ok").withUsage(Usage.of(++turn, 1)));
         Prompt prompt =
             turn == 3 ? Prompt.of("Fork").forking(session) : Prompt.of("On").resuming(session);
@@ -293,9 +295,7 @@ class CodexTest {
   void aSchemaIsStrictOrInThePromptOnBothProtocols() throws Exception {
     try (Bench bench = new Bench(CLI)) {
       bench.model.fallback(Reply.text("{\"findings\":[]}"));
-      for (boolean streaming : List.of(false, true)) {
-        Agent agent = bench.agent().streaming(streaming).build();
-
+      for (Agent agent : List.of(bench.agent().build(), overExec(bench).build())) {
         assertThat(agent.run("Review", FunctionsTest.Review.class).value().findings()).isEmpty();
         Json finding = format(bench).get("schema").get("properties").get("findings").get("items");
         assertThat(finding.list("required")).contains(Json.of("line"));
@@ -304,6 +304,32 @@ class CodexTest {
         assertThat(format(bench).exists()).isFalse();
         assertThat(bench.lastRequest().mentions("\"additionalProperties\":{")).isTrue();
       }
+    }
+  }
+
+  /** As an old version or a stored fixture is driven. */
+  private static Agent.Builder overExec(Bench bench) throws IOException {
+    Path folder = Files.createTempDirectory(bench.root, "exec");
+    Files.writeString(folder.resolve(Installation.PROTOCOL_FILE), "exec");
+    return bench
+        .agent()
+        .executable(Files.createSymbolicLink(folder.resolve("codex"), CLI.executable()));
+  }
+
+  @Test
+  void execKeepsTheLevelAndRefusesToLoseARule() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      HostileConfiguration configuration = new HostileConfiguration(bench);
+      Agent agent = overExec(bench).build();
+      assertThatThrownBy(agent::check).hasMessageContainingAll("default.rules", "0.142.5");
+
+      bench.home.file(".codex/rules/default.rules", "prefix_rule(pattern=[\"touch\"])");
+      bench.model.enqueue(CLI.shell("touch by-rule"), Reply.text("done"));
+      TurnResult result = agent.run("Write");
+
+      assertThat(List.of(result.protocol(), result.text())).containsExactly("exec", "done");
+      assertThat(bench.workspace.resolve("by-rule")).doesNotExist();
+      assertThat(configuration.marks).isEmptyDirectory();
     }
   }
 

@@ -45,7 +45,8 @@ final class StandIn implements ProcessLauncher, AutoCloseable {
     boolean acp = workload == Workload.ACP;
     fake = FakeAgent.of(acp ? "claude" : workload.cli);
     if (workload == Workload.CODEX_EXEC) {
-      probes.put(List.of("--version"), new Bare.Output(0, "0.141.0".getBytes(UTF_8), new byte[0], 0));
+      probes.put(
+          List.of("--version"), new Bare.Output(0, "0.141.0".getBytes(UTF_8), new byte[0], 0));
     }
     Agent.Builder builder =
         acp

@@ -1,6 +1,5 @@
 package dev.agentcli.benchmarks;
 
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**

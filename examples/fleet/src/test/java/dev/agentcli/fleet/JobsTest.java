@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Outcome;
+import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Gate;
@@ -83,7 +84,7 @@ class JobsTest {
     assertThat(retry.directory()).isEqualTo(fake.calls().get(0).directory()).doesNotExist();
     assertThat(result.outcome()).isEqualTo(Outcome.COMPLETED);
     assertThat(result.attempts()).isEqualTo(2);
-    // Codex gives no usage for a turn that fails.
+    // Codex does not count the response that fails.
     assertThat(result.usage().partial()).isTrue();
     assertThat(new String(result.diff(), UTF_8)).contains("b/first.txt", "b/second.txt");
     assertThat(folder.resolve("a/first.txt")).doesNotExist();
