@@ -26,6 +26,7 @@ final class Report {
         case "decoding" -> decoding();
         case "scaling" -> scaling();
         case "latency" -> latency();
+        case "tools" -> tools();
         case "claude", "codex", "opencode1", "opencode2" -> real(Path.of(arguments[0]), part);
         default -> throw new IllegalArgumentException("No such part: " + part);
       }
@@ -81,6 +82,17 @@ final class Report {
         format("p99 %.2f ms", p99),
         "under 2 ms",
         p99 < 2);
+  }
+
+  private static void tools() throws IOException {
+    Samples samples = ToolRoundTrip.measure();
+    double median = samples.medianMillis();
+    row(
+        "A host tool's round trip",
+        format("p99 %.2f ms", samples.percentileMillis(99)),
+        format("median %.2f ms", median),
+        "under 5 ms",
+        median < 5);
   }
 
   private static void real(Path clis, String name) throws IOException, InterruptedException {
