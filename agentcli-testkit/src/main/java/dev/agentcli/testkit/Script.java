@@ -3,6 +3,7 @@ package dev.agentcli.testkit;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.testkit.internal.Filler;
 import dev.agentcli.testkit.internal.TurnOver;
 import dev.agentcli.testkit.internal.cli.Action;
@@ -147,6 +148,16 @@ public final class Script {
       throw new IllegalArgumentException("The input of " + tool + " is not a JSON object");
     }
     return speaks(cli -> cli.acts(new Action.Mcp(server, tool, input, output), false));
+  }
+
+  /**
+   * Calls one of the agent's host tools for real, and reports its result or its error. If the agent
+   * has no such tool, the call fails.
+   *
+   * @throws IllegalArgumentException as {@link #callsMcpTool} does
+   */
+  public Script callsHostTool(String name, Json input) {
+    return callsMcpTool(HostServer.NAME, name, input, "");
   }
 
   /** The turn's cost, which comes with its last response. Codex and Antigravity report none. */

@@ -1,9 +1,11 @@
 package dev.agentcli.testkit.internal.cli;
 
 import dev.agentcli.Json;
+import dev.agentcli.spi.PathText;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A scripted use of a tool, in no CLI's terms. Paths are absolute. */
 public sealed interface Action {
@@ -12,6 +14,38 @@ public sealed interface Action {
     return this instanceof Change change
         ? Optional.of(change.file())
         : this instanceof Read read ? Optional.of(read.file) : Optional.empty();
+  }
+
+  /** The action with a hook's input, whichever CLI's names that has. */
+  default Action withInput(Json input, Path directory) {
+    if (this instanceof Mcp mcp) {
+      return new Mcp(mcp.server, mcp.tool, input, mcp.output);
+    } else if (this instanceof Shell shell) {
+      return new Shell(field(input, shell.command, "command"), shell.output, shell.exitCode);
+    } else if (this instanceof Search search) {
+      return new Search(field(input, search.pattern, "pattern"), search.output);
+    }
+    String path = field(input, "", "file_path", "filePath", "path");
+    Path file =
+        path.isEmpty() ? touched().orElseThrow() : PathText.resolve(directory, path).normalize();
+    if (this instanceof Edit edit) {
+      return new Edit(
+          file,
+          field(input, edit.oldText, "old_string", "oldString"),
+          field(input, edit.newText, "new_string", "newString"));
+    }
+    return this instanceof Write write
+        ? new Write(file, field(input, write.content, "content"))
+        : new Read(file);
+  }
+
+  private static String field(Json input, String otherwise, String... names) {
+    return Stream.of(names)
+        .map(input::get)
+        .filter(Json::exists)
+        .map(Json::string)
+        .findFirst()
+        .orElse(otherwise);
   }
 
   record Read(Path file) implements Action {}

@@ -6,6 +6,7 @@ import dev.agentcli.Access;
 import dev.agentcli.Attachment;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.net.URI;
@@ -54,7 +55,9 @@ public final class CallBuilder {
         instructions,
         schema,
         attachments,
-        mcpServers,
+        mcpServers.stream()
+            .filter(server -> !server.name().matches(HostServer.NAME + "(-hook)?"))
+            .toList(),
         ephemeral,
         process.pid());
   }
@@ -89,6 +92,14 @@ public final class CallBuilder {
             .map(change)
             .toList(),
         strings(server.get(url.isEmpty() ? "env" : headers), change));
+  }
+
+  /** The server of this name, if it is one that has a URL. */
+  public Optional<McpServer.Http> httpServer(String name) {
+    return mcpServers.stream()
+        .filter(server -> server instanceof McpServer.Http && server.name().equals(name))
+        .map(McpServer.Http.class::cast)
+        .findFirst();
   }
 
   public Workspace workspace() {

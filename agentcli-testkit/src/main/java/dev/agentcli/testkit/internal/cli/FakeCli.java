@@ -6,7 +6,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.Filler;
@@ -104,6 +106,21 @@ public abstract class FakeCli {
 
   /** Prints what comes before a tool runs or asks. */
   protected void toolStarts(Action action, Action.Rule rule) {}
+
+  /** Whether {@link #toolStarts} comes ahead of the hook, with the model's own input. */
+  protected boolean startsToolsBeforeHook() {
+    return true;
+  }
+
+  /** Asks the host's hook, if the CLI was given one. */
+  protected ToolDecision beforeTool(Action action) throws InterruptedException {
+    return ToolDecision.proceed();
+  }
+
+  /** Prints what comes of a call that the hook has denied. */
+  protected void stoppedByHook(Action action, String reason) {
+    tool(action, new Action.Effect(Action.Status.FAILED, reason));
+  }
 
   /** Asks the host, and carries out the action if that is allowed. */
   protected Action.Effect ask(Action action) throws InterruptedException {
@@ -217,18 +234,48 @@ public abstract class FakeCli {
     reasoning(text);
   }
 
-  public final void acts(Action action, boolean risky) throws InterruptedException {
+  public final void acts(Action asked, boolean risky) throws InterruptedException {
     endMessage();
-    Action.Rule rule = rule(action, risky);
-    toolStarts(action, rule);
-    tool(
-        action,
-        switch (rule) {
-          case ALLOW -> nextCall.workspace().apply(action);
-          case ASK -> ask(action);
-          case DENY -> Action.Effect.DENIED;
-        });
+    if (startsToolsBeforeHook()) {
+      toolStarts(asked, rule(asked, risky));
+    }
+    ToolDecision decision = beforeTool(asked);
+    if (decision.isDenied()) {
+      stoppedByHook(asked, decision.reason());
+    } else {
+      Action action =
+          decision.input().map(input -> asked.withInput(input, nextCall.directory)).orElse(asked);
+      Action.Rule rule = rule(action, risky);
+      if (!startsToolsBeforeHook()) {
+        toolStarts(action, rule);
+      }
+      tool(
+          action,
+          switch (rule) {
+            case ALLOW -> perform(action);
+            case ASK -> ask(action);
+            case DENY -> Action.Effect.DENIED;
+          });
+    }
     checkpoint();
+  }
+
+  /** Carries out an action that is allowed. */
+  public final Action.Effect perform(Action action) throws InterruptedException {
+    return action instanceof Action.Mcp mcp && mcp.server().equals(HostServer.NAME)
+        ? HostClient.effectOf(callHostTool(mcp.tool(), mcp.input()))
+        : nextCall.workspace().apply(action);
+  }
+
+  /** Calls one of the host's tools for real, and gives the MCP response. */
+  protected Json callHostTool(String tool, Json input) throws InterruptedException {
+    return await(HostClient.call(nextCall.httpServer(HostServer.NAME).orElseThrow(), tool, input));
+  }
+
+  /** Waits for the host's answer, unless it interrupts the turn. */
+  public final Json await(CompletableFuture<Json> answer) throws InterruptedException {
+    pause(answer);
+    return answer.join();
   }
 
   /** Reads a file that is not there, with a result of this size that is never held in memory. */

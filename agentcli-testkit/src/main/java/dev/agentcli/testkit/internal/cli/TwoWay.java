@@ -162,9 +162,9 @@ public abstract class TwoWay extends FakeCli {
     print(question);
     Optional<String> denial = decide(question, subject(action));
     settled(requestId(question), questions.remove(requestId(question)) == null);
-    return denial
-        .map(reason -> new Action.Effect(Action.Status.DECLINED, reason))
-        .orElseGet(() -> nextCall.workspace().apply(action));
+    return denial.isPresent()
+        ? new Action.Effect(Action.Status.DECLINED, denial.get())
+        : perform(action);
   }
 
   /** Waits for the answer to a question that was printed, and gives the reason of a denial. */
