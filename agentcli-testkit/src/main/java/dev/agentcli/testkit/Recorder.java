@@ -62,7 +62,7 @@ public final class Recorder implements ProcessLauncher {
 
   @Override
   public RunningProcess launch(Command command) throws IOException {
-    TappedProcess process = new TappedProcess(command, launcher.launch(command));
+    TappedProcess process = new TappedProcess(command, launcher.launch(command), machine());
     // A protocol may run probes while its own process does.
     if (processes.stream().allMatch(earlier -> earlier.onExit().isDone())) {
       lastAlone = process;

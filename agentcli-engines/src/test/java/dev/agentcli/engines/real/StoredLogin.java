@@ -20,7 +20,6 @@ import java.util.Map;
  * credentials are made up, and a {@link VendorProxy} plays the vendor.
  */
 final class StoredLogin implements AutoCloseable {
-  private static final Instant EXPIRY = Instant.now().plus(Duration.ofDays(30));
   private static final String REFRESH_TOKEN = "made-up-refresh-token";
 
   /** Its repository and its model are used, and its home is not. */
@@ -32,6 +31,7 @@ final class StoredLogin implements AutoCloseable {
   /** What a model call of the signed-in user has as its bearer. */
   final String token;
 
+  private final Instant expiry = Instant.now().plus(Duration.ofDays(30));
   private final PinnedCli cli;
   private final Map<String, String> environment = new HashMap<>();
 
@@ -78,7 +78,7 @@ final class StoredLogin implements AutoCloseable {
     String access = "sk-ant-oat01-made-up-access-token";
     Json login =
         object("accessToken", access, "refreshToken", REFRESH_TOKEN)
-            .with("expiresAt", EXPIRY.toEpochMilli())
+            .with("expiresAt", expiry.toEpochMilli())
             .with("scopes", List.of("user:inference", "user:profile"));
     file(".claude/.credentials.json", object("claudeAiOauth", login));
     return access;
@@ -105,7 +105,7 @@ final class StoredLogin implements AutoCloseable {
     String access = chatGptToken();
     Json login =
         object("type", "oauth", "access", access, "refresh", REFRESH_TOKEN)
-            .with("expires", EXPIRY.toEpochMilli());
+            .with("expires", expiry.toEpochMilli());
     file(".config/opencode/opencode.json", object("model", "openai/gpt-5.5"));
     file(".npmrc", "offline=true\n");
     if (cli == PinnedCli.OPENCODE_1) {
@@ -157,7 +157,7 @@ final class StoredLogin implements AutoCloseable {
     file(
         ".gemini/oauth_creds.json",
         object("access_token", access, "refresh_token", REFRESH_TOKEN, "token_type", "Bearer")
-            .with("expiry_date", EXPIRY.toEpochMilli()));
+            .with("expiry_date", expiry.toEpochMilli()));
     file(
         ".gemini/settings.json",
         object("security", object("auth", object("selectedType", "oauth-personal")))
@@ -175,9 +175,9 @@ final class StoredLogin implements AutoCloseable {
   }
 
   /** An unsigned token, of which the CLIs read only the claims. */
-  private static String chatGptToken() {
+  private String chatGptToken() {
     Json claims =
-        object("exp", EXPIRY.getEpochSecond())
+        object("exp", expiry.getEpochSecond())
             .with(
                 "https://api.openai.com/auth",
                 object("chatgpt_plan_type", "plus", "chatgpt_account_id", "account-1"));

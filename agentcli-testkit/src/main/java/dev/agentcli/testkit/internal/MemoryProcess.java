@@ -11,11 +11,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,7 @@ public final class MemoryProcess extends Terminal implements RunningProcess {
   private final Pipe stdout;
   private final Pipe stderr;
   private final CompletableFuture<ExitStatus> exit = new CompletableFuture<>();
+  private Optional<Path> privateFolder = Optional.empty();
   private volatile @Nullable Thread thread;
 
   /** It is silent until {@link #running} or {@link #printing} gives it something to do. */
@@ -46,6 +49,16 @@ public final class MemoryProcess extends Terminal implements RunningProcess {
     this.command = command;
     stdout = new Pipe(readSize);
     stderr = new Pipe(readSize);
+  }
+
+  /** Writes the command's private files into this folder, which is the caller's to delete. */
+  public MemoryProcess keepingFilesIn(Path folder) throws IOException {
+    for (Map.Entry<String, String> file : command.privateFiles().entrySet()) {
+      Files.createDirectories(folder.resolve(file.getKey()).getParent());
+      Files.writeString(folder.resolve(file.getKey()), file.getValue());
+    }
+    privateFolder = Optional.of(folder);
+    return this;
   }
 
   /** Runs the program on a thread of its own. */
@@ -140,6 +153,18 @@ public final class MemoryProcess extends Terminal implements RunningProcess {
   @Override
   public InputStream stderr() {
     return stderr;
+  }
+
+  @Override
+  public Optional<Path> privateFolder() {
+    return privateFolder;
+  }
+
+  @Override
+  public Optional<Path> privateFile(String name) {
+    return privateFolder
+        .filter(folder -> command.privateFiles().containsKey(name))
+        .map(folder -> folder.resolve(name));
   }
 
   @Override

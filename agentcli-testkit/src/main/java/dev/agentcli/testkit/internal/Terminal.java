@@ -21,6 +21,9 @@ public abstract class Terminal {
 
   public abstract Path directory();
 
+  /** Where the private file of this name is, if the process was given one. */
+  public abstract Optional<Path> privateFile(String name);
+
   public abstract void stdout(byte[] bytes);
 
   public abstract void stderr(byte[] bytes);

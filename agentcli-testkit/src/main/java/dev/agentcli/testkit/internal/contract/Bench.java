@@ -212,13 +212,14 @@ public final class Bench {
     }
 
     @Override
-    public RunningProcess launch(Command command) {
+    public RunningProcess launch(Command command) throws IOException {
       Optional<Transcript> probe = recording.probe(command.arguments());
       if (probe.isPresent() || !recording.isTurn(command.arguments())) {
         Transcript unrecorded = new Transcript(command.arguments(), List.of(), 1);
         return playing(new MemoryProcess(command), probe.orElse(unrecorded));
       }
-      MemoryProcess process = new MemoryProcess(command, readSize);
+      MemoryProcess process =
+          new MemoryProcess(command, readSize).keepingFilesIn(home.resolveSibling("private"));
       started = process;
       return playing(process, turn.renamedAsIn(command.variables().toString()));
     }

@@ -140,7 +140,7 @@ public record Recording(Json header, List<Transcript> probes, Transcript turn) {
       }
     }
     throw new IllegalArgumentException(
-        where + "expected \"in\", \"eof\", \"out\", \"err\" or \"exit\"");
+        where + "expected \"in\", \"eof\", \"out\", \"err\", \"file\" or \"exit\"");
   }
 
   private static String name(Transcript.Channel channel) {

@@ -6,6 +6,11 @@ import dev.agentcli.Json;
 import dev.agentcli.testkit.internal.Terminal;
 import dev.agentcli.testkit.internal.record.Transcript.Channel;
 import dev.agentcli.testkit.internal.record.Transcript.Entry;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -28,6 +33,8 @@ public final class Replayer {
   private final Terminal terminal;
   private final Deque<Json> unread = new ArrayDeque<>();
   private final Map<String, String> textIds = new HashMap<>();
+
+  private final Set<String> filled = new HashSet<>();
 
   /** The live id of each recorded JSON-RPC request. */
   private final Map<Json, Json> requestIds = new HashMap<>();
@@ -67,6 +74,8 @@ public final class Replayer {
         if (entry.json().isObject()) {
           pair(entry.json(), live.orElse(Json.MISSING));
         }
+      } else if (entry.channel() == Channel.FILE) {
+        append(entry.json().string("name"), entry.json().string("text"));
       } else {
         if (paced) {
           TimeUnit.NANOSECONDS.sleep(start + entry.at() * 1_000_000 - System.nanoTime());
@@ -75,6 +84,19 @@ public final class Replayer {
       }
     }
     return process.exit();
+  }
+
+  private void append(String name, String text) {
+    Optional<Path> file = terminal.privateFile(name);
+    try {
+      // Only to a file that the engine made for the CLI to fill, whatever a fixture names.
+      if (file.isPresent() && (filled.contains(name) || Files.size(file.get()) == 0)) {
+        filled.add(name);
+        Files.writeString(file.get(), text, StandardOpenOption.APPEND);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Waits for the live form of an entry, and gives it if it is a message that the host sent. */

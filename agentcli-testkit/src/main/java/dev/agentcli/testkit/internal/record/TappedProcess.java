@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.RunningProcess;
 import java.io.ByteArrayOutputStream;
 import java.io.FilterInputStream;
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
@@ -25,13 +27,15 @@ public final class TappedProcess implements RunningProcess {
 
   private final Command command;
   private final RunningProcess process;
+  private final ReportFiles files;
   private final long start = System.nanoTime();
   private final List<Transcript.Entry> entries = new ArrayList<>();
   private final Tap in = new Tap(Transcript.Channel.IN);
   private final Tap out = new Tap(Transcript.Channel.OUT);
   private final Tap err = new Tap(Transcript.Channel.ERR);
 
-  public TappedProcess(Command command, RunningProcess process) {
+  public TappedProcess(Command command, RunningProcess process, Machine machine) {
+    files = new ReportFiles(command, machine);
     this.command = command;
     this.process = process;
   }
@@ -53,7 +57,27 @@ public final class TappedProcess implements RunningProcess {
   }
 
   private synchronized void note(Transcript.Channel channel, String text) {
+    if (channel == Transcript.Channel.IN || channel == Transcript.Channel.EOF) {
+      noteFiles();
+    }
     entries.add(new Transcript.Entry((System.nanoTime() - start) / 1_000_000, channel, text));
+  }
+
+  /** The host may have read them at any time since it last spoke, so that is where they go. */
+  private synchronized void noteFiles() {
+    int at = entries.size();
+    while (at > 0 && entries.get(at - 1).channel() != Transcript.Channel.IN) {
+      at--;
+    }
+    for (String text : privateFolder().map(files::growth).orElse(List.of())) {
+      long time = at == 0 ? 0 : entries.get(at - 1).at();
+      entries.add(at++, new Transcript.Entry(time, Transcript.Channel.FILE, text));
+    }
+  }
+
+  @Override
+  public Optional<Path> privateFolder() {
+    return process.privateFolder();
   }
 
   @Override
@@ -121,6 +145,7 @@ public final class TappedProcess implements RunningProcess {
 
   @Override
   public Cleanup stop(Duration grace) {
+    noteFiles();
     return process.stop(grace);
   }
 

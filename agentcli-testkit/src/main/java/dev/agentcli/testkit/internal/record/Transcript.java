@@ -21,12 +21,16 @@ public record Transcript(List<String> arguments, List<Entry> entries, int exit) 
   private static final Pattern MADE_UP_NAME =
       Pattern.compile("(?<=\")agentcli-[0-9a-f-]{36}(?=\")");
 
-  /** Where an entry passed. {@code EOF} is the host's closing of stdin. */
+  /**
+   * Where an entry passed. {@code EOF} is the host's closing of stdin. A {@code FILE} entry has the
+   * name of a private file, and the text that the process added to it.
+   */
   public enum Channel {
     IN,
     EOF,
     OUT,
-    ERR
+    ERR,
+    FILE
   }
 
   /**

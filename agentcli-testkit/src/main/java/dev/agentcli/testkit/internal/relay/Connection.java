@@ -11,15 +11,18 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** The test's end of one {@link Relay}. The process lives exactly as long as the connection. */
 public final class Connection extends Terminal {
@@ -87,6 +90,15 @@ public final class Connection extends Terminal {
   @Override
   public Path directory() {
     return directory;
+  }
+
+  @Override
+  public Optional<Path> privateFile(String name) {
+    return Stream.concat(arguments.stream(), environment.values().stream())
+        .filter(word -> word.endsWith("/" + name))
+        .map(word -> PathText.parse(word.replaceFirst("^-[\\w-]*=", "")))
+        .filter(Files::isRegularFile)
+        .findFirst();
   }
 
   public Map<String, String> environment() {
