@@ -195,8 +195,67 @@ class GeneratedSchemaTest extends TwoWayFixture {
 
   record Chain(@JsonPropertyDescription("The rest") Optional<Chain> next, Optional<Named> level) {}
 
+  @JsonTypeInfo(
+      use = JsonTypeInfo.Id.NAME,
+      include = JsonTypeInfo.As.EXISTING_PROPERTY,
+      property = "type",
+      visible = true)
+  @JsonSubTypes(@JsonSubTypes.Type(value = Derived.class, name = "derived"))
+  abstract static class Base {
+    public String type = "";
+    public int inherited;
+  }
+
+  static class Derived extends Base {
+    @JsonAnySetter public Map<String, Boolean> rest = new HashMap<>();
+  }
+
+  record Tagged(
+      @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, include = JsonTypeInfo.As.WRAPPER_ARRAY)
+          @JsonSubTypes(@JsonSubTypes.Type(value = Point.class, name = "p"))
+          List<Object> items) {}
+
+  enum Parsed {
+    YES;
+
+    @JsonCreator
+    static @Nullable Parsed of(String text) {
+      return text.equals("y") ? YES : null;
+    }
+  }
+
+  record Formatted(@JsonFormat(pattern = "dd.MM.yyyy") Date day, Parsed answer, UUID id) {}
+
+  @JsonIdentityInfo(generator = ObjectIdGenerators.PropertyGenerator.class, property = "id")
+  static class Identified {
+    public int id;
+    public Set<String> tags = Set.of();
+  }
+
+  record Flattened(String name, @JsonUnwrapped Point at) {}
+
+  record Maybe(
+      @JsonDeserialize(contentConverter = ToDate.class) Optional<LocalDate> day,
+      @JsonDeserialize(contentAs = Point.class) Optional<Object> place,
+      @JsonFormat(pattern = "dd.MM.yyyy") Optional<Date> since) {}
+
   static Stream<Arguments> classes() {
     return Stream.of(
+        arguments(
+            Base.class,
+            "{'type':'derived','inherited':1,'a':true}",
+            "{'type':'other','inherited':1}"),
+        arguments(Tagged.class, "{'items':[['p',{'x':1,'y':2}]]}", "{'items':[{'x':1,'y':2}]}"),
+        arguments(
+            Formatted.class,
+            "{'day':'02.01.2020','answer':'y','id':'01900000-0000-7000-8000-000000000000'}",
+            "{'day':'02.01.2020','answer':1,'id':''}"),
+        arguments(Identified.class, "{'id':1,'tags':['a']}", "{'id':'a','tags':[]}"),
+        arguments(Flattened.class, "{'name':'a','x':1,'y':2}", "{'name':'a','x':1}"),
+        arguments(
+            Maybe.class,
+            "{'day':'2020-01-02','place':{'x':1,'y':2},'since':'02.01.2020'}",
+            "{'place':1}"),
         arguments(
             Snake.class, "{'file_name':'a','line_number':1}", "{'fileName':'a','lineNumber':1}"),
         arguments(Ignoring.class, "{'kept':'a'}", "{'kept':'a','derived':'b'}"),

@@ -1,21 +1,12 @@
 package dev.agentcli.internal.answer;
 
-import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.BeanProperty;
-import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JavaType;
-import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.deser.ContextualDeserializer;
-import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.agentcli.Json;
-import java.io.IOException;
 import java.lang.reflect.Parameter;
 import java.lang.reflect.Type;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a JSON Schema from a class, and a value of the class from JSON. */
@@ -33,9 +24,7 @@ public final class AnswerClasses {
   private AnswerClasses() {}
 
   private static ObjectMapper newMapper() {
-    return new ObjectMapper()
-        .registerModule(
-            new SimpleModule().addDeserializer(Optional.class, new OptionalReader(null)));
+    return new ObjectMapper().registerModule(new OptionalModule());
   }
 
   public static AnswerSchema schemaOf(Class<?> type) {
@@ -64,33 +53,5 @@ public final class AnswerClasses {
 
   public static @Nullable Object read(Json json, Type type) throws JsonProcessingException {
     return MAPPER.readValue(json.toString(), MAPPER.constructType(type));
-  }
-
-  /** In place of Jackson's module for it, which would be one more jar. */
-  @SuppressWarnings("rawtypes") // It is registered for the raw class.
-  private static final class OptionalReader extends JsonDeserializer<Optional>
-      implements ContextualDeserializer {
-    private final @Nullable JavaType content;
-
-    OptionalReader(@Nullable JavaType content) {
-      this.content = content;
-    }
-
-    @Override
-    public JsonDeserializer<?> createContextual(
-        DeserializationContext context, BeanProperty property) {
-      return new OptionalReader(context.getContextualType().containedTypeOrUnknown(0));
-    }
-
-    @Override
-    public Optional deserialize(JsonParser parser, DeserializationContext context)
-        throws IOException {
-      return Optional.ofNullable(context.readValue(parser, content));
-    }
-
-    @Override
-    public Optional getNullValue(DeserializationContext context) {
-      return Optional.empty();
-    }
   }
 }

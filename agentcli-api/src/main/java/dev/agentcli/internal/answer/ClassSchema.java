@@ -137,8 +137,8 @@ final class ClassSchema {
       throws JsonMappingException {
     if (subtypes != null) {
       return subtypes(type, subtypes, owner);
-    } else if (type.hasRawClass(Optional.class)) {
-      return nullable(of(type.containedTypeOrUnknown(0), owner));
+    } else if (reader instanceof OptionalModule.Reader optional) {
+      return nullable(of(type.getContentType().withValueHandler(optional.content()), owner));
     } else if (reader instanceof StdDelegatingDeserializer<?> converter) {
       JsonDeserializer<?> source = converter.getDelegatee();
       return of(typeOf(source), source, null, owner);

@@ -22,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
 
 /** An HTTP port on loopback that takes JSON from the one process that has its secret. */
 final class LoopbackServer {
@@ -43,6 +44,7 @@ final class LoopbackServer {
   /** Each request's thread, with the timer that ends it if the request never arrives whole. */
   private final Map<Thread, Scheduler.Timer> requests = new ConcurrentHashMap<>();
 
+  private final Semaphore free = new Semaphore(MAX_REQUESTS);
   private volatile boolean closed;
 
   LoopbackServer(Scheduler scheduler, Handler handler) throws IOException {
@@ -82,23 +84,30 @@ final class LoopbackServer {
   }
 
   private void execute(Runnable request) {
-    if (requests.size() >= MAX_REQUESTS) {
+    if (!free.tryAcquire()) {
       throw new RejectedExecutionException("Too many requests at once");
     }
-    startThread(
-        () -> {
-          Thread thread = Thread.currentThread();
-          Scheduler.Timer timer = scheduler.after(TIME_TO_SEND, thread::interrupt);
-          requests.put(thread, timer);
-          try {
-            if (!closed) {
-              request.run();
-            }
-          } finally {
-            timer.cancel();
-            requests.remove(thread);
-          }
-        });
+    try {
+      startThread(() -> run(request));
+    } catch (RejectedExecutionException e) {
+      free.release();
+      throw e;
+    }
+  }
+
+  private void run(Runnable request) {
+    Thread thread = Thread.currentThread();
+    Scheduler.Timer timer = scheduler.after(TIME_TO_SEND, thread::interrupt);
+    requests.put(thread, timer);
+    try {
+      if (!closed) {
+        request.run();
+      }
+    } finally {
+      timer.cancel();
+      requests.remove(thread);
+      free.release();
+    }
   }
 
   private void startThread(Runnable task) {
