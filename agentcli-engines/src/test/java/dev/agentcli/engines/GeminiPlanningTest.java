@@ -178,6 +178,18 @@ class GeminiPlanningTest {
   }
 
   @Test
+  void aSavedKeyIsMaskedAtEveryLevel() throws IOException {
+    file(".gemini/.env", "GEMINI_API_KEY=saved-CANARY-0123456789");
+    peer.on("session/prompt", "=! {'code':400,'message':'Bad key saved-CANARY-0123456789'}");
+
+    for (Access access : Access.values()) {
+      assertThat(agent().access(access).build().run("Go").failure().orElseThrow().message())
+          .contains("Bad key")
+          .doesNotContain("CANARY");
+    }
+  }
+
+  @Test
   void emptyResponsesUntilTheRetriesRunOutAreNoAnswer() {
     String ended = update("usage_update", "'used':1,'size':2");
     peer.on(

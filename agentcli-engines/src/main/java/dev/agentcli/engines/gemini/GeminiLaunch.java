@@ -48,11 +48,16 @@ final class GeminiLaunch {
     request.extraDirectories().forEach(extra -> command.arguments(including(extra)));
     request.model().ifPresent(model -> command.arguments("--model=" + model));
 
-    GeminiResponses responses = GeminiResponses.request(command, settings, variables, signIn);
+    boolean isRecent = GeminiEngine.isRecent(plan.installation());
+    GeminiTranscript transcript = new GeminiTranscript(plan, settings);
+    if (!isRecent) {
+      request
+          .session()
+          .ifPresent(session -> transcript.awaitLaterMinute(session.id(), plan.probes()));
+    }
     GeminiDialect decoder =
         new GeminiDialect(
-            responses,
-            new GeminiTranscript(settings.folder(), request.directory(), plan.isWindows()));
+            GeminiResponses.request(command, settings, variables, signIn, isRecent), transcript);
     GeminiPolicy policy =
         new GeminiPolicy(
             request,

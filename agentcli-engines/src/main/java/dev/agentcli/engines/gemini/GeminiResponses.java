@@ -21,9 +21,6 @@ final class GeminiResponses {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final int POLLS = 150;
 
-  /** Telemetry is written a second after the event, and the start has events. */
-  private static final int POLLS_OF_A_FLUSH = 15;
-
   private enum Source {
     /** Written before the prompt is answered. */
     RECORDING,
@@ -36,6 +33,10 @@ final class GeminiResponses {
   private record Piece(GeminiUsage usage, long end) {}
 
   private final Source source;
+
+  /** How many polls pass before telemetry is surely written. The start alone has some. */
+  private final int pollsOfAFlush;
+
   private long offset;
   private GeminiUsage turn = GeminiUsage.NONE;
 
@@ -44,8 +45,9 @@ final class GeminiResponses {
 
   private boolean whole;
 
-  private GeminiResponses(Source source) {
+  private GeminiResponses(Source source, int pollsOfAFlush) {
     this.source = source;
+    this.pollsOfAFlush = pollsOfAFlush;
   }
 
   /** Has the process write its responses. */
@@ -53,17 +55,18 @@ final class GeminiResponses {
       Command.Builder command,
       GeminiSettings settings,
       GeminiVariables variables,
-      GeminiSignIn signIn) {
+      GeminiSignIn signIn,
+      boolean isRecent) {
     command.privateFile(FILE, "");
     if (!signIn.isAccount()) {
       command.arguments("--record-responses=" + Command.pathOf(FILE));
-      return new GeminiResponses(Source.RECORDING);
+      return new GeminiResponses(Source.RECORDING, 0);
     }
     String enabled = variables.get("GEMINI_TELEMETRY_ENABLED");
     if (enabled.isEmpty()
         ? GeminiSettings.value(settings.own(), "telemetry.enabled").equals(Json.of(true))
         : enabled.matches("true|1")) {
-      return new GeminiResponses(Source.NONE);
+      return new GeminiResponses(Source.NONE, 0);
     }
     command
         .variable("GEMINI_TELEMETRY_ENABLED", "true")
@@ -71,7 +74,7 @@ final class GeminiResponses {
         .variable("GEMINI_TELEMETRY_USE_CLI_AUTH", "false")
         .variable("GEMINI_TELEMETRY_LOG_PROMPTS", "false")
         .variable("GEMINI_TELEMETRY_OUTFILE", Command.pathOf(FILE));
-    return new GeminiResponses(Source.TELEMETRY);
+    return new GeminiResponses(Source.TELEMETRY, isRecent ? 15 : 55);
   }
 
   /** Passes over what an earlier turn left, and then starts a turn. */
@@ -86,7 +89,7 @@ final class GeminiResponses {
     if (!unread) {
       start.accept(out);
     } else if (source == Source.TELEMETRY) {
-      out.after(POLL.multipliedBy(POLLS_OF_A_FLUSH), later -> readMore(later, start));
+      out.after(POLL.multipliedBy(pollsOfAFlush), later -> readMore(later, start));
     } else {
       readMore(out, start);
     }
@@ -108,7 +111,7 @@ final class GeminiResponses {
           whole = turn.answers() >= answers && turn.answerInput() >= input;
           if (whole
               || source == Source.RECORDING
-              || polls >= (offset == 0 ? POLLS_OF_A_FLUSH : POLLS)) {
+              || polls >= (offset == 0 ? pollsOfAFlush : POLLS)) {
             unread = !whole;
             then.accept(later);
           } else {

@@ -87,7 +87,7 @@ final class GeminiRules {
                 .toList());
     extensions.removeIf(rule -> rule.string("decision").equals(ALLOW));
     List<Json> excluded =
-        settings.repository().strings("tools.exclude").stream()
+        GeminiSettings.strings(settings.all(), "tools.exclude").stream()
             .map(tool -> rule(tool, DENY, 0))
             .toList();
     return Stream.of(excluded, users, inSettings(settings.repository()), extensions)

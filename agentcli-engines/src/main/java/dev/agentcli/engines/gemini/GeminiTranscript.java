@@ -1,9 +1,13 @@
 package dev.agentcli.engines.gemini;
 
 import dev.agentcli.Json;
+import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -17,9 +21,24 @@ final class GeminiTranscript {
   private final Path folder;
   private final String project;
 
-  GeminiTranscript(Path folder, Path directory, boolean windows) {
-    this.folder = folder;
-    project = windows ? PathText.of(directory).toLowerCase(Locale.ROOT) : PathText.of(directory);
+  GeminiTranscript(Plan plan, GeminiSettings settings) {
+    folder = settings.folder();
+    String directory = PathText.of(plan.request().directory());
+    project = plan.isWindows() ? directory.toLowerCase(Locale.ROOT) : directory;
+  }
+
+  /**
+   * A file is named after the minute in which it is made. Older versions make one as they load a
+   * session, and in the minute of its start that erases it.
+   */
+  void awaitLaterMinute(String session, Probes probes) {
+    Instant now = Instant.now();
+    String name = "session-" + now.toString().substring(0, 16).replace(':', '-');
+    if (files(session, probes).stream()
+        .limit(1)
+        .anyMatch(file -> PathText.name(file).startsWith(name))) {
+      probes.pause(Duration.between(now, now.truncatedTo(ChronoUnit.MINUTES).plusSeconds(60)));
+    }
   }
 
   /** The session's files. There are none if a recording is played in Gemini CLI's place. */
