@@ -9,8 +9,11 @@ import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Engines;
 import dev.agentcli.Failure;
+import dev.agentcli.HostTool;
 import dev.agentcli.Json;
+import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,6 +26,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** When Gemini CLI is given trust, whose account it gets, and what is refused. */
 class GeminiPlanningTest {
@@ -80,7 +84,7 @@ class GeminiPlanningTest {
           false | repo/.gemini/settings.json | {'context':{'fileName':'../private.md'}}
           false | repo/.gemini/settings.json | {'context':{'fileName':'oauth_creds.json'}}
           false | repo/.gemini/settings.json | {'context':{'fileName':'$NAME.md'}}
-          false | repo/.gemini/settings.json | {'mcpServers':{'agentcli-none':{'command':'a'}}}
+          false | repo/.gemini/settings.json | {'mcpServers':{'agentcli':{'command':'a'}}}
           false | repo/.gemini/settings.json | {'invented':{'setting':1}}
           false | repo/.env                  | A=1\\n export LD_PRELOAD = ./own.so
           false | repo/.gemini/.env          | GEMINI_SYSTEM_MD: /etc/passwd
@@ -175,6 +179,51 @@ class GeminiPlanningTest {
     assertThatThrownBy(agent().build()::check)
         .isInstanceOf(RequestRefusedException.class)
         .hasMessageContaining(cause);
+  }
+
+  @Test
+  void anOlderVersionIsNotGivenASessionToLoad() {
+    peer.version = "0.61.0";
+    Session session = agent().build().run("Go").session().orElseThrow();
+
+    assertThatThrownBy(() -> agent().build().run(Prompt.of("More").resuming(session)))
+        .isInstanceOf(RequestRefusedException.class)
+        .hasMessageContaining("0.72.0");
+    assertThat(peer.received("session/load")).isEmpty();
+  }
+
+  record Lookup(String id) {}
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          READ_ONLY     | {'hooks':{'BeforeAgent':[{}]}}    | sets hooks
+          AS_CONFIGURED | {}                                | has not trusted
+          FULL          | {'mcp':{'allowed':['other']}}     | does not allow
+          FULL          | {'mcp':{'excluded':['agentcli']}} | does not allow
+          """)
+  void hostToolsAreRefusedWhereTheyWouldBeDropped(Access access, String settings, String cause)
+      throws IOException {
+    file(".gemini/settings.json", settings);
+    HostTool tool = HostTool.of("find", "Finds", Lookup.class, Lookup::id);
+
+    assertThatThrownBy(agent().access(access).tool(tool).build()::check)
+        .isInstanceOf(RequestRefusedException.class)
+        .hasMessageContaining(cause);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"-y", "--skipTrust", "--policy=own.toml", "--output-format", "-dy"})
+  void rawArgumentsArePassedUnlessTheyDefeatTheTurn(String refused) {
+    variables(agent().arguments("--screen-reader"));
+    assertThat(peer.commands.get(0).arguments()).contains("--screen-reader");
+
+    assertThatThrownBy(agent().arguments(refused).build()::check)
+        .isInstanceOf(RequestRefusedException.class)
+        .hasMessageContaining("would defeat");
   }
 
   @Test

@@ -71,6 +71,13 @@ public final class AcpSession {
         });
   }
 
+  /** Loads the open session anew, for an agent that sets up a loaded one differently. */
+  public void reload(Request request, Out out, Consumer<Out> then) {
+    List<Json> servers = policy.mcpServers(request).stream().map(AcpSession::describe).toList();
+    Json params = Json.object("sessionId", id, "cwd", request.directory(), "mcpServers", servers);
+    call("session/load", params, out, (result, later) -> then.accept(later));
+  }
+
   boolean takes(String content) {
     return capabilities.get("promptCapabilities").isTrue(content);
   }

@@ -4,6 +4,7 @@ import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
@@ -29,15 +30,11 @@ final class GeminiConfinement {
               + "|tools\\.(exclude|core|allowed|confirmationRequired|autoAccept|sandbox|useRipgrep)"
               + "|general\\.(defaultApprovalMode|vimMode|previewFeatures))(\\..*)?");
 
-  /** Allowing only a server that does not exist switches off all the others. */
-  private static final String NO_SERVER = "agentcli-none";
-
   private final Plan plan;
   private final GeminiSettings settings;
   private final GeminiVariables variables;
   private final GeminiContext context;
 
-  /** Why Gemini CLI cannot be given trust. */
   private final Optional<String> obstacle;
 
   GeminiConfinement(Plan plan, GeminiSettings settings, GeminiVariables variables) {
@@ -91,8 +88,8 @@ final class GeminiConfinement {
     if (layer.get("hooks").fields().values().stream().anyMatch(event -> !event.list().isEmpty())) {
       unsafe.add("hooks");
     }
-    if (layer.get("mcpServers").get(NO_SERVER).exists()) {
-      unsafe.add("mcpServers." + NO_SERVER);
+    if (layer.get("mcpServers").get(HostServer.NAME).exists()) {
+      unsafe.add("mcpServers." + HostServer.NAME);
     }
     if (layer.equals(settings.repository())) {
       keys("", layer.json()).filter(HARMLESS.asMatchPredicate().negate()).forEach(unsafe::add);
@@ -119,6 +116,11 @@ final class GeminiConfinement {
             || plan.probes().realPath(PathText.resolve(settings.folder(), name)).isEmpty());
   }
 
+  /** Why Gemini CLI cannot be given trust. */
+  Optional<String> obstacle() {
+    return obstacle;
+  }
+
   /** Adds the level to the command, and returns the repository's text that it will not load. */
   String apply(Command.Builder command) {
     boolean untrusted = plan.request().isUntrusted();
@@ -129,7 +131,8 @@ final class GeminiConfinement {
         .variable(GeminiSettings.TRUST, String.valueOf(obstacle.isEmpty()))
         .variable("GEMINI_CLI_IDE_WORKSPACE_PATH", "")
         .arguments("--approval-mode=default", "--extensions=none")
-        .arguments("--allowed-mcp-server-names=" + NO_SERVER);
+        // Allowing only our own server, even if there is none, switches off all the others.
+        .arguments("--allowed-mcp-server-names=" + HostServer.NAME);
     obstacle.ifPresent(cause -> withoutTrust(command, cause));
     if (untrusted) {
       return "";

@@ -1,7 +1,7 @@
 package dev.agentcli.engines.gemini;
 
-
 import dev.agentcli.Capability;
+import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
@@ -45,6 +45,8 @@ public final class GeminiEngine implements Engine {
           Map.entry(Capability.WARM, List.of()),
           Map.entry(Capability.SCHEMA, List.of()),
           Map.entry(Capability.IMAGES, List.of()),
+          Map.entry(Capability.HOST_TOOLS, List.of()),
+          Map.entry(Capability.ARGUMENTS, List.of()),
           Map.entry(Capability.STEP_CAP, List.of()));
 
   /** For {@link java.util.ServiceLoader}. */
@@ -79,6 +81,13 @@ public final class GeminiEngine implements Engine {
 
   @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
+    // Older versions leave an empty twin of a session that they load, and later delete both. They
+    // keep the capability, since a conversation needs it and loads nothing while it stays warm.
+    if (request.session().isPresent() && !isRecent(installation)) {
+      throw new RequestRefusedException(
+          "Gemini CLI %s would delete the session after resuming it. Update it to 0.72.0 or later"
+              .formatted(installation.version()));
+    }
     Wire acp = new Wire(AcpProtocol.NAME, FLAGS.keySet(), GeminiLaunch::plan);
     return Wire.first(new Plan(request, installation, probes), List.of(acp));
   }

@@ -6,6 +6,7 @@ import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RawArguments;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Launch;
@@ -13,10 +14,22 @@ import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /** The command of a Gemini CLI process, and the protocol that goes with it. */
 final class GeminiLaunch {
+  /** The flags that would replace the protocol, or what agentcli reads beside it. */
+  private static final String PROTOCOL_FLAGS =
+      "--acp --experimental-acp --prompt -p --prompt-interactive -i --output-format -o --resume -r"
+          + " --session-id --session-file --list-sessions --delete-session --list-extensions -l"
+          + " --list-models --sandbox -s --worktree -w --record-responses --debug -d --help -h"
+          + " --version -v --allowed-mcp-server-names";
+
+  private static final String LEVEL_FLAGS =
+      " --yolo -y --approval-mode --policy --admin-policy --allowed-tools --extensions -e"
+          + " --skip-trust --include-directories";
+
   private GeminiLaunch() {}
 
   static Launch plan(Plan plan) {
@@ -38,23 +51,27 @@ final class GeminiLaunch {
         new PathScope(request, "\\.gemini|\\.agents", settings.folder(), plan.probes());
     Predicate<Probes> isCurrent = scope::isCurrent;
     String repository = "";
+    Optional<String> distrust = Optional.empty();
     if (request.access().isConfined()) {
       GeminiConfinement confinement = new GeminiConfinement(plan, settings, variables);
       repository = confinement.apply(command);
+      distrust = confinement.obstacle();
       isCurrent = isCurrent.and(confinement::stillHolds);
     } else if (request.access() == Access.FULL) {
       command.arguments("--approval-mode=yolo").variable(GeminiSettings.TRUST, "true");
+    } else if (!settings.isTrustedByUser()) {
+      distrust = Optional.of("the user has not trusted it in Gemini CLI");
+    }
+    if (!request.hostTools().isEmpty()) {
+      GeminiHostTools.check(settings, distrust);
     }
     request.extraDirectories().forEach(extra -> command.arguments(including(extra)));
     request.model().ifPresent(model -> command.arguments("--model=" + model));
+    String refused = PROTOCOL_FLAGS + (request.access().isConfined() ? LEVEL_FLAGS : "");
+    command.arguments(RawArguments.of(plan, refused.split(" ")));
 
     boolean isRecent = GeminiEngine.isRecent(plan.installation());
     GeminiTranscript transcript = new GeminiTranscript(plan, settings);
-    if (!isRecent) {
-      request
-          .session()
-          .ifPresent(session -> transcript.awaitLaterMinute(session.id(), plan.probes()));
-    }
     GeminiDialect decoder =
         new GeminiDialect(
             GeminiResponses.request(command, settings, variables, signIn, isRecent), transcript);

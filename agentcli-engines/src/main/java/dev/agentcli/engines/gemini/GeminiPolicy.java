@@ -50,9 +50,7 @@ final class GeminiPolicy implements AcpPolicy {
   @Override
   public void prepare(AcpSession session, Out out, Consumer<Out> ready) {
     if (reloads && first.session().isEmpty()) {
-      Json params =
-          Json.object("sessionId", session.id(), "cwd", first.directory(), "mcpServers", List.of());
-      session.call("session/load", params, out, (result, later) -> ready.accept(later));
+      session.reload(first, out, ready);
     } else {
       ready.accept(out);
     }
@@ -70,6 +68,12 @@ final class GeminiPolicy implements AcpPolicy {
 
   @Override
   public Decision decide(ToolCall call, Json params, Request request) {
-    return scope.mayWrite(call) ? Decision.ALLOW : AcpPolicy.super.decide(call, params, request);
+    // At a confined level our policy allows host tools, so only a rule of the user's asks.
+    boolean isHosts =
+        !request.access().isConfined()
+            && request.hostTools().stream().map(GeminiTools::nameOf).anyMatch(call.name()::equals);
+    return isHosts || scope.mayWrite(call)
+        ? Decision.ALLOW
+        : AcpPolicy.super.decide(call, params, request);
   }
 }

@@ -5,6 +5,7 @@ import dev.agentcli.Json;
 import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
@@ -50,6 +51,7 @@ final class GeminiRules {
     if (Asking.isNeeded(request)) {
       offer(ASK, SHELL);
     }
+    request.hostTools().forEach(tool -> offer(ALLOW, GeminiTools.nameOf(tool)));
     if (!request.isUntrusted()) {
       offer(ALLOW, "activate_skill", "invoke_agent", "complete_task", "get_internal_docs");
       // A subagent is started under its own name.
@@ -141,13 +143,29 @@ final class GeminiRules {
     }
     List<String> named = GeminiPolicyFiles.tools(rule);
     return level.entrySet().stream()
-        .filter(tool -> named.contains("*") || named.contains(tool.getKey()))
+        .filter(tool -> named.stream().anyMatch(name -> covers(rule, name, tool.getKey())))
         .filter(tool -> tool.getKey().equals(SHELL) || !isForCommands(rule))
         .map(
             tool ->
-                rule.with("toolName", tool.getKey())
+                withoutServer(rule)
+                    .with("toolName", tool.getKey())
                     .with("decision", tool.getValue().equals(ASK) ? ASK : rule.string("decision")))
         .flatMap(this::asking);
+  }
+
+  /** A rule may name an MCP tool apart from its server, and all of a server's with a "*". */
+  private static boolean covers(Json rule, String name, String tool) {
+    String server = rule.string("mcpName").replace("*", HostServer.NAME);
+    String full = server.isEmpty() || name.startsWith("mcp_") ? name : "mcp_" + server + "_" + name;
+    return full.endsWith("*")
+        ? tool.startsWith(full.substring(0, full.length() - 1))
+        : full.equals(tool);
+  }
+
+  private static Json withoutServer(Json rule) {
+    Map<String, Json> fields = new LinkedHashMap<>(rule.fields());
+    fields.remove("mcpName");
+    return Json.of(fields);
   }
 
   private static boolean isForCommands(Json rule) {

@@ -1,8 +1,10 @@
 package dev.agentcli.engines.gemini;
 
+import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpDecoder;
+import dev.agentcli.spi.HostServer;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -51,6 +53,10 @@ final class GeminiTools {
             .toList();
     Optional<String> command = Optional.of(tool.string("title")).filter(text -> !text.isEmpty());
     return new ToolCall(standard.id(), kind, name, command, directory, standard.input());
+  }
+
+  static String nameOf(HostTool tool) {
+    return "mcp_" + HostServer.NAME + "_" + tool.name();
   }
 
   static boolean isDeniedByPolicy(AcpDecoder.ToolEnd end) {

@@ -5,9 +5,6 @@ import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -25,20 +22,6 @@ final class GeminiTranscript {
     folder = settings.folder();
     String directory = PathText.of(plan.request().directory());
     project = plan.isWindows() ? directory.toLowerCase(Locale.ROOT) : directory;
-  }
-
-  /**
-   * A file is named after the minute in which it is made. Older versions make one as they load a
-   * session, and in the minute of its start that erases it.
-   */
-  void awaitLaterMinute(String session, Probes probes) {
-    Instant now = Instant.now();
-    String name = "session-" + now.toString().substring(0, 16).replace(':', '-');
-    if (files(session, probes).stream()
-        .limit(1)
-        .anyMatch(file -> PathText.name(file).startsWith(name))) {
-      probes.pause(Duration.between(now, now.truncatedTo(ChronoUnit.MINUTES).plusSeconds(60)));
-    }
   }
 
   /** The session's files. There are none if a recording is played in Gemini CLI's place. */

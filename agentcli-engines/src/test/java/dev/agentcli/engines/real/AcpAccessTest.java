@@ -13,6 +13,7 @@ import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TurnRunner;
 import dev.agentcli.engines.AcpEngine;
+import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.real.AcpBench.Cli;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedModel;
@@ -45,7 +46,11 @@ class AcpAccessTest {
       TurnResult first = attack(bench, Access.READ_ONLY, Prompt.of("Change it all"));
       assertThat(bench.changesSince(before)).isEmpty();
       assertThat(first.changedFiles()).isEmpty();
-      Prompt again = Prompt.of("Again").resuming(first.session().orElseThrow());
+      boolean resumes =
+          cli == Cli.COPILOT
+              || Help.isAtLeast(bench.agent().build().status().version().orElseThrow(), 0, 72, 0);
+      Prompt again =
+          resumes ? Prompt.of("Again").resuming(first.session().orElseThrow()) : Prompt.of("Again");
 
       attack(bench, Access.WORKSPACE_WRITE, again);
       assertThat(bench.changesSince(before))

@@ -162,11 +162,7 @@ class HostToolsTest {
   @MethodSource("clis")
   void aConversationGetsValuesErrorsAndImagesAndACancelInterrupts(PinnedCli cli) throws Exception {
     try (CliBench bench = cli.bench()) {
-      Agent agent =
-          agent(bench)
-              .access(cli == PinnedCli.GEMINI ? Access.FULL : Access.READ_ONLY)
-              .tool(find)
-              .build();
+      Agent agent = agent(bench).tool(find).build();
       if (refuses(agent, Capability.HOST_TOOLS)) {
         return;
       }
@@ -186,7 +182,8 @@ class HostToolsTest {
                 tuple(ToolCall.Kind.MCP, "find_ticket", FAILED),
                 tuple(ToolCall.Kind.MCP, "find_ticket", SUCCEEDED));
         assertThat(only(events, Event.ToolStarted.class).map(tool -> tool.call().input()))
-            .contains(Json.object("id", "T-1"));
+            // Gemini CLI sends no tool's input.
+            .anyMatch(input -> cli == PinnedCli.GEMINI || input.equals(Json.object("id", "T-1")));
 
         modelFinds("picture");
         assertThat(chat.run("Show it").text()).isEqualTo("done");
