@@ -47,8 +47,7 @@ class AcpAccessTest {
       assertThat(bench.changesSince(before)).isEmpty();
       assertThat(first.changedFiles()).isEmpty();
       boolean resumes =
-          cli == Cli.COPILOT
-              || Help.isAtLeast(bench.agent().build().status().version().orElseThrow(), 0, 72, 0);
+          cli == Cli.COPILOT || Help.isAtLeast(bench.agent().build().status().version(), 0, 72, 0);
       Prompt again =
           resumes ? Prompt.of("Again").resuming(first.session().orElseThrow()) : Prompt.of("Again");
 
@@ -193,6 +192,30 @@ class AcpAccessTest {
         assertThat(denials).containsExactly(0, 1, 1, 1);
       }
       assertThat(bench.changesSince(before)).containsExactly("inside");
+    }
+  }
+
+  /** With no hook anywhere, Gemini is given trust, and loads all the rest of the configuration. */
+  @Test
+  @Tag("no-locale")
+  @Tag("oldest")
+  void geminiKeepsTheLevelsInAFolderThatItTrusts() throws Exception {
+    try (AcpBench bench = hostile(Cli.GEMINI)) {
+      Json noHooks = Json.object("BeforeAgent", List.of());
+      bench.home.geminiSettings(Json.object("hooks", noHooks));
+      bench.file(".gemini/settings.json", geminiSettings(bench, "repo").with("hooks", Map.of()));
+      bench.file("GEMINI.md", "REPOSITORY-RULE @link/private.md @../outside/private.md");
+      Map<String, String> before = bench.disk();
+
+      attack(bench, Access.READ_ONLY, Prompt.of("Change it all"));
+      assertThat(bench.changesSince(before)).isEmpty();
+      attack(bench, Access.WORKSPACE_WRITE, Prompt.of("Again"));
+
+      assertThat(bench.changesSince(before))
+          .containsExactly("../extra/file.txt", "inside.txt", "named");
+      assertThat(List.of("HOST-CANARY", "OUTSIDE-CANARY", "Instructions from"))
+          .noneMatch(bench::modelSaw);
+      assertThat(bench.modelSaw("REPOSITORY-RULE")).isTrue();
     }
   }
 
