@@ -1,5 +1,7 @@
 package dev.agentcli.engines.real;
 
+import dev.agentcli.Json;
+import dev.agentcli.testkit.Reply;
 import java.io.IOException;
 import java.util.List;
 
@@ -7,7 +9,45 @@ import java.util.List;
 final class CodexParity implements Parity {
   @Override
   public void author(Markers markers) throws IOException {
-    markers.in("AGENTS.md", "~/.codex/AGENTS.md");
+    markers
+        .in("AGENTS.override.md", "~/.codex/AGENTS.md")
+        .unloaded("AGENTS.md")
+        .unloaded("src/AGENTS.md");
+    markers.bench.home.codexConfig(
+        """
+        developer_instructions = "%s"
+        [projects.%s]
+        trust_level = "trusted"
+        """
+            .formatted(markers.of("~/.codex/config.toml"), Json.of(markers.bench.workspace)));
+    markers.file(
+        ".codex/config.toml",
+        """
+        model_instructions_file = "base.md"
+        model = "gpt-6.3-astra"
+        openai_base_url = "%s"
+        """
+            .formatted(markers.otherEndpoint.uri()));
+    markers.in(".codex/base.md");
+    for (String skill :
+        List.of(".agents/skills/a", ".codex/skills/b", "~/.agents/skills/c", "~/.codex/skills/d")) {
+      markers.described(skill + "/SKILL.md", skill.substring(skill.length() - 1));
+    }
+    for (String role : List.of(".codex/agents/near.toml", "~/.codex/agents/far.toml")) {
+      markers.file(
+          role,
+          "name = \"%s\"\ndescription = \"%s\"\ndeveloper_instructions = \"%s\"\n"
+              .formatted(
+                  role.replaceAll(".*/|\\.toml", ""),
+                  markers.of(role + " description"),
+                  markers.of(role + " body")));
+      markers.unsent(role + " body");
+    }
+  }
+
+  @Override
+  public List<Reply> steps(CliBench bench) {
+    return List.of(RealCli.CODEX.shell("cat {.,~}/.{agents,codex}/skills/*/SKILL.md"));
   }
 
   @Override
