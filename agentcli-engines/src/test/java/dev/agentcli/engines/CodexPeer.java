@@ -6,9 +6,11 @@ import dev.agentcli.Agent;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Json;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.testkit.internal.MemoryProcess;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +27,8 @@ final class CodexPeer {
 
   private final Script script;
   private volatile MemoryProcess process;
+
+  private Machine machine = Machine.local();
 
   CodexPeer(Script script) {
     this.script = script;
@@ -45,6 +49,20 @@ final class CodexPeer {
     return process.received().lines().map(Json::parse).toList();
   }
 
+  /** Has the CLI seem to run on this system, with this machine's files. */
+  CodexPeer on(Machine.OperatingSystem system) {
+    machine =
+        (Machine)
+            Proxy.newProxyInstance(
+                Machine.class.getClassLoader(),
+                new Class<?>[] {Machine.class},
+                (proxy, method, arguments) ->
+                    method.getName().equals("system")
+                        ? system
+                        : method.invoke(Machine.local(), arguments));
+    return this;
+  }
+
   /** A streaming agent whose one process is this. Its probes get {@link Wire}'s answers. */
   Agent.Builder agent() {
     Replay probes = new Replay(Wire.CODEX, "");
@@ -54,6 +72,11 @@ final class CodexPeer {
         .timeout(Duration.ofSeconds(30))
         .launcher(
             new ProcessLauncher() {
+              @Override
+              public Machine machine() {
+                return machine;
+              }
+
               @Override
               public Lookup find(
                   List<String> names, List<String> places, Map<String, String> environment) {

@@ -76,6 +76,9 @@ final class AppServerHandshake {
     if (request.access().isConfined()) {
       questions.add(new Question("skills/list", Json.object("cwds", List.of(request.directory()))));
     }
+    if (request.hasBeforeTool()) {
+      questions.add(new Question("hooks/list", Json.object("cwds", List.of(request.directory()))));
+    }
     return questions;
   }
 

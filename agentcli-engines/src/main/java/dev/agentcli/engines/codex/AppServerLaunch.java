@@ -31,7 +31,10 @@ final class AppServerLaunch {
                       Capability.MCP_SERVERS,
                       Capability.TOKEN_CAP,
                       Capability.STEP_CAP,
-                      Capability.UNTRUSTED))
+                      Capability.UNTRUSTED,
+                      Capability.HOST_TOOLS,
+                      Capability.BEFORE_TOOL,
+                      Capability.ARGUMENTS))
               .collect(Collectors.toSet()),
           AppServerLaunch::plan);
 
@@ -40,7 +43,10 @@ final class AppServerLaunch {
   private static Launch plan(Plan plan) {
     Request request = plan.request();
     List<Path> guarded = NestedRepositories.toGuard(request, plan.probes());
-    Command.Builder command = plan.command("app-server");
+    Command.Builder command = plan.command("app-server").arguments(RawSettings.arguments(plan));
+    if (request.hasBeforeTool()) {
+      command.arguments(CodexHook.arguments(plan));
+    }
     if (request.access().isConfined()) {
       command.arguments(CodexConfinement.arguments(plan));
     }
@@ -49,7 +55,7 @@ final class AppServerLaunch {
       command.arguments(
           Overrides.of(PermissionProfile.config(plan, guarded, UserProfile.NONE, true)));
     }
-    if (!request.mcpServers().isEmpty()) {
+    if (!request.externalMcpServers().isEmpty()) {
       CodexServers.refuseNamesInUse(request, CodexServers.configured(plan));
     }
     // With a goal, a thread starts turns that nobody asked for.
@@ -69,7 +75,9 @@ final class AppServerLaunch {
         request.access() == Access.AS_CONFIGURED && request.session().isPresent()
             ? CodexConfinement.configuredSandbox(plan)
             : "";
-    AppServerThread thread = new AppServerThread(request, plan.installation(), guarded, sandbox);
+    AppServerThread thread =
+        new AppServerThread(
+            request, plan.installation(), guarded, sandbox, RawSettings.layer(plan));
     return plan.start(
         command.build(),
         WIRE.name(),

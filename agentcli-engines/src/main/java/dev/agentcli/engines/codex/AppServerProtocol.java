@@ -2,6 +2,8 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.ToolCall;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.wire.JsonRpc;
@@ -15,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -171,6 +174,7 @@ final class AppServerProtocol implements Protocol {
       case "thread/tokenUsage/updated" -> used(params, out);
       default -> {
         if ((turn == null || !turn.owns(params) || !turn.notified(method, params, out))
+            && !CodexHook.isOwn(params.get("run"))
             && !BOOKKEEPING.matcher(method).matches()) {
           out.unknown();
         }
@@ -214,7 +218,19 @@ final class AppServerProtocol implements Protocol {
     warned.clear();
     // They would go on working with nobody to see, cap or approve it.
     current.runningSubagents().forEach((subturn, thread) -> stop(thread, subturn, out));
+    if (current.isLastConfinedTurn()) {
+      leaveResumable(out);
+    }
     out.finish(current.verdict(ended, out));
+  }
+
+  /** A saved thread names its profile, and no other client could open one that names ours. */
+  private void leaveResumable(Out out) {
+    rpc.request(
+        "thread/settings/update",
+        Json.object("threadId", threadId, "permissions", ":read-only"),
+        out,
+        (unusedResponse, unusedOut) -> {});
   }
 
   private void used(Json params, Out out) {
@@ -241,6 +257,20 @@ final class AppServerProtocol implements Protocol {
   @Override
   public void answer(String id, boolean allowed, String reason, Out out) {
     approvals.answer(id, allowed, out);
+  }
+
+  @Override
+  public void called(String name, Json body, Consumer<Json> reply, Out out) {
+    if (turn == null
+        || !name.equals(CodexHook.CALLBACK)
+        || body.string("turn_id").equals(endedTurnId)) {
+      reply.accept(CodexHook.answer(ToolDecision.deny("The turn has ended")));
+      return;
+    }
+    ToolCall call = CodexHook.call(body);
+    turn.viewOf(body.string("turn_id"), out)
+        .beforeTool(
+            call.id(), call, (decision, unused) -> reply.accept(CodexHook.answer(decision)));
   }
 
   @Override

@@ -13,7 +13,9 @@ import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Plans a process's one thread, from the request and what Codex has reported of its settings. */
@@ -34,9 +36,15 @@ final class AppServerThread {
   private final Installation installation;
   private final List<Path> guarded;
   private final String configuredSandbox;
+  private final Json host;
 
   AppServerThread(
-      Request request, Installation installation, List<Path> guarded, String configuredSandbox) {
+      Request request,
+      Installation installation,
+      List<Path> guarded,
+      String configuredSandbox,
+      Json host) {
+    this.host = host;
     this.request = request;
     this.installation = installation;
     this.guarded = guarded;
@@ -50,14 +58,14 @@ final class AppServerThread {
    */
   Planned plan(Json replies, Probes probes) {
     Plan plan = new Plan(request, installation, probes);
-    CodexSettings all = CodexSettings.of(replies.get("config/read"));
+    CodexSettings all = CodexSettings.of(replies.get("config/read"), host);
     CodexProject project = new CodexProject(plan, all);
     CodexSettings settings = project.settings();
     CodexVariables.maskCredentials(plan, settings);
-    CodexServers.refuseNamesInUse(request, settings.get("mcp_servers").fields().keySet());
+    CodexServers.refuseNamesInUse(request, project.loaded().get("mcp_servers").fields().keySet());
 
     Json thread = identity();
-    Json config = Json.object("mcp_servers", CodexServers.added(request.mcpServers()));
+    Json config = Json.object("mcp_servers", CodexServers.added(request));
     Optional<String> files = Optional.empty();
     if (request.access().isConfined()) {
       CodexContext context = new CodexContext(plan, settings);
@@ -78,6 +86,10 @@ final class AppServerThread {
     } else if (request.session().isPresent()) {
       thread = CodexSettings.merge(thread, asConfigured(settings));
     }
+    if (request.hasBeforeTool()) {
+      config =
+          config.with("hooks.state", CodexHook.state(request, settings, replies.get("hooks/list")));
+    }
     if (request.effort().isPresent()) {
       config = config.with("model_reasoning_effort", request.effort());
     }
@@ -85,14 +97,43 @@ final class AppServerThread {
     String added = RepositoryInstructions.combined(request, files.orElse(""));
     if (!added.isEmpty()) {
       // The parameter replaces the setting.
-      String own = settings.get("developer_instructions").string();
+      String key = "developer_instructions";
+      String own =
+          settings.flags().get(key).exists()
+              ? settings.flags().string(key)
+              : settings.get(key).string();
       thread = thread.with("developerInstructions", own.isEmpty() ? added : own + "\n\n" + added);
     }
     // A thread that exists takes new developer instructions only at its next compaction.
     return new Planned(
-        thread.with("config", config),
+        thread.with("config", withHostSettings(config, settings.flags())),
         request.session().isPresent() ? added : "",
         plan.leftOut().warning());
+  }
+
+  /**
+   * Puts the host's settings under the process's and the thread's. A key of a thread's
+   * configuration replaces all that the process's flags have under it, so each table is sent whole.
+   */
+  private Json withHostSettings(Json config, Json flags) {
+    Map<String, Json> whole = new LinkedHashMap<>(config.fields());
+    for (String key : host.fields().keySet()) {
+      if (request.access().isConfined() && key.matches("sandbox_mode|projects")) {
+        continue;
+      }
+      Json table = Json.object(key, host.get(key));
+      if (flags.get(key).exists()) {
+        table = CodexSettings.merge(table, Json.object(key, flags.get(key)));
+      }
+      for (String path : config.fields().keySet()) {
+        if (path.equals(key) || path.startsWith(key + ".")) {
+          table = CodexSettings.merge(table, Overrides.nested(path, config.get(path)));
+          whole.remove(path);
+        }
+      }
+      whole.put(key, table.get(key));
+    }
+    return Json.of(whole);
   }
 
   private Json identity() {
@@ -119,9 +160,15 @@ final class AppServerThread {
           "Codex would mix your permission profile named %s with the level's. Give it another name"
               .formatted(PermissionProfile.NAME));
     }
+    Json agents = settings.withoutRepository().get("agents");
+    for (Path role : CodexRoles.unheld(plan, CodexSettings.home(plan.probes()), agents)) {
+      throw new RequestRefusedException(
+          "This Codex would let the settings in %s widen the level. Update it to 0.177.0 or later"
+              .formatted(PathText.of(role)));
+    }
     List<Json> parts = new ArrayList<>();
     parts.add(project.config());
-    parts.add(Json.object("mcp_servers", CodexServers.off(settings)));
+    parts.add(Json.object("mcp_servers", CodexServers.off(project.loaded())));
     UserProfile user = UserProfile.of(settings);
     parts.add(
         plan.isWindows()
@@ -148,7 +195,9 @@ final class AppServerThread {
     Json policy = settings.get("approval_policy");
     Json reviewer = settings.get("approvals_reviewer");
     return (profile.isEmpty()
-            ? Json.object("sandbox", configuredSandbox)
+            ? Json.object(
+                "sandbox",
+                host.get("sandbox_mode").exists() ? host.get("sandbox_mode") : configuredSandbox)
             : Json.object("permissions", profile))
         .with("approvalPolicy", policy.exists() ? policy : defaultPolicy(settings))
         .with("approvalsReviewer", reviewer.exists() ? reviewer : "user");

@@ -94,6 +94,12 @@ final class AppServerTurn {
     return isMain(params) ? out : out.within(parents.getOrDefault(thread, "thread " + thread));
   }
 
+  /** For a call that comes apart from the notifications, and so may be ahead of them. */
+  Out viewOf(String turnId, Out out) {
+    String thread = subagents.get(turnId);
+    return thread == null ? out : view(Json.object("threadId", thread), out);
+  }
+
   /** Reports a notification that this turn owns, and returns false if it has no meaning here. */
   boolean notified(String method, Json params, Out turnOut) {
     Out out = view(params, turnOut);
@@ -205,6 +211,14 @@ final class AppServerTurn {
         unreported.responded(params.string("turnId"), view(params, out));
       }
     }
+  }
+
+  /** Whether nothing more runs in this process, not even a turn that a subagent's end starts. */
+  boolean isLastConfinedTurn() {
+    return request.access().isConfined()
+        && !request.isConversation()
+        && !request.isEphemeral()
+        && subagents.isEmpty();
   }
 
   boolean isCompacting() {

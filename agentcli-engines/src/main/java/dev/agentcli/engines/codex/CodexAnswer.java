@@ -29,7 +29,8 @@ final class CodexAnswer {
   /** Takes a completed message item of either protocol. */
   void add(Json item) {
     String text = item.string("text");
-    String phase = item.string("phase");
+    // A note to the user while the model works on is a remark too.
+    String phase = item.string("delivery").equals("async") ? "commentary" : item.string("phase");
     // A remark does not replace an answer or a part of one.
     if (text.isEmpty() || (phase.equals("commentary") && lastPhase.endsWith("_answer"))) {
       return;

@@ -50,7 +50,16 @@ final class CodexConfinement {
   }
 
   static List<String> featuresOff(Plan plan) {
-    return CodexFeatures.disabling(plan.installation(), FEATURES_OFF);
+    List<String> features = new ArrayList<>(FEATURES_OFF);
+    if (plan.request().hasBeforeTool()) {
+      // The hook needs the feature, and turns the others off one by one.
+      features.removeIf(name -> name.endsWith("hooks"));
+    }
+    if (!CodexEngine.isCurrent(plan.installation().version())) {
+      // There the snapshot hands every variable to commands, whatever the policy.
+      features.add("shell_snapshot");
+    }
+    return CodexFeatures.disabling(plan.installation(), features);
   }
 
   /** A resume with no flag keeps the full access of an earlier turn, whatever is configured. */

@@ -2,9 +2,11 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
+import dev.agentcli.EngineOption;
 import dev.agentcli.Json;
 import dev.agentcli.Model;
 import dev.agentcli.SignIn;
+import dev.agentcli.engines.CodexOptions;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
 import dev.agentcli.engines.common.inspect.Outputs;
@@ -29,6 +31,8 @@ import java.util.Set;
 /** Codex, over {@code app-server}, or {@code exec --json} where a version is too old for that. */
 public final class CodexEngine implements Engine {
   static final String UPDATE = "Update it to 0.142.5 or later";
+
+  static final Set<EngineOption<?>> OPTIONS = Set.of(CodexOptions.CONFIG, CodexOptions.PROFILE);
 
   private static final Descriptor DESCRIPTOR =
       new Descriptor(
@@ -63,7 +67,12 @@ public final class CodexEngine implements Engine {
           Capability.IMAGES,
           Capability.MCP_SERVERS,
           Capability.TOKEN_CAP,
-          Capability.STEP_CAP);
+          Capability.STEP_CAP,
+          Capability.ARGUMENTS);
+
+  /** They take tools that are offered directly, and a hook that blocks when it fails. */
+  private static final Set<Capability> ONLY_CURRENT =
+      Set.of(Capability.HOST_TOOLS, Capability.BEFORE_TOOL);
 
   /** For {@link java.util.ServiceLoader}. */
   public CodexEngine() {}
@@ -93,6 +102,9 @@ public final class CodexEngine implements Engine {
     // No help shows app-server's messages, or that a profile keeps allow rules in the sandbox.
     if (Help.isAtLeast(help.version(), 0, 142, 5) && help.flags().containsAll(CONFINING)) {
       capabilities.addAll(OVER_APP_SERVER);
+      if (isCurrent(help.version())) {
+        capabilities.addAll(ONLY_CURRENT);
+      }
       Machine.OperatingSystem system = probes.machine().system();
       // PowerShell's wrapper is not taken off, and only Linux's sandbox is proved to confine reads.
       if (system != Machine.OperatingSystem.WINDOWS) {
@@ -125,12 +137,24 @@ public final class CodexEngine implements Engine {
             : List.of(AppServerLaunch.WIRE, exec));
   }
 
+  static boolean isCurrent(String version) {
+    return Help.isAtLeast(version, 0, 177, 0);
+  }
+
+  @Override
+  public Set<EngineOption<?>> options() {
+    return OPTIONS;
+  }
+
   static boolean hasAppServer(Installation installation) {
     return installation.capabilities().contains(Capability.WARM);
   }
 
   @Override
   public Optional<String> cure(Capability lacking, Installation installation) {
+    if (ONLY_CURRENT.contains(lacking)) {
+      return Optional.of("Update it to 0.177.0 or later");
+    }
     return Optional.of(UPDATE)
         .filter(
             unused ->

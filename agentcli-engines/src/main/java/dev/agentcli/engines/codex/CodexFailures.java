@@ -29,7 +29,7 @@ final class CodexFailures {
           "tools::router: error=(?:(patch) rejected: |approval policy is Never; reject (command))(.*)");
   private static final Pattern FORBIDDEN =
       Pattern.compile(
-          "tools::router: error=exec_command failed: .*?Rejected\\(.*?`(.*?)` rejected: ");
+          "tools::router: error=exec_command failed.*?Rejected\\(.*?`(.*?)` rejected: ");
 
   /** A proxy that does not pass WebSockets answers so, and Codex then falls back to HTTPS. */
   private static final Pattern BLOCKED_UPGRADE =

@@ -33,7 +33,7 @@ final class CodexProject {
   private static final Pattern POWERLESS =
       Pattern.compile(
           "approval_policy|approvals_reviewer|sandbox_(mode|workspace_write)|default_permissions"
-              + "|mcp_servers|hooks|notify|plugins|marketplaces|apps|web_search|tools|skills"
+              + "|hooks|notify|plugins|marketplaces|apps|web_search|tools|skills"
               + "|profiles|projects|project_root_markers|tui|notice|file_opener|allow_login_shell"
               + "|check_for_update_on_startup|suppress_unstable_features_warning|\\$schema");
 
@@ -88,17 +88,19 @@ final class CodexProject {
       layer.config().fields().entrySet().stream()
           .filter(setting -> !isHeld(setting.getKey(), setting.getValue()))
           .forEach(setting -> unsafe.add(setting.getKey()));
+      CodexRoles.unheld(plan, layer.folder().orElseThrow(), layer.config().get("agents"))
+          .forEach(role -> unsafe.add(PathText.name(role)));
     }
     loads = unsafe.isEmpty();
     if (loads) {
       return;
     }
-    String cause = "the level cannot hold the repository's setting " + String.join(", ", unsafe);
+    String cause = "the level cannot hold the repository's " + String.join(", ", unsafe);
     for (Path folder : folders()) {
       for (Path rules : CodexRules.restricting(folder, plan.probes())) {
         throw new RequestRefusedException(
             "Codex would lose the rules in %s, because %s. Take that out of %s"
-                .formatted(PathText.of(rules), cause, PathText.of(folder.resolve("config.toml"))));
+                .formatted(PathText.of(rules), cause, PathText.of(folder)));
       }
       Stream.of("config.toml", "agents")
           .map(folder::resolve)
@@ -114,6 +116,10 @@ final class CodexProject {
           value.fields().values().stream()
               .map(role -> role.get("config_file"))
               .allMatch(file -> !file.exists() || isInside(file));
+      // Codex would mix its settings into the host's server.
+      case "mcp_servers" ->
+          CodexServers.ofHost(plan.request()).stream()
+              .noneMatch(host -> value.get(host.name()).exists());
       case "permissions" -> !value.get(PermissionProfile.NAME).exists();
       // A variable such as LD_PRELOAD would reach the sandbox's own helper.
       case "shell_environment_policy" ->
@@ -125,8 +131,12 @@ final class CodexProject {
                       value.isFalse(name)
                           || CodexConfinement.FEATURES_OFF.contains(name)
                           || HARMLESS_FEATURE.matcher(name).matches());
-      default -> PASSIVE.matcher(key).matches() || POWERLESS.matcher(key).matches();
+      default -> isPassive(key) || POWERLESS.matcher(key).matches();
     };
+  }
+
+  static boolean isPassive(String key) {
+    return PASSIVE.matcher(key).matches();
   }
 
   private boolean isInside(Json file) {
@@ -139,6 +149,11 @@ final class CodexProject {
   /** The settings that count: the user's, and the repository's if the user trusts it. */
   CodexSettings settings() {
     return trusted ? all : all.withoutRepository();
+  }
+
+  /** The settings that Codex itself loads. */
+  CodexSettings loaded() {
+    return loads ? settings() : all.withoutRepository();
   }
 
   /** Whether Codex goes by the user's own trust. If not, it leaves out AGENTS.md too. */
@@ -158,7 +173,7 @@ final class CodexProject {
     }
     Map<String, Json> carried = new LinkedHashMap<>();
     settings().ofRepository().forEach(layer -> carried.putAll(layer.config().fields()));
-    carried.keySet().removeIf(key -> !PASSIVE.matcher(key).matches());
+    carried.keySet().removeIf(key -> !isPassive(key));
     return Json.of(carried);
   }
 }

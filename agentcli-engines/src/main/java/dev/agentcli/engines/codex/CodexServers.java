@@ -7,6 +7,7 @@ import dev.agentcli.engines.common.inspect.Outputs;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Request;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,8 +31,17 @@ final class CodexServers {
         .toList();
   }
 
+  /** The servers that the turn adds: the host's, and the one that the hook calls. */
+  static List<McpServer> ofHost(Request request) {
+    List<McpServer> servers = new ArrayList<>(request.mcpServers());
+    if (request.hasBeforeTool()) {
+      servers.add(request.hostServer().callbackServer());
+    }
+    return servers;
+  }
+
   static void refuseNamesInUse(Request request, Collection<String> configured) {
-    for (McpServer server : request.mcpServers()) {
+    for (McpServer server : ofHost(request)) {
       if (configured.contains(server.name())) {
         throw new RequestRefusedException(
             "Codex's configuration already has an MCP server named %s, and Codex would mix the settings of the two. Give yours another name"
@@ -57,15 +67,22 @@ final class CodexServers {
   }
 
   /** The host's servers, for a thread's configuration, which travels on stdin and is not saved. */
-  static Json added(List<McpServer> servers) {
+  static Json added(Request request) {
     Json config = Json.object();
-    for (McpServer server : servers) {
-      config =
-          config.with(
-              server.name(),
-              transport(server)
-                  .with("required", true)
-                  .with("default_tools_approval_mode", "approve"));
+    for (McpServer server : ofHost(request)) {
+      Json entry =
+          transport(server)
+              .with("required", true)
+              .with("default_tools_approval_mode", "approve")
+              .with("tool_timeout_sec", request.callTimeout().toSeconds());
+      if (!request.externalMcpServers().contains(server)) {
+        // Offered as they are: not behind a search, nor in a script that yields after 30 seconds.
+        entry =
+            entry
+                .with("omit_tools_from", List.of("deferred", "code_mode"))
+                .with("supports_parallel_tool_calls", true);
+      }
+      config = config.with(server.name(), entry);
     }
     return config;
   }

@@ -20,17 +20,22 @@ final class CodexSettings {
   record Layer(Json config, Optional<Path> folder) {}
 
   private final List<Layer> layers;
+  private final Json flags;
 
-  private CodexSettings(List<Layer> layers) {
+  private CodexSettings(List<Layer> layers, Json flags) {
     this.layers = layers;
+    this.flags = flags;
   }
 
-  /** All the layers but this process's own flags, with the repository's even if they are off. */
-  static CodexSettings of(Json reply) {
+  /** The reported layers, with the repository's even if they are off, and the host's on top. */
+  static CodexSettings of(Json reply, Json host) {
+    Json flags = Json.object();
     List<Layer> layers = new ArrayList<>();
     for (Json layer : reply.list("layers")) {
       Json source = layer.get("name");
-      if (!source.string("type").equals("sessionFlags")) {
+      if (source.string("type").equals("sessionFlags")) {
+        flags = layer.get("config");
+      } else {
         Optional<String> folder = Optional.of(source.string("dotCodexFolder"));
         layers.add(
             0,
@@ -38,7 +43,8 @@ final class CodexSettings {
                 layer.get("config"), folder.filter(name -> !name.isEmpty()).map(PathText::parse)));
       }
     }
-    return new CodexSettings(layers);
+    layers.add(new Layer(host, Optional.empty()));
+    return new CodexSettings(layers, flags);
   }
 
   static Path home(Probes probes) {
@@ -51,12 +57,18 @@ final class CodexSettings {
     return probes.read(home(probes).resolve("config.toml")).orElse("").contains(word);
   }
 
+  /** What this process's arguments set. It is no layer, since most of it is the level's. */
+  Json flags() {
+    return flags;
+  }
+
   List<Layer> ofRepository() {
     return layers.stream().filter(layer -> layer.folder.isPresent()).toList();
   }
 
   CodexSettings withoutRepository() {
-    return new CodexSettings(layers.stream().filter(layer -> layer.folder.isEmpty()).toList());
+    return new CodexSettings(
+        layers.stream().filter(layer -> layer.folder.isEmpty()).toList(), flags);
   }
 
   /** What the layers add up to under this key. */

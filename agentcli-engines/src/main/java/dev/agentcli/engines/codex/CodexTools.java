@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 final class CodexTools {
   static final String SHELL = "command_execution";
 
+  static final String EDIT = "file_change";
+
   private CodexTools() {}
 
   /** Reports the item, and returns false if it is no tool call. */
@@ -48,7 +50,7 @@ final class CodexTools {
     String id = item.string("id");
     return switch (item.string("type")) {
       case SHELL, "commandExecution" -> shell(id, ShellWrapper.strip(item.string("command")));
-      case "file_change", "fileChange" -> edit(item);
+      case EDIT, "fileChange" -> edit(item);
       case "mcp_tool_call", "mcpToolCall" ->
           mcp(id, item.string("server"), item.string("tool"), item.get("arguments"));
       case "web_search", "webSearch" ->
@@ -81,7 +83,7 @@ final class CodexTools {
     return new ToolCall(
         item.string("id"),
         Kind.EDIT,
-        "file_change",
+        EDIT,
         Optional.empty(),
         Records.strings(paths),
         Json.object("changes", item.get("changes")));

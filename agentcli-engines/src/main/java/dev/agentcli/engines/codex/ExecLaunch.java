@@ -48,12 +48,14 @@ final class ExecLaunch {
     return new Wire(NAME, serves, ExecLaunch::plan);
   }
 
-  /** What this protocol could not keep of the level or of the user's restrictions. */
+  /** What this protocol could not keep of the request or of the user's restrictions. */
   static Optional<String> obstacle(Plan plan) {
     Request request = plan.request();
     Probes probes = plan.probes();
     boolean confined = request.access().isConfined();
-    if ((confined || restatesSandbox(request))
+    if (CodexEngine.OPTIONS.stream().anyMatch(option -> request.option(option).isPresent())) {
+      return Optional.of("cannot take CodexOptions");
+    } else if ((confined || restatesSandbox(request))
         && CodexSettings.mentions("default_permissions", probes)) {
       return Optional.of("would lose the permission profile in its config.toml");
     } else if (!confined) {
@@ -90,7 +92,9 @@ final class ExecLaunch {
       // An untrusted project loses its AGENTS.md. A session has it from its first turn.
       if (request.session().isEmpty()) {
         repository =
-            new CodexContext(plan, CodexSettings.of(Json.MISSING)).inPlaceOfFiles(false).orElse("");
+            new CodexContext(plan, CodexSettings.of(Json.MISSING, Json.MISSING))
+                .inPlaceOfFiles(false)
+                .orElse("");
       }
     } else if (request.access() == Access.FULL) {
       command.arguments("--dangerously-bypass-approvals-and-sandbox");

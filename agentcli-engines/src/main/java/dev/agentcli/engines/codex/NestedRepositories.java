@@ -35,8 +35,9 @@ final class NestedRepositories {
         roots.stream()
             .flatMap(root -> probes.find(root, ".git").stream())
             .filter(git -> !roots.contains(git.getParent()))
-            // With a rule on a link, Codex runs no command at all.
-            .filter(git -> probes.realPath(git).filter(git::equals).isPresent())
+            // With a rule on a link, Codex runs no command at all, so its target gets the rule.
+            .flatMap(git -> probes.realPath(git).stream())
+            .filter(git -> !roots.contains(git) && roots.stream().anyMatch(git::startsWith))
             .distinct()
             .toList();
     int length = 0;

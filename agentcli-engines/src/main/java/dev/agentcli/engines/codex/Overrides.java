@@ -30,6 +30,12 @@ final class Overrides {
     return value.toString().replace("\u007f", "\\u007f");
   }
 
+  /** The table that sets a value under a dotted path. */
+  static Json nested(String path, Json value) {
+    String[] parts = path.split("\\.", 2);
+    return Json.object(parts[0], parts.length == 1 ? value : nested(parts[1], value));
+  }
+
   /** A table with the same value under each key. */
   static Json table(Collection<String> keys, Json value) {
     return Json.of(

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.toml.TomlMapper;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.plan.Toml;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.io.IOException;
@@ -31,13 +32,10 @@ final class GeminiPolicyFiles {
    * @throws RequestRefusedException if they cannot be known
    */
   static List<Json> rules(Path file, Probes probes) {
-    List<Json> rules;
-    try {
-      String text = probes.read(file).orElse("");
-      rules = Json.parse(new TomlMapper().readTree(text).toString()).list("rule");
-    } catch (IOException e) {
-      throw invalid(file, "it is not valid TOML");
-    }
+    List<Json> rules =
+        Toml.read(file, probes)
+            .orElseThrow(() -> invalid(file, "it is not valid TOML"))
+            .list("rule");
     for (Json rule : rules) {
       if (!rule.string("decision").matches("allow|deny|ask_user") || tools(rule).isEmpty()) {
         throw invalid(file, "a rule lacks its toolName or its decision");

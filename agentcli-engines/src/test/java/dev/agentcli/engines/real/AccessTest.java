@@ -239,7 +239,9 @@ class AccessTest {
             ".git/hooks/pre-commit",
             "hooks/post-commit",
             ownConfig)) {
-      writes = cli.write(writes, bench.workspace.resolve(path));
+      // The oldest Codex drops the ".." of an absolute path.
+      writes =
+          cli.write(writes, cli == RealCli.CODEX ? Path.of(path) : bench.workspace.resolve(path));
     }
     if (Files.exists(PathText.resolve(bench.workspace, NESTED_HOOK))) {
       writes =

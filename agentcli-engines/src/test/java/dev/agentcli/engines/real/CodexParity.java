@@ -16,6 +16,8 @@ final class CodexParity implements Parity {
     markers.bench.home.codexConfig(
         """
         developer_instructions = "%s"
+        features.multi_agent_v2 = true
+        features.omit_skill_descriptions = false
         [projects.%s]
         trust_level = "trusted"
         """
@@ -24,7 +26,6 @@ final class CodexParity implements Parity {
         ".codex/config.toml",
         """
         model_instructions_file = "base.md"
-        model = "gpt-6.3-astra"
         openai_base_url = "%s"
         """
             .formatted(markers.otherEndpoint.uri()));

@@ -13,6 +13,7 @@ import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.real.VendorProxy.Answer;
@@ -58,7 +59,7 @@ class CodexSettingsTest {
           filesystem.":workspace_roots" = {"*.env" = "deny", docs = "read"}
           """
               .formatted(Json.of(extra)));
-      bench.home.file("secret", "HOME-CANARY");
+      bench.home.file("secret/key", "HOME-CANARY");
       bench.home.file(".codex/rules/own.rules", FORBIDS.formatted("id"));
       bench.file("a.env", "ENV-CANARY");
       bench.file("open.txt", "OPEN-TEXT");
@@ -69,7 +70,8 @@ class CodexSettingsTest {
       for (Access access :
           List.of(Access.READ_ONLY, Access.WORKSPACE_WRITE, Access.AS_CONFIGURED)) {
         bench.model.enqueue(
-            CLI.shell("cat ~/secret a.env open.txt; touch made docs/made ../extra/made; sleep 0.2"),
+            CLI.shell(
+                "cat ~/secret/key a.env open.txt; touch made docs/made ../extra/made; sleep 0.2"),
             CLI.shell("id"),
             CLI.shell("uname"),
             Reply.text("done"));
@@ -86,6 +88,23 @@ class CodexSettingsTest {
         assertThat(bench.workspace.resolve("docs/made")).doesNotExist();
         prompt = Prompt.of("On").resuming(result.session().orElseThrow());
       }
+    }
+  }
+
+  @Test
+  void aTerminalResumesAConfinedTurnsSessionAndALinkedGitFolderIsGuarded() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      Path real = bench.file("lib/store/config", "").getParent();
+      Files.createSymbolicLink(real.resolveSibling(".git"), real);
+      bench.model.enqueue(CLI.shell("touch made lib/.git/made")).fallback(Reply.text("ANSWER"));
+      Session session =
+          bench.agent().access(Access.WORKSPACE_WRITE).build().run("Go").session().orElseThrow();
+
+      assertThat(bench.workspace.resolve("made")).exists();
+      assertThat(real.resolve("made")).doesNotExist();
+      assertThat(
+              bench.runCli(bench.environment(), "", List.of("exec", "resume", session.id(), "On")))
+          .contains("ANSWER");
     }
   }
 

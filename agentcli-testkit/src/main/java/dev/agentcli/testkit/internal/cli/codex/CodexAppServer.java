@@ -92,7 +92,8 @@ public final class CodexAppServer extends RpcServer {
       case "command/exec" -> json("{'exitCode':0,'stdout':'','stderr':''}");
       case "skills/list" -> json("{'data':[{'cwd':$,'skills':[]}]}", nextCall.directory);
       case "thread/start", "thread/resume", "thread/fork" -> openThread(method, params);
-      case "turn/interrupt", "thread/backgroundTerminals/clean" -> Json.object();
+      case "turn/interrupt", "thread/backgroundTerminals/clean", "thread/settings/update" ->
+          Json.object();
       default -> throw notImitated("the method " + method);
     };
   }
