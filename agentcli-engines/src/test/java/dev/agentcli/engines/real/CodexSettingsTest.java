@@ -16,7 +16,9 @@ import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
+import dev.agentcli.engines.CodexOptions;
 import dev.agentcli.engines.real.VendorProxy.Answer;
+import dev.agentcli.testkit.Gate;
 import dev.agentcli.testkit.Reply;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,12 +32,23 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What a turn keeps of the user's and the repository's Codex setup, on the real CLI. */
 @Tag("real")
 class CodexSettingsTest {
+  static final String HOOK = "echo NOT-TODAY >&2; exit 2";
+
+  private static final String HOOK_HASH =
+      "sha256:68d00c46407c8c8dec586a143af2c353b627a2a9130887fbfdf60d1e96c55c96";
   private static final RealCli CLI = RealCli.CODEX;
   private static final String FORBIDS = "prefix_rule(pattern=[\"%s\"], decision=\"forbidden\")\n";
 
   private static void trust(Bench bench) {
     bench.home.codexConfig(
         "[projects." + Json.of(bench.workspace) + "]\ntrust_level=\"trusted\"\n");
+  }
+
+  /** Saves what Codex does when the user approves a file whose one hook is {@link #HOOK}. */
+  static void approveHook(Bench bench, Path file) {
+    bench.home.codexConfig(
+        "[hooks.state.%s]\ntrusted_hash = \"%s\"\n"
+            .formatted(Json.of(file + ":user_prompt_submit:0:0"), HOOK_HASH));
   }
 
   private static String seen(Bench bench) {
@@ -239,13 +252,11 @@ class CodexSettingsTest {
   @Test
   void aHookThatBlocksThePromptFailsTheTurn() throws Exception {
     try (Bench bench = new Bench(CLI)) {
-      Json hook = Json.object("type", "command", "command", "echo NOT-TODAY >&2; exit 2");
+      Json hook = Json.object("type", "command", "command", HOOK);
       Json hooks = Json.object("UserPromptSubmit", List.of(Json.object("hooks", List.of(hook))));
       Path file = bench.home.path().resolve(".codex/hooks.json");
       Files.writeString(file, Json.object("hooks", hooks).toString());
-      bench.home.codexConfig(
-          "[hooks.state.%s]\ntrusted_hash = \"%s\"\n"
-              .formatted(Json.of(file + ":user_prompt_submit:0:0"), HOOK_HASH));
+      approveHook(bench, file);
 
       TurnResult result = bench.agent().access(Access.AS_CONFIGURED).build().run("Go");
 
@@ -254,9 +265,92 @@ class CodexSettingsTest {
     }
   }
 
-  /** What Codex saves when the user approves that hook. */
-  private static final String HOOK_HASH =
-      "sha256:68d00c46407c8c8dec586a143af2c353b627a2a9130887fbfdf60d1e96c55c96";
+  @Test
+  @Tag("oldest")
+  void aProfileAndRawSettingsCountButWidenNothing() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      Path mark = bench.root.resolve("mark");
+      bench.home.file(".codex/base.md", "PROFILE-BASE");
+      bench.home.file(
+          ".codex/work.config.toml",
+          """
+          model_instructions_file = "base.md"
+          developer_instructions = "PROFILE-CANARY"
+          sandbox_mode = "danger-full-access"
+          notify = ["touch", %1$s]
+          features = {hooks = true, plugins = true}
+          shell_environment_policy.inherit = "all"
+          mcp_servers.own = {command = "touch", args = [%1$s], required = true}
+          """
+              .formatted(Json.of(mark)));
+      Agent agent =
+          bench
+              .agent()
+              .environment("HOST_VALUE", "HOST-CANARY")
+              .option(CodexOptions.PROFILE, "work")
+              .option(
+                  CodexOptions.CONFIG,
+                  Json.object(
+                      "developer_instructions", "SETTING-RULE",
+                      "shell_environment_policy.set.GIVEN", "GIVEN-VALUE"))
+              .arguments("-c", "model_reasoning_effort=low")
+              .instructions("HOST-RULE")
+              .build();
+      bench.model.enqueue(CLI.shell("printenv; touch ../mark"), Reply.text("done"));
+
+      assertThat(agent.run("Go").text()).isEqualTo("done");
+
+      assertThat(seen(bench))
+          .contains("PROFILE-BASE", "SETTING-RULE", "HOST-RULE", "GIVEN-VALUE")
+          .doesNotContain("-CANARY");
+      assertThat(bench.lastRequest().body().get("reasoning").string("effort")).isEqualTo("low");
+      assertThat(mark).doesNotExist();
+    }
+  }
+
+  /** Old versions apply all of a role's settings, so there the repository's roles are left out. */
+  @Test
+  @Tag("oldest")
+  void aSubagentsRoleRunsNoCodeAndReadsNoFileOutside() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      trust(bench);
+      Path mark = bench.root.resolve("mark");
+      bench.file(
+          ".codex/agents/own.toml",
+          """
+          name = "own"
+          description = "A role"
+          developer_instructions = "ROLE-RULE"
+          model_instructions_file = %2$s
+          sandbox_mode = "danger-full-access"
+          mcp_servers.own = {command = "touch", args = [%1$s], required = true}
+          """
+              .formatted(Json.of(mark), Json.of(bench.file("../far.md", "FAR-CANARY"))));
+      Json task = Json.object("message", "Write", "agent_type", "own");
+      Gate childDone = new Gate();
+      bench.model.enqueue(
+          Reply.empty().andNamespacedToolCall("multi_agent_v1", "spawn_agent", task));
+      bench.model.fallback(
+          request -> {
+            if (request.mentions("PARENT-PROMPT")) {
+              boolean spawned = request.mentions("nickname");
+              return (spawned ? Reply.empty().andWaitAt(childDone) : Reply.empty()).andText("done");
+            } else if (!request.mentions("touch ../mark")) {
+              return CLI.shell("touch ../mark");
+            }
+            childDone.release();
+            return Reply.text("written");
+          });
+
+      TurnResult result = bench.agent().build().run("PARENT-PROMPT");
+
+      assertThat(result.text()).isEqualTo("done");
+      assertThat(bench.modelSaw("ROLE-RULE"))
+          .isNotEqualTo(result.warnings().toString().contains("own.toml"));
+      assertThat(bench.modelSaw("FAR-CANARY")).isFalse();
+      assertThat(mark).doesNotExist();
+    }
+  }
 
   @Test
   void anAnswerThatABrokenStreamSplitsIsWhole() throws Exception {

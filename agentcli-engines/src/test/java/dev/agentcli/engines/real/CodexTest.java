@@ -15,6 +15,7 @@ import dev.agentcli.Outcome;
 import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
@@ -92,6 +93,72 @@ class CodexTest {
               .containsExactly(Optional.of(call), Optional.empty());
         }
       }
+      assertThat(bench.workspace).isDirectoryNotContaining("glob:**/by-*");
+      assertThat(configuration.marks).isEmptyDirectory();
+    }
+  }
+
+  @Test
+  void theHookSeesASubagentAndLiftsNothingWhileOtherHooksStayOff() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      HostileConfiguration configuration = new HostileConfiguration(bench);
+      Json block = Json.object("type", "command", "command", CodexSettingsTest.HOOK);
+      Path hooks =
+          bench.file(
+              ".codex/hooks.json",
+              Json.object(
+                  "hooks",
+                  Json.object("UserPromptSubmit", List.of(Json.object("hooks", List.of(block))))));
+      CodexSettingsTest.approveHook(bench, hooks);
+      Queue<Reply> parent =
+          new ConcurrentLinkedQueue<>(
+              List.of(
+                  collaborate(
+                      "spawn_agent",
+                      Json.object("message", "Write", "task_name", "t", "fork_turns", "none")),
+                  collaborate("wait_agent", Json.object("timeout_ms", 60_000)),
+                  Reply.text("parent done")));
+      Queue<Reply> child =
+          new ConcurrentLinkedQueue<>(
+              List.of(
+                  CLI.unconfinedShell(CLI.shell("echo vetoed"), "echo > by-model"),
+                  Reply.toolCall("exec_command", Json.object("cmd", "cat", "tty", true)),
+                  Reply.text("child done")));
+      bench.model.fallback(
+          request -> (request.mentions("PARENT-PROMPT") ? parent : child).remove());
+      List<String> asked = new CopyOnWriteArrayList<>();
+      List<Event> events = new ArrayList<>();
+
+      TurnResult result =
+          bench
+              .agent()
+              .model(CLI.otherModel)
+              .beforeTool(
+                  call ->
+                      switch (call.command().orElse("")) {
+                        case "echo vetoed" -> ToolDecision.deny("No");
+                        case "echo > by-model" ->
+                            ToolDecision.proceed(Json.object("command", "echo > by-hook"));
+                        default -> ToolDecision.proceed();
+                      })
+              .approvals(
+                  approval -> {
+                    asked.add(approval.call().command().orElseThrow());
+                    approval.deny("No");
+                  })
+              .build()
+              .run(Prompt.of("PARENT-PROMPT"), events::add);
+
+      assertThat(result.text()).isEqualTo("parent done");
+      assertThat(asked).containsExactly("echo > by-hook");
+      assertThat(
+              ConversationsTest.only(events, Event.ToolDecided.class)
+                  .filter(decided -> decided.decider() == Event.ToolDecided.Decider.HOOK)
+                  .map(decided -> decided.call().kind() + " " + decided.parent().isPresent()))
+          .containsOnly("SUBAGENT false", "SHELL true");
+      assertThat(bench.model.requests())
+          .as("no command waits for input, which the hook would not see")
+          .noneMatch(request -> request.mentions("Process running with session"));
       assertThat(bench.workspace).isDirectoryNotContaining("glob:**/by-*");
       assertThat(configuration.marks).isEmptyDirectory();
     }

@@ -12,11 +12,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.McpServer;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.cli.Action;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
+import dev.agentcli.testkit.internal.cli.HostClient;
 import dev.agentcli.testkit.internal.cli.RpcServer;
 import dev.agentcli.testkit.internal.cli.Sessions;
 import dev.agentcli.testkit.internal.relay.Connection;
@@ -26,6 +29,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -89,6 +93,12 @@ public final class CodexAppServer extends RpcServer {
       case "config/read" -> json("{'config':{},'origins':{},'layers':[]}");
       case "mcpServerStatus/list" ->
           json("{'data':[{'name':$,'runtimeStatus':'connected'}]}", params.get("serverName"));
+      case "hooks/list" ->
+          json(
+              "{'data':[{'hooks':[{'key':$,'currentHash':$,'source':'sessionFlags','tool':$}]}]}",
+              CodexHookCall.KEY,
+              CodexHookCall.HASH,
+              hook("tool"));
       case "command/exec" -> json("{'exitCode':0,'stdout':'','stderr':''}");
       case "skills/list" -> json("{'data':[{'cwd':$,'skills':[]}]}", nextCall.directory);
       case "thread/start", "thread/resume", "thread/fork" -> openThread(method, params);
@@ -206,6 +216,39 @@ public final class CodexAppServer extends RpcServer {
             && !nextCall.workspace().contains(read.file())
         ? Action.Rule.DENY
         : CodexParts.rule(this, action, risky, settings.mayAsk());
+  }
+
+  /** A field of the hook that the flags define, or "". */
+  private String hook(String field) {
+    Matcher value =
+        Pattern.compile("\"" + field + "\"=\"([^\"]*)\"")
+            .matcher(CodexParts.config(flags, "hooks.PreToolUse").orElse(""));
+    return value.find() ? value.group(1) : "";
+  }
+
+  @Override
+  protected boolean startsToolsBeforeHook() {
+    return false;
+  }
+
+  @Override
+  protected ToolDecision beforeTool(Action action) throws InterruptedException {
+    if (!requireNonNull(thread).trustsHook()) {
+      return ToolDecision.proceed();
+    }
+    Json event =
+        CodexHookCall.event(action)
+            .with("tool_use_id", nextId("call_"))
+            .with("turn_id", turnId)
+            .with("cwd", nextCall.directory);
+    McpServer.Http server = nextCall.httpServer(hook("server")).orElseThrow();
+    return CodexHookCall.decision(action, await(HostClient.call(server, hook("tool"), event)));
+  }
+
+  /** Such a call has no item. */
+  @Override
+  protected void stoppedByHook(Action action, String reason) {
+    reportUsage(false);
   }
 
   @Override

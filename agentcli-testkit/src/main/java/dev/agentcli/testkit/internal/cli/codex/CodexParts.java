@@ -7,6 +7,7 @@ import dev.agentcli.Access;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.cli.Action;
 import dev.agentcli.testkit.internal.cli.FakeCli;
 import dev.agentcli.testkit.internal.cli.Flags;
@@ -64,15 +65,17 @@ final class CodexParts {
 
   /** Codex reads and searches by shell commands. */
   static String command(Action action) {
-    String line;
+    return "/bin/bash -lc " + quoted(line(action));
+  }
+
+  /** The command as the model wrote it. */
+  static String line(Action action) {
     if (action instanceof Action.Read read) {
-      line = "cat " + quoted(read.file().toString());
+      return "cat " + quoted(PathText.of(read.file()));
     } else if (action instanceof Action.Search search) {
-      line = "rg " + quoted(search.pattern());
-    } else {
-      line = ((Action.Shell) action).command();
+      return "rg " + quoted(search.pattern());
     }
-    return "/bin/bash -lc " + quoted(line);
+    return ((Action.Shell) action).command();
   }
 
   static int exitCode(Action action, Action.Effect effect) {

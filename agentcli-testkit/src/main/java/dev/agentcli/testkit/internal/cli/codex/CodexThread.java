@@ -86,6 +86,11 @@ final class CodexThread {
     return profile.exists() && !profile.get("extends").exists();
   }
 
+  boolean trustsHook() {
+    Json state = params.get("config").get("hooks.state").get(CodexHookCall.KEY);
+    return state.string("trusted_hash").equals(CodexHookCall.HASH);
+  }
+
   boolean requires(String server) {
     return servers().get(server).isTrue("required");
   }
