@@ -289,7 +289,7 @@ class CodexAppServerTest {
   })
   void anAnswerHasAllItsPartsAndNoRemarks(String steps, String answer) {
     List<String> records = new ArrayList<>();
-    for (String step : steps.split(" ")) {
+    for (String step : steps.split(" ", -1)) {
       records.add(
           switch (step) {
             case "!" -> GOOD_TURN.get(5);

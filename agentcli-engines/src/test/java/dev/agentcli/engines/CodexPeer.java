@@ -105,7 +105,9 @@ final class CodexPeer {
       Json message = Json.parse(process.readLine().orElseThrow(InterruptedException::new));
       if (wanted.test(message)) {
         return message;
-      } else if (message.string("method").matches("config/read|skills/list")) {
+      } else if (message
+          .string("method")
+          .matches("config/read|skills/list|thread/settings/update")) {
         print(Json.object("id", message.get("id"), "result", Json.object()) + "\n");
       }
     }

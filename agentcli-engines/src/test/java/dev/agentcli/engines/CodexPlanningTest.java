@@ -9,7 +9,12 @@ import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.TurnResult;
+import dev.agentcli.spi.Machine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -57,6 +62,41 @@ class CodexPlanningTest {
     Agent.Builder old = new Replay(Wire.CODEX, "").agent();
 
     assertThatThrownBy(old.streaming(true).build()::check).hasMessageContaining("0.142.5");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', false, unelevated", "unelevated, false, ''", "elevated, true, ''"})
+  void onWindowsOnlyTheElevatedSandboxIsGivenADeniedPath(String own, boolean denies, String set) {
+    CodexPeer peer = onWindows(own);
+
+    peer.agent().access(Access.WORKSPACE_WRITE).build().run("Go");
+
+    Json config = peer.received().get(peer.received().size() - 1).get("params").get("config");
+    assertThat(config.get("permissions.agentcli").string("extends")).isEqualTo(":workspace");
+    assertThat(config.toString().contains("deny")).isEqualTo(denies);
+    assertThat(config.string("windows.sandbox")).isEqualTo(set);
+  }
+
+  @Test
+  void onWindowsAllowRulesNeedTheElevatedSandbox(@TempDir Path home) throws IOException {
+    Files.writeString(Files.createDirectory(home.resolve("rules")).resolve("own.rules"), "");
+    Agent agent = onWindows("").agent().environment("CODEX_HOME", home.toString()).build();
+
+    assertThat(agent.run("Go").failure().orElseThrow().message()).contains("own.rules", "elevated");
+  }
+
+  /** A Codex with this sandbox set up, which exits when it is asked for a thread. */
+  private static CodexPeer onWindows(String sandbox) {
+    return new CodexPeer(
+            codex -> {
+              codex.reply("initialize", "{}");
+              codex.reply(
+                  "config/read",
+                  "{'layers':[{'config':{'windows':{'sandbox':'" + sandbox + "'}}}]}");
+              codex.await("thread/start");
+              codex.exit();
+            })
+        .on(Machine.OperatingSystem.WINDOWS);
   }
 
   @Test

@@ -14,6 +14,7 @@ import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -56,6 +57,9 @@ final class AppServerProtocol implements Protocol {
   private String threadId = "";
   private String endedTurnId = "";
   private @Nullable AppServerTurn turn;
+
+  /** The verdict on the last turn, while the thread is being left. */
+  private @Nullable Verdict pending;
 
   AppServerProtocol(
       AppServerHandshake handshake, List<Path> roots, List<Path> guarded, Usage before) {
@@ -218,19 +222,32 @@ final class AppServerProtocol implements Protocol {
     warned.clear();
     // They would go on working with nobody to see, cap or approve it.
     current.runningSubagents().forEach((subturn, thread) -> stop(thread, subturn, out));
-    if (current.isLastConfinedTurn()) {
+    if (current.isLastConfinedTurn() && !ended.string("status").equals("interrupted")) {
+      pending = current.verdict(ended, out);
       leaveResumable(out);
+    } else {
+      out.finish(current.verdict(ended, out));
     }
-    out.finish(current.verdict(ended, out));
   }
 
-  /** A saved thread names its profile, and no other client could open one that names ours. */
+  /**
+   * A saved thread names its profile, and no other client could open one that names ours. Codex
+   * drops the request if its stdin ends first.
+   */
   private void leaveResumable(Out out) {
     rpc.request(
         "thread/settings/update",
         Json.object("threadId", threadId, "permissions", ":read-only"),
         out,
-        (unusedResponse, unusedOut) -> {});
+        (unused, next) -> finishPending(next));
+    out.after(Duration.ofSeconds(2), this::finishPending);
+  }
+
+  private void finishPending(Out out) {
+    if (pending != null) {
+      out.finish(pending);
+      pending = null;
+    }
   }
 
   private void used(Json params, Out out) {
@@ -306,6 +323,9 @@ final class AppServerProtocol implements Protocol {
 
   @Override
   public Verdict exited(Exit exit, Out out) {
+    if (pending != null) {
+      return pending;
+    }
     return Optional.ofNullable(turn)
         .flatMap(AppServerTurn::lastError)
         .<Verdict>map(Verdict.Failed::new)

@@ -93,6 +93,11 @@ public final class MemoryProcess extends Terminal implements RunningProcess {
     stdout.add(
         new InputStream() {
           @Override
+          public int read(byte[] bytes, int offset, int length) throws IOException {
+            return read();
+          }
+
+          @Override
           public int read() throws IOException {
             try {
               Optional<String> line;
