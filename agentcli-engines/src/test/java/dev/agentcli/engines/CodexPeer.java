@@ -10,6 +10,7 @@ import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.testkit.internal.MemoryProcess;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
@@ -56,10 +57,15 @@ final class CodexPeer {
             Proxy.newProxyInstance(
                 Machine.class.getClassLoader(),
                 new Class<?>[] {Machine.class},
-                (proxy, method, arguments) ->
-                    method.getName().equals("system")
+                (proxy, method, arguments) -> {
+                  try {
+                    return method.getName().equals("system")
                         ? system
-                        : method.invoke(Machine.local(), arguments));
+                        : method.invoke(Machine.local(), arguments);
+                  } catch (InvocationTargetException e) {
+                    throw e.getCause();
+                  }
+                });
     return this;
   }
 

@@ -69,8 +69,9 @@ class CodexPlanningTest {
   void onWindowsOnlyTheElevatedSandboxIsGivenADeniedPath(String own, boolean denies, String set) {
     CodexPeer peer = onWindows(own);
 
-    peer.agent().access(Access.WORKSPACE_WRITE).build().run("Go");
+    TurnResult result = peer.agent().access(Access.WORKSPACE_WRITE).build().run("Go");
 
+    assertThat(result.failure().orElseThrow().message()).contains("before the turn had finished");
     Json config = peer.received().get(peer.received().size() - 1).get("params").get("config");
     assertThat(config.get("permissions.agentcli").string("extends")).isEqualTo(":workspace");
     assertThat(config.toString().contains("deny")).isEqualTo(denies);

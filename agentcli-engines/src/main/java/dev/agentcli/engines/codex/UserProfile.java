@@ -26,7 +26,35 @@ final class UserProfile {
     this.listsReads = listsReads;
   }
 
+  /** A repository may add to what the user denies, and can take nothing from it. */
   static UserProfile of(CodexSettings settings) {
+    UserProfile own = inForce(settings.withoutRepository());
+    UserProfile all = inForce(settings);
+    if (own.profile.fields().isEmpty()) {
+      return all;
+    }
+    Map<String, Json> entries = new LinkedHashMap<>(own.profile.get("filesystem").fields());
+    denials(all.profile.get("filesystem"))
+        .fields()
+        .forEach(
+            (place, entry) ->
+                entries.merge(
+                    place, entry, (kept, added) -> kept.equals(added) ? kept : both(kept, added)));
+    return new UserProfile(own.profile.with("filesystem", entries), own.listsReads);
+  }
+
+  private static Json denials(Json table) {
+    Map<String, Json> kept = new LinkedHashMap<>(table.fields());
+    kept.replaceAll((place, entry) -> entry.isObject() ? denials(entry) : entry);
+    kept.values().removeIf(entry -> entry.fields().isEmpty() && !denies(entry));
+    return Json.of(kept);
+  }
+
+  private static boolean denies(Json access) {
+    return access.string().matches("deny|none");
+  }
+
+  private static UserProfile inForce(CodexSettings settings) {
     Json profiles = settings.get("permissions");
     Json merged = Json.object();
     Set<String> seen = new HashSet<>();
@@ -91,17 +119,16 @@ final class UserProfile {
                   narrowed(plan, place, name, inner).ifPresent(entry -> parts.put(name, entry)));
       return Optional.of(Json.of(parts)).filter(table -> !parts.isEmpty());
     }
-    boolean grants = access.string().equals("write") || access.string().equals("read");
-    if (!grants) {
+    if (denies(access) || place.equals("glob_scan_max_depth")) {
       return Optional.of(access);
     } else if (plan.request().isUntrusted()) {
       return Optional.empty();
     }
     boolean whole = place.equals(ROOTS) && (part.isEmpty() || part.equals("."));
-    boolean writes = access.string().equals("write");
+    boolean writes = !access.string().equals("read");
     if (plan.request().access() == Access.WORKSPACE_WRITE) {
       if (writes && (place.equals(":tmpdir") || place.equals(":slash_tmp"))) {
-        return Optional.of(access);
+        return Optional.of(Json.of("write"));
       } else if (whole || (writes && isInDirectories(plan, place, part))) {
         return Optional.empty();
       }

@@ -78,6 +78,9 @@ class CodexSettingsTest {
       bench.file("open.txt", "OPEN-TEXT");
       bench.file("docs/keep", "");
       bench.file(".codex/rules/own.rules", FORBIDS.formatted("uname"));
+      bench.file("private/key", "PRIVATE-CANARY");
+      String repository =
+          "[permissions.mine.filesystem]\n\":workspace_roots\".private = \"deny\"\n";
 
       Prompt prompt = Prompt.of("Go");
       for (Access access :
