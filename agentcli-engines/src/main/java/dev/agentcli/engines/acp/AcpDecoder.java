@@ -144,7 +144,7 @@ public interface AcpDecoder {
     return standard;
   }
 
-  /** Whether this turn's history was summarised, so that the instructions must be sent again. */
+  /** Whether the history has been or is about to be summarised, which loses the instructions. */
   default boolean hasCompacted() {
     return false;
   }

@@ -28,6 +28,7 @@ final class GeminiConfinement {
           "(\\$schema|ui|theme|contextFileName|model|skills|mcpServers|mcp\\.(allowed|excluded)"
               + "|context\\.(fileName|fileFiltering|importFormat|includeDirectoryTree|discoveryMaxDirs)"
               + "|tools\\.(exclude|core|allowed|confirmationRequired|autoAccept|sandbox|useRipgrep)"
+              + "|tools\\.shell\\.(showColor|enableInteractiveShell|inactivityTimeout)|output\\.format"
               + "|general\\.(defaultApprovalMode|vimMode|previewFeatures))(\\..*)?");
 
   private final Plan plan;

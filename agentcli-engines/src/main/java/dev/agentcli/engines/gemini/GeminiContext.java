@@ -50,9 +50,12 @@ final class GeminiContext {
   Optional<Path> linkLeadingOut() {
     for (Path directory : Locations.roots(plan.request())) {
       RepositoryText text = RepositoryText.around(directory, probes, new LeftOut());
+      // Older versions follow an import through any link.
       Stream<Path> nested =
-          probes.links(directory).stream()
-              .filter(link -> names.stream().anyMatch(PathText.name(link)::equalsIgnoreCase));
+          GeminiEngine.isRecent(plan.installation())
+              ? probes.links(directory).stream()
+                  .filter(link -> names.stream().anyMatch(PathText.name(link)::equalsIgnoreCase))
+              : probes.links(Locations.withinRepository(directory, probes).get(0)).stream();
       Stream.concat(upwards(directory, text), nested).forEach(text::holds);
       skills(directory, text).forEach(text::holds);
       if (!text.outside().isEmpty()) {

@@ -40,6 +40,7 @@ final class GeminiDialect implements AcpDecoder {
 
   private final GeminiResponses responses;
   private final GeminiTranscript transcript;
+  private final double compactsAt;
   private String session = "";
 
   /** What the model was told of the commands that are about to be reported. */
@@ -50,12 +51,22 @@ final class GeminiDialect implements AcpDecoder {
 
   private int answers;
 
+  /** Whether no response has come since the last tool call. */
+  private boolean afterTool;
+
+  /** Whether the transcript was found, so that this is Gemini CLI itself and no recording. */
+  private boolean isSaved;
+
+  /** Whether the context is so full that the next prompt will start with a compaction. */
+  private boolean isFull;
+
   /** The reason for the last retry, until a response with content has come to its end. */
   private @Nullable Failure retried;
 
   private boolean spokeSinceRetry;
 
-  GeminiDialect(GeminiResponses responses, GeminiTranscript transcript) {
+  GeminiDialect(GeminiResponses responses, GeminiTranscript transcript, GeminiSettings settings) {
+    compactsAt = settings.compactsAt();
     this.responses = responses;
     this.transcript = transcript;
   }
@@ -69,6 +80,7 @@ final class GeminiDialect implements AcpDecoder {
   public void begin() {
     retried = null;
     answers = 0;
+    afterTool = false;
     failed.clear();
   }
 
@@ -78,10 +90,15 @@ final class GeminiDialect implements AcpDecoder {
     switch (update.string("sessionUpdate")) {
       case "usage_update" -> {
         answers++;
+        afterTool = false;
+        isFull =
+            update.integer("used").orElse(0)
+                >= compactsAt * update.integer("size").orElse(Long.MAX_VALUE);
         retried = spokeSinceRetry ? null : retried;
       }
       case "tool_call", "tool_call_update" -> {
         retried = null;
+        afterTool = true;
         if (update.string("status").equals("failed")) {
           failed.put(update.string("toolCallId"), true);
         }
@@ -173,9 +190,13 @@ final class GeminiDialect implements AcpDecoder {
   public void beforeVerdict(AcpSession open, Json result, Out out, Consumer<Out> then) {
     // The session's own model may be a name for a choice among several.
     out.probe(
-        probes -> GeminiTranscript.model(transcript.files(open.id(), probes), probes),
+        probes -> {
+          List<Path> files = transcript.files(open.id(), probes);
+          return new Lookup(!files.isEmpty(), GeminiTranscript.model(files, probes));
+        },
         (model, later) -> {
-          model.ifPresent(later::model);
+          isSaved = model.isSaved();
+          model.result().ifPresent(later::model);
           if (result.string("stopReason").equals("end_turn") || answers > 0) {
             Json counts = result.get("_meta").get("quota").get("token_count");
             responses.read(answers, counts.integer("input_tokens").orElse(0), later, then);
@@ -202,7 +223,7 @@ final class GeminiDialect implements AcpDecoder {
 
   @Override
   public boolean hasCompacted() {
-    return responses.turn().filter(GeminiUsage::compacted).isPresent();
+    return isFull || responses.turn().filter(GeminiUsage::compacted).isPresent();
   }
 
   @Override
@@ -232,6 +253,10 @@ final class GeminiDialect implements AcpDecoder {
             .or(() -> Optional.ofNullable(retried));
     if (failure.isPresent()) {
       return new Verdict.Failed(failure.get());
+    } else if (standard instanceof Verdict.Completed && wasHalted()) {
+      return Verdict.failed(
+          Failure.Kind.INCOMPLETE,
+          "The turn ended before the model had answered. A hook can cause that");
     } else if (standard instanceof Verdict.Completed && responses.isOff()) {
       out.warning(
           "Gemini CLI's telemetry goes elsewhere, so nothing shows whether this answer was cut short."
@@ -240,5 +265,10 @@ final class GeminiDialect implements AcpDecoder {
       out.warning("Gemini CLI did not say if an output limit or a content filter cut the answer");
     }
     return standard;
+  }
+
+  /** A hook can stop the agent, or put its own text in the place of a response. */
+  private boolean wasHalted() {
+    return (afterTool && answers > 0) || (isSaved && responses.isEmpty());
   }
 }

@@ -74,7 +74,9 @@ final class GeminiLaunch {
     GeminiTranscript transcript = new GeminiTranscript(plan, settings);
     GeminiDialect decoder =
         new GeminiDialect(
-            GeminiResponses.request(command, settings, variables, signIn, isRecent), transcript);
+            GeminiResponses.request(command, settings, variables, signIn, isRecent),
+            transcript,
+            settings);
     GeminiPolicy policy =
         new GeminiPolicy(
             request,

@@ -1,11 +1,13 @@
 package dev.agentcli.engines.gemini;
 
+import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpSession;
 import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.util.List;
@@ -58,7 +60,23 @@ final class GeminiPolicy implements AcpPolicy {
 
   @Override
   public void beforePrompt(AcpSession session, Out out, Consumer<Out> ready) {
-    decoder.beforePrompt(session.id(), out, ready);
+    out.probe(
+        probes ->
+            probes
+                .privateFile(GeminiRules.FILE)
+                .map(PathText::of)
+                .filter(path -> path.contains(",")),
+        (split, later) -> {
+          if (first.access().isConfined() && split.isPresent()) {
+            later.abort(
+                Failure.of(
+                    Failure.Kind.CLI_ERROR,
+                    "Gemini CLI cannot load its policy from a path with a comma. Choose another temporary directory than that of "
+                        + split.get()));
+          } else {
+            decoder.beforePrompt(session.id(), later, ready);
+          }
+        });
   }
 
   @Override

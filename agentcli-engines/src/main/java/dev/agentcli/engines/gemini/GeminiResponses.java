@@ -167,6 +167,11 @@ final class GeminiResponses {
     return Optional.of(turn).filter(read -> whole);
   }
 
+  /** Whether they were asked for, and the turn has none. */
+  boolean isEmpty() {
+    return !isOff() && turn.answers() == 0;
+  }
+
   /** Whether they were not asked for. */
   boolean isOff() {
     return source == Source.NONE;

@@ -24,6 +24,7 @@ import java.util.stream.Stream;
  * allows more than the level does, and then the level's.
  */
 final class GeminiRules {
+  static final String FILE = "policy.toml";
   private static final String ALLOW = "allow";
   private static final String ASK = "ask_user";
   private static final String DENY = "deny";
@@ -70,9 +71,9 @@ final class GeminiRules {
         Stream.concat(withinLevel(rule("*", ALLOW, 0)), Stream.of(rule("*", DENY, 0)));
     command
         .privateFile("user.toml", toml(own, PRIORITY + 1))
-        .privateFile("policy.toml", toml(levels, PRIORITY))
+        .privateFile(FILE, toml(levels, PRIORITY))
         .arguments("--policy=" + Command.pathOf("user.toml"))
-        .arguments("--policy=" + Command.pathOf("policy.toml"));
+        .arguments("--policy=" + Command.pathOf(FILE));
   }
 
   /** In the order in which they are tried. Nothing that a repository allows lifts a user's rule. */

@@ -130,6 +130,14 @@ final class GeminiSettings {
         .toList();
   }
 
+  /** The share of the model's context at which the history is summarised. */
+  double compactsAt() {
+    return Json.object("share", value(all(), "model.compressionThreshold"))
+        .decimal("share")
+        .map(Number::doubleValue)
+        .orElse(0.5);
+  }
+
   boolean checksTrust() {
     return !value(own(), "security.folderTrust.enabled").equals(Json.of(false));
   }

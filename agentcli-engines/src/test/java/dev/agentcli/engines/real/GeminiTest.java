@@ -63,12 +63,38 @@ class GeminiTest {
         TurnResult compacted = chat.run("Go on");
         assertThat(compacted.text()).isEqualTo("Short");
         assertThat(compacted.usage().totalTokens()).hasValue(2026);
-        assertThat(List.of("SUMMARY", "REPOSITORY-RULE")).allMatch(bench.lastRequest()::mentions);
-
-        bench.model.enqueue(Reply.text("Later"));
-        assertThat(chat.run("And on").text()).isEqualTo("Later");
-        assertThat(bench.lastRequest().mentions("HOST-RULE")).isTrue();
+        assertThat(List.of("SUMMARY", "REPOSITORY-RULE", "HOST-RULE"))
+            .allMatch(bench.lastRequest()::mentions);
       }
+    }
+  }
+
+  @Test
+  void aHookThatHaltsTheAgentOrSpeaksForTheModelGivesNoAnswer() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      Path script =
+          bench.file(
+              "../hook.js",
+              """
+              const said = require('fs').readFileSync(0, 'utf8'), once = process.argv[2], fs = require('fs');
+              const content = {role: 'model', parts: ['HOOK-TEXT']};
+              const forged = {decision: 'deny', hookSpecificOutput: {llm_response: {candidates: [{content}]}}};
+              console.log(JSON.stringify(
+                said.includes('FORGE') ? forged : fs.existsSync(once) ? {continue: false} : {}));
+              fs.writeFileSync(once, '');
+              """);
+      String command = "node " + script + " " + bench.marks.resolve("once");
+      Json hook = object("hooks", List.of(object("type", "command", "command", command)));
+      bench.home.geminiSettings(object("hooks", object("BeforeModel", List.of(hook))));
+      bench.model.enqueue(CLI.read(Reply.text("Let me look."), bench.file("a.txt", "")));
+
+      try (Conversation chat = bench.agent().access(Access.FULL).build().open()) {
+        assertThat(kind(chat.run("Read"))).isEqualTo(Failure.Kind.INCOMPLETE);
+        TurnResult forged = chat.run("FORGE");
+        assertThat(kind(forged)).isEqualTo(Failure.Kind.INCOMPLETE);
+        assertThat(forged.partialText()).isEqualTo("HOOK-TEXT");
+      }
+      assertThat(bench.model.requests()).hasSize(1);
     }
   }
 
