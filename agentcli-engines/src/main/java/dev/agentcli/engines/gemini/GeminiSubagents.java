@@ -59,7 +59,8 @@ final class GeminiSubagents {
               .toList();
       if (names.isEmpty()) {
         continue;
-      } else if (OUTSIDE.matcher(head).find() || names.stream().anyMatch(TOOL.asMatchPredicate())) {
+      }
+      if (OUTSIDE.matcher(head).find() || names.stream().anyMatch(TOOL.asMatchPredicate())) {
         barred.addAll(names);
         plan.leftOut().add(file, "it cannot be held to the level");
       } else if (isUsers || trusted || !settings.checksTrust()) {
