@@ -40,6 +40,17 @@ public interface ProcessLauncher {
   }
 
   /**
+   * Finds a sandbox for the model's commands, and proves it. Empty if this launcher offers none, and
+   * then its turns have no shell below {@code FULL}. One that wraps another gives that one's.
+   *
+   * @param environment the agent's, for finding programs
+   * @throws AgentException with the cause and the remedy, if none works on the machine
+   */
+  default Optional<Sandbox> sandbox(Map<String, String> environment) {
+    return Optional.empty();
+  }
+
+  /**
    * Starts the program.
    *
    * @throws IOException if it could not be executed; nothing is left behind then

@@ -1,5 +1,8 @@
 package dev.agentcli.process;
 
+import java.util.Optional;
+import dev.agentcli.spi.Sandbox;
+import dev.agentcli.process.sandbox.Sandboxes;
 import dev.agentcli.process.os.ExecutableSearch;
 import dev.agentcli.process.os.Platform;
 import dev.agentcli.spi.Command;
@@ -39,5 +42,10 @@ public final class LocalLauncher implements ProcessLauncher {
   public Lookup find(
       List<String> names, List<String> installPlaces, Map<String, String> environment) {
     return new ExecutableSearch(environment, Platform.WINDOWS).find(names, installPlaces);
+  }
+
+  @Override
+  public Optional<Sandbox> sandbox(Map<String, String> environment) {
+    return Optional.of(Sandboxes.best(this, environment));
   }
 }

@@ -1,0 +1,108 @@
+package dev.agentcli.process.sandbox;
+
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.ProcessLauncher;
+import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.spi.Sandbox;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Runs a command in namespaces of its own, where only what the policy lists exists.
+ *
+ * @param overlays whether a read-only directory can take writes that are then thrown away
+ * @param disablesNamespaces whether it can keep a command from making user namespaces
+ */
+record Bubblewrap(
+    ProcessLauncher launcher, Path program, Path bash, boolean overlays, boolean disablesNamespaces)
+    implements Sandbox {
+
+  /** The system's and Codex's, those that can do more first. */
+  static List<Bubblewrap> candidates(
+      ProcessLauncher launcher, Programs programs, Path bash, List<String> causes) {
+    List<Bubblewrap> found = new ArrayList<>();
+    for (Path program : Stream.concat(programs.system("bwrap").stream(), programs.ofCodex().stream()).toList()) {
+      try {
+        String help =
+            Programs.output(launcher.launch(Command.builder(program).arguments("--help").build()));
+        found.add(
+            new Bubblewrap(
+                launcher, program, bash, help.contains("--tmp-overlay"), help.contains("--disable-userns")));
+      } catch (IOException e) {
+        causes.add("bubblewrap: " + e.getMessage());
+      }
+    }
+    if (found.isEmpty()) {
+      causes.add("bubblewrap is not installed");
+    }
+    found.sort(Comparator.comparing(candidate -> !candidate.overlays));
+    return found;
+  }
+
+  @Override
+  public String name() {
+    return "bubblewrap";
+  }
+
+  @Override
+  public boolean canWrite() {
+    return true;
+  }
+
+  @Override
+  public boolean hasOwnLoopback() {
+    return true;
+  }
+
+  @Override
+  public RunningProcess start(String line, Policy policy, Path folder) throws IOException {
+    Scratch scratch = Scratch.of(folder, policy, false);
+    return start(line, scratch, !policy.writable() && overlays && takesOverlay(scratch));
+  }
+
+  /** That depends on the directory's file system, and on the mounts under it. */
+  private boolean takesOverlay(Scratch scratch) throws IOException {
+    Path answer = scratch.folder().resolve("overlay");
+    if (!Files.exists(answer)) {
+      boolean works = true;
+      try {
+        Programs.output(start("", scratch, true));
+      } catch (IOException e) {
+        works = false;
+      }
+      Files.writeString(answer, String.valueOf(works));
+    }
+    return Boolean.parseBoolean(Files.readString(answer));
+  }
+
+  private RunningProcess start(String line, Scratch scratch, boolean overlay) throws IOException {
+    Policy policy = scratch.policy();
+    Guards guards = new Guards(policy);
+    try {
+      guards.prepare();
+      Mounts mounts = new Mounts(scratch, guards, overlay);
+      Command.Builder command =
+          Command.builder(program)
+              .directory(Path.of("/"))
+              .arguments("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts")
+              .arguments(policy.network() ? List.of() : List.of("--unshare-net"))
+              .arguments(disablesNamespaces ? List.of("--disable-userns") : List.of())
+              .arguments("--cap-drop", "ALL", "--new-session", "--die-with-parent", "--seccomp", "0")
+              .arguments(mounts.arguments())
+              .arguments("--chdir", PathText.exact(policy.directories().get(0)), "--");
+      guards.tellWatchdog(command);
+      return guards.around(
+          Launches.start(
+              launcher, command, bash, line, scratch.variables(mounts.home(), Mounts.TEMP), Seccomp.withNamespaces()));
+    } catch (Throwable e) {
+      guards.undo();
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package dev.agentcli.process.sandbox;
+
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Sandbox;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * The temp folder and the home that commands share. They are filled once, before any command has
+ * run, since a link that a command left could lead a later write anywhere.
+ */
+record Scratch(Path folder, Sandbox.Policy policy) {
+  private static final String GRADLE_HOME = ".gradle-home";
+
+  /**
+   * Makes the folders if they are new.
+   *
+   * @param linked whether the home needs links to what is readable in the user's
+   */
+  static Scratch of(Path folder, Sandbox.Policy policy, boolean linked) throws IOException {
+    Scratch scratch = new Scratch(folder, policy);
+    if (!Files.exists(scratch.emptyFile())) {
+      Files.createDirectories(scratch.temp());
+      Files.createDirectories(scratch.home());
+      for (Path path : Paths.outermost(policy.readable())) {
+        if (path.endsWith(".gradle/wrapper/dists")) {
+          scratch.linkGradles(path);
+        } else if (linked && Paths.isInside(path, policy.home())) {
+          link(scratch.home().resolve(policy.home().relativize(path)), path);
+        }
+      }
+      Files.createFile(scratch.emptyFile());
+    }
+    return scratch;
+  }
+
+  Path temp() {
+    return folder.resolve("tmp");
+  }
+
+  Path home() {
+    return folder.resolve("home");
+  }
+
+  Path emptyFile() {
+    return folder.resolve("empty");
+  }
+
+  /** Gradle's wrapper locks a file beside each distribution, so that folder must be writable. */
+  private void linkGradles(Path distributions) throws IOException {
+    Path own = home().resolve(GRADLE_HOME).resolve("wrapper/dists");
+    try (Stream<Path> entries = Files.walk(distributions, 3)) {
+      List<Path> parts =
+          entries.filter(entry -> distributions.relativize(entry).getNameCount() == 3).toList();
+      for (Path part : parts) {
+        if (Files.isDirectory(part) || PathText.name(part).endsWith(".ok")) {
+          link(own.resolve(distributions.relativize(part)), part);
+        }
+      }
+    }
+  }
+
+  private static void link(Path link, Path target) throws IOException {
+    Files.createDirectories(link.resolveSibling(""));
+    if (!Files.isSymbolicLink(link)) {
+      Files.createSymbolicLink(link, target);
+    }
+  }
+
+  /** The command's environment, given where it sees the two folders. */
+  Map<String, String> variables(Path seenHome, Path seenTemp) {
+    Map<String, String> variables = new HashMap<>();
+    variables.put("HOME", PathText.of(seenHome));
+    variables.put("TMPDIR", PathText.of(seenTemp));
+    variables.put("GRADLE_USER_HOME", PathText.of(seenHome.resolve(GRADLE_HOME)));
+    variables.putAll(policy.variables());
+    return variables;
+  }
+}
