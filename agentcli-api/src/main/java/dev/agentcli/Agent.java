@@ -114,7 +114,7 @@ public final class Agent implements TurnRunner {
    * @throws AgentException as a turn would
    */
   public void check() {
-    installations.check(settings);
+    state.check();
   }
 
   /** Looks for the executable, and asks it for its version, capabilities and sign-in state. */
@@ -182,9 +182,9 @@ public final class Agent implements TurnRunner {
     }
 
     /**
-     * Lets the model run this exact command at {@code WORKSPACE_WRITE}, and never as part of a
-     * compound one. A last "*" stands for any more arguments. The command may run unconfined, and
-     * what it runs may be files that the model wrote.
+     * Lets the model run this exact command outside the sandbox, and never as part of a compound
+     * one. A last "*" stands for any more arguments. What it runs may be files that the model
+     * wrote.
      */
     public Builder allowCommand(String program, String... arguments) {
       if (program.isBlank()
@@ -195,10 +195,31 @@ public final class Agent implements TurnRunner {
                 + program
                 + "'");
       }
-      draft.commands =
+      draft.namedCommands =
           plus(
-              draft.commands,
+              draft.namedCommands,
               Stream.concat(Stream.of(program), List.of(arguments).stream()).toList());
+      return this;
+    }
+
+    /** Whether the model has a sandboxed shell at the confined levels. Default: where possible. */
+    public Builder commands(Commands commands) {
+      draft.commands = requireNonNull(commands, "commands");
+      return this;
+    }
+
+    /** Sets a variable for the model's commands. Sandboxed ones see no other of the host's. */
+    public Builder commandVariable(String name, String value) {
+      checkVariable(name, value);
+      Map<String, String> variables = new HashMap<>(draft.commandVariables);
+      variables.put(name, value);
+      draft.commandVariables = Map.copyOf(variables);
+      return this;
+    }
+
+    /** Adds a file or folder that sandboxed commands may read. */
+    public Builder readable(Path path) {
+      draft.readable = plus(draft.readable, path.toAbsolutePath().normalize());
       return this;
     }
 
@@ -396,9 +417,7 @@ public final class Agent implements TurnRunner {
 
     /** Sets a variable for the CLI. PATH and HOME also decide where it is looked for. */
     public Builder environment(String name, String value) {
-      if (name.isEmpty() || name.contains("=") || (name + value).contains("\0")) {
-        throw new IllegalArgumentException("A variable has a name without '=', and holds no NUL");
-      }
+      checkVariable(name, value);
       draft.environment = draft.environment.with(name, requireNonNull(value, name));
       return this;
     }
@@ -468,6 +487,12 @@ public final class Agent implements TurnRunner {
 
     private static <T> List<T> plus(List<T> list, T item) {
       return Stream.concat(list.stream(), Stream.of(requireNonNull(item))).toList();
+    }
+
+    private static void checkVariable(String name, String value) {
+      if (name.isEmpty() || name.contains("=") || (name + value).contains("\0")) {
+        throw new IllegalArgumentException("A variable has a name without '=', and holds no NUL");
+      }
     }
 
     private static String line(String what, String value) {

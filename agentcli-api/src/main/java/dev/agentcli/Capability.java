@@ -31,6 +31,8 @@ public enum Capability {
   HOST_TOOLS,
   /** A hook that sees every tool call before it runs. */
   BEFORE_TOOL,
+  /** Any command line at the confined levels, held to the level by the operating system. */
+  COMMANDS,
   /** Raw arguments for the CLI. */
   ARGUMENTS,
   COST_CAP,

@@ -15,6 +15,7 @@ import java.util.TreeSet;
  * @param searched where the executable was looked for
  * @param version "" if unknown
  * @param problem why an installed executable cannot be used
+ * @param sandbox what holds commands to a level on this machine, or "none: " and the remedy
  */
 public record EngineStatus(
     String id,
@@ -25,7 +26,8 @@ public record EngineStatus(
     String version,
     Set<Capability> capabilities,
     SignIn signIn,
-    Optional<String> problem) {
+    Optional<String> problem,
+    String sandbox) {
 
   public EngineStatus {
     searched = List.copyOf(searched);

@@ -78,6 +78,9 @@ public interface Event {
     }
   }
 
+  /** The next piece of the output of the running command with this id, errors included. */
+  record ToolOutput(String id, String text, Optional<String> parent, Json raw) implements Event {}
+
   /** The tool call with this id ended. */
   record ToolFinished(
       String id,

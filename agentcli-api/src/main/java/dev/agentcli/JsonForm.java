@@ -34,6 +34,8 @@ final class JsonForm {
           .with("allowed", !decision.isDenied())
           .with("reason", decision.isDenied() ? decision.reason() : null)
           .with("newInput", decision.input());
+    } else if (event instanceof Event.ToolOutput e) {
+      return Json.object("type", "tool_output", "id", e.id(), "text", e.text());
     } else if (event instanceof Event.ToolFinished e) {
       return Json.object(
           "type",

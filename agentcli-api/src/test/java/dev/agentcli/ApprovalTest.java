@@ -152,7 +152,8 @@ class ApprovalTest extends TwoWayFixture {
 
   @Test
   void settingsThatContradictAreRefused() {
-    assertThatThrownBy(agent().allowCommand("ls")::build).hasMessageContaining("WORKSPACE_WRITE");
+    assertThatThrownBy(agent().access(Access.FULL).allowCommand("ls")::build)
+        .hasMessageContaining("would do nothing");
     assertThatThrownBy(agent().access(Access.FULL).approvals(Approval::allow)::build)
         .hasMessageContaining("nothing asks");
     assertThatThrownBy(agent().untrusted(true).approvals(Approval::allow)::build)

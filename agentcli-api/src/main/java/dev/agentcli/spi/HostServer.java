@@ -14,7 +14,10 @@ public record HostServer(int port, String authorization) {
   /** The name of the MCP server that has the host's tools. */
   public static final String NAME = "agentcli";
 
-  /** The server that {@link Request#mcpServers()} includes if there are host tools. */
+  /** The name of the tool that {@link Request#offerShell} adds to it. */
+  public static final String SHELL = "run_command";
+
+  /** The server that {@link Request#mcpServers()} includes if there are host tools or a shell. */
   public McpServer.Http toolServer() {
     return new McpServer.Http(NAME, url("/mcp"), Map.of("Authorization", authorization));
   }

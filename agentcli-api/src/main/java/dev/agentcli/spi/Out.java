@@ -79,6 +79,9 @@ public interface Out {
   /** Starts a tool call, unless one with this id is running. */
   void toolStarted(ToolCall call);
 
+  /** The next piece of a running tool's output. It is ignored if that tool is not running. */
+  void toolOutput(String id, String text);
+
   /** Finishes a tool call. The loop makes up a start or a finish that the CLI left out. */
   void toolFinished(
       String id, Event.ToolFinished.Status status, String output, OptionalInt exitCode);

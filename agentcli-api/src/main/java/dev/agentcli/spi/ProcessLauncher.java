@@ -40,8 +40,8 @@ public interface ProcessLauncher {
   }
 
   /**
-   * Finds a sandbox for the model's commands, and proves it. Empty if this launcher offers none, and
-   * then its turns have no shell below {@code FULL}. One that wraps another gives that one's.
+   * Finds a sandbox for the model's commands, and proves it. Empty if this launcher offers none,
+   * and then its turns have no shell below {@code FULL}. One that wraps another gives that one's.
    *
    * @param environment the agent's, for finding programs
    * @throws AgentException with the cause and the remedy, if none works on the machine

@@ -3,6 +3,7 @@ package dev.agentcli.spi;
 import dev.agentcli.Access;
 import dev.agentcli.Attachment;
 import dev.agentcli.Capability;
+import dev.agentcli.Commands;
 import dev.agentcli.EngineOption;
 import dev.agentcli.HostTool;
 import dev.agentcli.Json;
@@ -66,6 +67,28 @@ public interface Request {
    * pass each shell call that the level does not allow to {@link Out#ask}, which does the matching.
    */
   List<List<String>> allowedCommands();
+
+  /** Whether the model may run commands at a confined level. */
+  Commands commands();
+
+  /**
+   * For planning: has the loop run the model's commands, and says whether it will. It does at a
+   * confined level, with a sandbox, named commands or an approval handler. {@link #mcpServers()}
+   * then has the tool {@link HostServer#SHELL} for all the process's turns. Keep the CLI's own
+   * shell off.
+   *
+   * @throws dev.agentcli.RequestRefusedException if commands are required and there is no sandbox
+   */
+  boolean offerShell(CommandRules rules);
+
+  /** Whether {@link #offerShell} said yes for this process. */
+  boolean hasShell();
+
+  /**
+   * For a CLI with a sandbox of its own: what that must hold this turn's commands to. The loop then
+   * reports the links and repositories that they make.
+   */
+  Sandbox.Policy commandPolicy(CommandRules rules);
 
   /** Whether tools may use the network at a confined level. */
   boolean allowsNetwork();

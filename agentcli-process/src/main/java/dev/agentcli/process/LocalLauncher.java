@@ -1,17 +1,17 @@
 package dev.agentcli.process;
 
-import java.util.Optional;
-import dev.agentcli.spi.Sandbox;
-import dev.agentcli.process.sandbox.Sandboxes;
 import dev.agentcli.process.os.ExecutableSearch;
 import dev.agentcli.process.os.Platform;
+import dev.agentcli.process.sandbox.Sandboxes;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Public for {@link java.util.ServiceLoader} alone; use {@link ProcessLauncher#local()}. */

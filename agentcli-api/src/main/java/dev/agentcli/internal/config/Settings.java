@@ -3,6 +3,7 @@ package dev.agentcli.internal.config;
 import dev.agentcli.Access;
 import dev.agentcli.Approval;
 import dev.agentcli.Capability;
+import dev.agentcli.Commands;
 import dev.agentcli.EngineOption;
 import dev.agentcli.HostTool;
 import dev.agentcli.McpServer;
@@ -20,6 +21,7 @@ import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -60,7 +62,10 @@ public final class Settings implements Cloneable {
   public Access access = Access.READ_ONLY;
   public boolean untrusted;
   public boolean network;
-  public List<List<String>> commands = List.of();
+  public List<List<String>> namedCommands = List.of();
+  public Commands commands = Commands.WHERE_POSSIBLE;
+  public Map<String, String> commandVariables = Map.of();
+  public List<Path> readable = List.of();
   public List<McpServer> mcpServers = List.of();
   public @Nullable Consumer<? super Approval> approvals;
 
@@ -101,14 +106,26 @@ public final class Settings implements Cloneable {
    * @throws RequestRefusedException if two of them contradict
    */
   public void check() {
-    if (!commands.isEmpty() && access != Access.WORKSPACE_WRITE) {
+    if (!namedCommands.isEmpty() && !access.isConfined()) {
       throw new RequestRefusedException(
-          "Named commands may change files, so they go with WORKSPACE_WRITE, not " + access);
+          "Named commands widen READ_ONLY or WORKSPACE_WRITE, and would do nothing at " + access);
     }
-    if ((!tools.isEmpty() || beforeTool != null)
-        && mcpServers.stream().anyMatch(server -> server.name().startsWith(HostServer.NAME))) {
+    if (commands == Commands.NONE && !access.isConfined()) {
       throw new RequestRefusedException(
-          "Host tools and the hook use the MCP server names that start with agentcli. Rename yours");
+          "Commands can be switched off only at READ_ONLY or WORKSPACE_WRITE, not at " + access);
+    }
+    if (commands == Commands.NONE && !readable.isEmpty()) {
+      throw new RequestRefusedException(
+          "readable is for sandboxed commands, which Commands.NONE switches off");
+    }
+    if (tools.stream().anyMatch(tool -> tool.name().equals(HostServer.SHELL))) {
+      throw new RequestRefusedException(
+          "The tool name " + HostServer.SHELL + " is that of the shell. Rename yours");
+    }
+    if (mcpServers.stream()
+        .anyMatch(server -> server.name().matches(HostServer.NAME + "(-hook)?"))) {
+      throw new RequestRefusedException(
+          "The MCP server names agentcli and agentcli-hook are reserved. Rename yours");
     }
     if (network && !access.isConfined()) {
       throw new RequestRefusedException(
@@ -119,7 +136,7 @@ public final class Settings implements Cloneable {
       throw new RequestRefusedException(
           "At FULL nothing asks, so the approval handler would never be called");
     }
-    if (untrusted && (!access.isConfined() || !commands.isEmpty() || approvals != null)) {
+    if (untrusted && (!access.isConfined() || !namedCommands.isEmpty() || approvals != null)) {
       throw new RequestRefusedException(
           "An untrusted directory needs READ_ONLY or WORKSPACE_WRITE, with no named command and no approval handler, which could read anything");
     }
@@ -143,7 +160,13 @@ public final class Settings implements Cloneable {
             Map.entry(Capability.EXTRA_DIRECTORIES, !extraDirectories.isEmpty()),
             Map.entry(Capability.STREAMING, streaming),
             Map.entry(Capability.APPROVALS, approvals != null),
-            Map.entry(Capability.NAMED_COMMANDS, !commands.isEmpty()),
+            Map.entry(Capability.NAMED_COMMANDS, !namedCommands.isEmpty()),
+            Map.entry(
+                Capability.COMMANDS,
+                access.isConfined()
+                    && (commands == Commands.REQUIRED
+                        || !readable.isEmpty()
+                        || !commandVariables.isEmpty())),
             Map.entry(Capability.NETWORK, network),
             Map.entry(Capability.MCP_SERVERS, !mcpServers.isEmpty()),
             Map.entry(Capability.HOST_TOOLS, !tools.isEmpty()),
@@ -164,9 +187,20 @@ public final class Settings implements Cloneable {
     return launcher.machine();
   }
 
+  /** Above the confined levels the CLI runs commands itself, so it gets their variables. */
+  public Environment cliEnvironment() {
+    Environment all = environment;
+    if (!access.isConfined()) {
+      for (Map.Entry<String, String> variable : commandVariables.entrySet()) {
+        all = all.with(variable.getKey(), variable.getValue());
+      }
+    }
+    return all;
+  }
+
   /** The variables as the CLI will see them. */
   public Map<String, String> variables() {
-    return environment.resolve(machine());
+    return cliEnvironment().resolve(machine());
   }
 
   /** The secrets of the environment and of the MCP servers, for a turn in these directories. */
@@ -174,6 +208,7 @@ public final class Settings implements Cloneable {
     Secrets secrets =
         new Secrets(String.join("\n", directories.stream().map(PathText::of).toList()));
     secrets.addCredentials(variables());
+    secrets.addCredentials(commandVariables);
     mcpServers.forEach(secrets::add);
     return secrets;
   }
@@ -192,6 +227,11 @@ public final class Settings implements Cloneable {
     @Override
     public RunningProcess launch(Command command) throws IOException {
       return local().launch(command);
+    }
+
+    @Override
+    public Optional<Sandbox> sandbox(Map<String, String> environment) {
+      return local().sandbox(environment);
     }
 
     @Override

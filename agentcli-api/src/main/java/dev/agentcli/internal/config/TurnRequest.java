@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.Access;
 import dev.agentcli.Attachment;
 import dev.agentcli.Capability;
+import dev.agentcli.Commands;
 import dev.agentcli.EngineOption;
 import dev.agentcli.HostTool;
 import dev.agentcli.Json;
@@ -15,10 +16,12 @@ import dev.agentcli.Session;
 import dev.agentcli.internal.answer.AnswerClasses;
 import dev.agentcli.internal.answer.AnswerSchema;
 import dev.agentcli.internal.io.Text;
+import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Request;
+import dev.agentcli.spi.Sandbox;
 import java.math.BigDecimal;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -37,8 +40,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A prompt and an agent's settings, checked as far as that needs no CLI. */
 public final class TurnRequest implements Request {
-  /** Stands in where no process will run. */
-  public static final HostServer NO_SERVER = new HostServer(0, "Bearer none");
+  private static final String NO_SHELL =
+      "You have no shell here, so do not try to run commands. Say which ones the user should run.";
 
   /** The longest delay that a timer in Node.js takes is 2^31 ms. */
   private static final Duration LONGEST_CALL = Duration.ofDays(24);
@@ -51,7 +54,7 @@ public final class TurnRequest implements Request {
   private final boolean conversation;
   private final Path directory;
   private final List<Path> extraDirectories;
-  private volatile Supplier<HostServer> hostServer = () -> NO_SERVER;
+  private volatile @Nullable Supplier<? extends ProcessServices> services;
 
   public TurnRequest(
       Settings settings, Prompt prompt, @Nullable Class<?> answerClass, boolean conversation) {
@@ -112,7 +115,7 @@ public final class TurnRequest implements Request {
     conversation = turn.conversation;
     directory = turn.directory;
     extraDirectories = turn.extraDirectories;
-    hostServer = turn.hostServer;
+    services = turn.services;
   }
 
   /** The same settings and session with no prompt, for a process that waits for one. */
@@ -171,9 +174,11 @@ public final class TurnRequest implements Request {
     return Optional.ofNullable(answer);
   }
 
-  /** An approved call can write even at READ_ONLY. */
+  /** A named or approved call can write even at READ_ONLY. */
   public List<Path> writableDirectories() {
-    return access() == Access.READ_ONLY && !hasApprovalHandler() ? List.of() : roots();
+    return access() == Access.READ_ONLY && !hasApprovalHandler() && allowedCommands().isEmpty()
+        ? List.of()
+        : roots();
   }
 
   public List<Path> roots() {
@@ -210,7 +215,10 @@ public final class TurnRequest implements Request {
 
   @Override
   public Optional<String> instructions() {
-    return Optional.ofNullable(settings.instructions).map(Text::wellFormed);
+    Optional<String> own = Optional.ofNullable(settings.instructions).map(Text::wellFormed);
+    return services().lacksSandbox() && !hasShell()
+        ? Optional.of(own.map(text -> NO_SHELL + "\n\n" + text).orElse(NO_SHELL))
+        : own;
   }
 
   @Override
@@ -270,7 +278,27 @@ public final class TurnRequest implements Request {
 
   @Override
   public List<List<String>> allowedCommands() {
+    return settings.namedCommands;
+  }
+
+  @Override
+  public Commands commands() {
     return settings.commands;
+  }
+
+  @Override
+  public boolean offerShell(CommandRules rules) {
+    return services().offerShell(rules);
+  }
+
+  @Override
+  public boolean hasShell() {
+    return services().hasShell();
+  }
+
+  @Override
+  public Sandbox.Policy commandPolicy(CommandRules rules) {
+    return services().commandPolicy(rules);
   }
 
   @Override
@@ -280,7 +308,7 @@ public final class TurnRequest implements Request {
 
   @Override
   public List<McpServer> mcpServers() {
-    return settings.tools.isEmpty()
+    return settings.tools.isEmpty() && !hasShell()
         ? settings.mcpServers
         : Stream.concat(settings.mcpServers.stream(), Stream.of(hostServer().toolServer()))
             .toList();
@@ -306,14 +334,18 @@ public final class TurnRequest implements Request {
     return Collections.min(List.of(settings.timeout.plusMinutes(1), LONGEST_CALL));
   }
 
-  /** Says where the process that gets this request reaches the host. */
-  public void serveFrom(Supplier<HostServer> server) {
-    hostServer = server;
+  /** Says what the process that gets this request has from the loop. */
+  public void serveFrom(Supplier<? extends ProcessServices> current) {
+    services = current;
+  }
+
+  private ProcessServices services() {
+    return Objects.requireNonNull(services).get();
   }
 
   @Override
   public HostServer hostServer() {
-    return hostServer.get();
+    return services().hostServer();
   }
 
   @Override

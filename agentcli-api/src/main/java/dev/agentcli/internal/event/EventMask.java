@@ -20,6 +20,8 @@ record EventMask(Secrets secrets, Json maskedRecord) {
           mask(tool.decision()),
           tool.parent(),
           mask(tool.raw()));
+    } else if (event instanceof Event.ToolOutput tool) {
+      return new Event.ToolOutput(tool.id(), mask(tool.text()), tool.parent(), mask(tool.raw()));
     } else if (event instanceof Event.ToolFinished tool) {
       return new Event.ToolFinished(
           tool.id(),

@@ -32,7 +32,12 @@ public final class TurnLog {
   private static final int MAX_OPEN_TOOLS = 10_000;
   private static final int MAX_ITEM_LENGTH = 4096;
 
-  private record OpenTool(ToolCall.Kind kind, String name, Optional<String> parent) {}
+  private record OpenTool(
+      ToolCall.Kind kind, String name, Optional<String> parent, StringBuilder held) {
+    OpenTool(ToolCall.Kind kind, String name, Optional<String> parent) {
+      this(kind, name, parent, new StringBuilder());
+    }
+  }
 
   public static final Failure NO_PRICE =
       new Failure(
@@ -64,6 +69,7 @@ public final class TurnLog {
   private long unchargedBytes;
   private long modelActivity;
   private boolean unpriced;
+  private boolean ranCommands;
   private boolean gaveUnknown;
   private boolean gaveOther;
 
@@ -126,6 +132,11 @@ public final class TurnLog {
       text.remember(message.text());
     } else if (event instanceof Event.ToolStarted tool && !open(tool)) {
       return;
+    } else if (event instanceof Event.ToolOutput output) {
+      if (!openTools.containsKey(output.id()) || output.text().isEmpty()) {
+        return;
+      }
+      unchargedBytes = Math.max(unchargedBytes, output.text().length());
     } else if (event instanceof Event.ToolFinished tool) {
       if (!openTools.containsKey(tool.id())) {
         emit(
@@ -148,9 +159,22 @@ public final class TurnLog {
       abandon(openTools.keySet().iterator().next());
     }
     toolCalls++;
+    ranCommands |= tool.kind() == ToolCall.Kind.SHELL;
     toolSinceMessage |= tool.parent().isEmpty();
     openTools.put(tool.id(), new OpenTool(tool.kind(), tool.name(), tool.parent()));
     return true;
+  }
+
+  /** A piece of a CLI's own tool's output. An end that may begin a secret waits for the next. */
+  public void toolOutput(String id, String piece) {
+    OpenTool tool = openTools.get(id);
+    if (tool != null) {
+      String all = tool.held + piece;
+      int safe = secrets.safeLength(all);
+      Json record = tool.held.isEmpty() && safe == all.length() ? raw() : Json.MISSING;
+      tool.held.replace(0, tool.held.length(), all.substring(safe));
+      emit(new Event.ToolOutput(id, all.substring(0, safe), tool.parent, record));
+    }
   }
 
   public void finishTool(
@@ -161,6 +185,9 @@ public final class TurnLog {
       Optional<String> parent) {
     OpenTool tool =
         openTools.getOrDefault(id, new OpenTool(ToolCall.Kind.OTHER, "unknown", parent));
+    if (!tool.held.isEmpty() && status != Event.ToolFinished.Status.UNFINISHED) {
+      emit(new Event.ToolOutput(id, tool.held.toString(), tool.parent, Json.MISSING));
+    }
     emit(
         new Event.ToolFinished(
             id, tool.kind, tool.name, status, output, exitCode, tool.parent, raw()));
@@ -172,6 +199,10 @@ public final class TurnLog {
 
   public TextLog text() {
     return text;
+  }
+
+  public boolean ranCommands() {
+    return ranCommands;
   }
 
   public void unpriced() {

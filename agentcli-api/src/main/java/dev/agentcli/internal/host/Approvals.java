@@ -8,7 +8,6 @@ import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.io.Text;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.Out;
-import dev.agentcli.spi.Protocol;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiConsumer;
@@ -27,7 +26,6 @@ public final class Approvals {
   private record Answer(Choice choice, String reason) {}
 
   private final HostCalls calls;
-  private final Protocol protocol;
   private final Grants grants;
   private final Supplier<Object> session;
 
@@ -36,14 +34,13 @@ public final class Approvals {
    *
    * @param session gives what grants are kept under
    */
-  public Approvals(HostCalls calls, Protocol protocol, Grants grants, Supplier<Object> session) {
+  public Approvals(HostCalls calls, Grants grants, Supplier<Object> session) {
     this.calls = calls;
-    this.protocol = protocol;
     this.grants = grants;
     this.session = session;
   }
 
-  /** Has the answer reported, and then takes it to the protocol. */
+  /** Calls back with the one decision. */
   public void ask(
       TurnRequest request,
       String id,
@@ -55,7 +52,7 @@ public final class Approvals {
         id,
         pending -> decide(request, new Asked(pending, call, present(diff), present(reason))),
         why -> new Answer(Choice.DENY, why),
-        (answer, out) -> reply(id, call, answer, report, out));
+        (answer, out) -> reply(call, answer, report, out));
   }
 
   private static Optional<String> present(String text) {
@@ -73,7 +70,7 @@ public final class Approvals {
     }
   }
 
-  private static boolean isNamedCommand(TurnRequest request, ToolCall call) {
+  public static boolean isNamedCommand(TurnRequest request, ToolCall call) {
     boolean windows = request.settings().machine().system() == Machine.OperatingSystem.WINDOWS;
     return call.kind() == ToolCall.Kind.SHELL
         && call.command()
@@ -82,8 +79,7 @@ public final class Approvals {
         && call.paths().stream().allMatch(request::contains);
   }
 
-  private void reply(
-      String id, ToolCall call, Answer answer, BiConsumer<ToolDecision, Out> report, Out out) {
+  private void reply(ToolCall call, Answer answer, BiConsumer<ToolDecision, Out> report, Out out) {
     boolean allowed = answer.choice == Choice.ALLOW || answer.choice == Choice.ALLOW_FOR_SESSION;
     if (answer.choice == Choice.ALLOW_FOR_SESSION) {
       grants.add(session.get(), call);
@@ -95,7 +91,6 @@ public final class Approvals {
               Failure.Kind.PERMISSION_DENIED,
               "The approval handler aborted the turn at " + call.name()));
     }
-    protocol.answer(id, allowed, answer.reason, out);
   }
 
   private record Asked(

@@ -4,7 +4,6 @@ import com.sun.net.httpserver.HttpExchange;
 import dev.agentcli.AgentException;
 import dev.agentcli.Json;
 import dev.agentcli.internal.concurrent.Scheduler;
-import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.spi.HostServer;
 import java.io.IOException;
@@ -17,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 /** One process's loopback server, from its planning to its end. It is opened only if asked for. */
 public final class HostPort {
   private static final Duration SIGN_OF_LIFE = Duration.ofSeconds(10);
+
+  /** Stands in where no process will run. */
+  private static final HostServer NONE = new HostServer(0, "Bearer none");
 
   private final Scheduler scheduler;
   private final Secrets secrets;
@@ -42,7 +44,7 @@ public final class HostPort {
       }
       secrets.add(HostServer.NAME, server.address().authorization());
     }
-    return server == null ? TurnRequest.NO_SERVER : server.address();
+    return server == null ? NONE : server.address();
   }
 
   /** Starts to answer, with these tools and a way to the protocol. */

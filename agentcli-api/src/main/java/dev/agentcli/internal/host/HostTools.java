@@ -8,15 +8,28 @@ import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Out;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one process's calls of the host's tools, whichever way they arrive. */
 public final class HostTools {
+  /** The shell, which needs the process's lock and has events of its own kind. */
+  public interface BuiltIn {
+    /** Its entry in MCP's list of tools, if the process has it. */
+    Optional<Json> listing();
+
+    ToolCall asEvent(String id, Json input);
+
+    /** Replies once, unless the host call with this id is withdrawn. */
+    void call(String id, Json input, Consumer<Json> reply, Out out);
+  }
+
   /** How the CLIs name a tool of an MCP server. */
   private static final Pattern VENDOR_NAME =
       Pattern.compile("(?:mcp__?)?" + HostServer.NAME + "(?:__|[-_./:])(.+)");
@@ -25,6 +38,8 @@ public final class HostTools {
   private final HostCalls calls;
   private final Consumer<Consumer<Out>> serial;
   private final McpService mcp;
+  private final BuiltIn shell;
+  private final boolean hasShell;
 
   // Guarded by the process's lock.
   private @Nullable Turn turn;
@@ -35,11 +50,27 @@ public final class HostTools {
    *
    * @param serial runs an action in the protocol's serial order
    */
-  public HostTools(List<HostTool> tools, HostCalls calls, Consumer<Consumer<Out>> serial) {
+  public HostTools(
+      List<HostTool> tools, BuiltIn shell, HostCalls calls, Consumer<Consumer<Out>> serial) {
     this.tools = tools.stream().collect(Collectors.toMap(HostTool::name, tool -> tool));
     this.calls = calls;
     this.serial = serial;
-    mcp = new McpService(tools, this::call);
+    this.shell = shell;
+    Optional<Json> listing = shell.listing();
+    hasShell = listing.isPresent();
+    mcp =
+        new McpService(
+            Stream.concat(tools.stream().map(HostTools::listed), listing.stream()).toList(),
+            this::call);
+  }
+
+  static Json listed(HostTool tool) {
+    return Json.object(
+        "name", tool.name(), "description", tool.description(), "inputSchema", tool.schema());
+  }
+
+  private boolean isShell(String name) {
+    return hasShell && name.equals(HostServer.SHELL);
   }
 
   public McpService mcp() {
@@ -53,27 +84,28 @@ public final class HostTools {
 
   /** The call under the tool's own name, if it is of a host tool. */
   public ToolCall named(ToolCall call) {
-    if (tools.isEmpty()) {
-      return call;
-    }
     Matcher name = VENDOR_NAME.matcher(call.name());
-    return name.matches() && tools.containsKey(name.group(1))
+    if (!name.matches()) {
+      return call;
+    } else if (isShell(name.group(1))) {
+      return shell.asEvent(call.id(), call.input());
+    }
+    return tools.containsKey(name.group(1))
         ? ToolCall.of(call.id(), ToolCall.Kind.MCP, name.group(1), call.input())
         : call;
   }
 
   private CompletableFuture<Json> call(String name, Json arguments) {
-    HostTool tool = tools.get(name);
-    if (tool == null) {
+    if (!tools.containsKey(name) && !isShell(name)) {
       return CompletableFuture.completedFuture(ToolResults.error("There is no tool named " + name));
     }
     CompletableFuture<Json> result = new CompletableFuture<>();
-    serial.accept(out -> open(tool, arguments, result));
+    serial.accept(out -> open(name, arguments, result, out));
     return result;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // It only passes a cancel on.
-  private void open(HostTool tool, Json arguments, CompletableFuture<Json> result) {
+  private void open(String name, Json arguments, CompletableFuture<Json> result, Out now) {
     Turn caller = turn;
     if (caller == null) {
       result.complete(ToolResults.error("No turn is running"));
@@ -81,13 +113,19 @@ public final class HostTools {
     }
     // No id of a CLI's has a NUL.
     String id = "\0" + count++;
-    calls.<Json>open(
-        id,
-        call ->
-            call.answer(
-                Interruptible.run(call.withdrawn(), () -> ToolResults.of(tool, arguments, caller))),
-        ToolResults::error,
-        (answer, out) -> result.complete(answer));
+    HostTool tool = tools.get(name);
+    if (tool == null) {
+      shell.call(id, arguments, result::complete, now);
+    } else {
+      calls.<Json>open(
+          id,
+          call ->
+              call.answer(
+                  Interruptible.run(
+                      call.withdrawn(), () -> ToolResults.of(tool, arguments, caller))),
+          ToolResults::error,
+          (answer, out) -> result.complete(answer));
+    }
     result.exceptionally(
         cancelled -> {
           serial.accept(out -> calls.withdraw(id));

@@ -1,6 +1,5 @@
 package dev.agentcli.internal.host;
 
-import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.spi.HostServer;
 import java.util.List;
@@ -18,7 +17,7 @@ public final class McpService {
   /** A CLI may connect more than once, and each connection numbers its own requests. */
   private record RequestId(String session, Json id) {}
 
-  private final List<HostTool> tools;
+  private final List<Json> tools;
   private final BiFunction<String, Json, CompletableFuture<Json>> calls;
   private final Map<RequestId, CompletableFuture<Json>> running = new ConcurrentHashMap<>();
 
@@ -26,7 +25,7 @@ public final class McpService {
    * @param calls gives the result for a tool's name and arguments. Cancelling it withdraws the
    *     call.
    */
-  McpService(List<HostTool> tools, BiFunction<String, Json, CompletableFuture<Json>> calls) {
+  McpService(List<Json> tools, BiFunction<String, Json, CompletableFuture<Json>> calls) {
     this.tools = tools;
     this.calls = calls;
   }
@@ -59,7 +58,7 @@ public final class McpService {
       case "initialize" -> result(id, initialized(params.string("protocolVersion")));
       case "ping" -> result(id, Json.object());
       case "tools/list" ->
-          result(id, Json.object("tools", tools.stream().map(McpService::listed).toList()));
+          result(id, Json.object("tools", tools.stream().map(McpService::loaded).toList()));
       default -> error(id, -32601, "Method not found");
     };
   }
@@ -90,13 +89,9 @@ public final class McpService {
         "serverInfo", Json.object("name", HostServer.NAME, "version", "1"));
   }
 
-  private static Json listed(HostTool tool) {
-    return Json.object(
-        "name", tool.name(),
-        "description", tool.description(),
-        "inputSchema", tool.schema(),
-        // Without this, Claude Code may hide the tool behind its search for tools.
-        "_meta", Json.object("anthropic/alwaysLoad", true));
+  /** Without this, Claude Code may hide the tool behind its search for tools. */
+  private static Json loaded(Json tool) {
+    return tool.with("_meta", Json.object("anthropic/alwaysLoad", true));
   }
 
   private static Json result(Json id, Json result) {

@@ -20,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What the model gets from a host tool, in MCP's form. */
-final class ToolResults {
+public final class ToolResults {
   private static final Logger LOG = LoggerFactory.getLogger(ToolResults.class);
   private static final int MAX_ERROR_LENGTH = 4096;
 
@@ -71,11 +71,11 @@ final class ToolResults {
         : Text.head(message, MAX_ERROR_LENGTH);
   }
 
-  static Json text(String text) {
+  public static Json text(String text) {
     return content(Json.object("type", "text", "text", Text.wellFormed(text)));
   }
 
-  static Json error(String message) {
+  public static Json error(String message) {
     return text(message).with("isError", true);
   }
 

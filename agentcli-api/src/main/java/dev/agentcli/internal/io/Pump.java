@@ -18,7 +18,7 @@ public final class Pump {
   public interface Sink {
     void bytes(byte[] bytes, int count) throws InterruptedException;
 
-    default void end() {}
+    default void end() throws InterruptedException {}
   }
 
   private static final Logger LOG = LoggerFactory.getLogger(Pump.class);

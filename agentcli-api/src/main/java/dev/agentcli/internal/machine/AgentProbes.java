@@ -81,7 +81,7 @@ public final class AgentProbes extends FileProbes {
     try {
       Command own =
           command.toBuilder().secrets(secrets.values()).stopAtShutdown(!settings.grouped).build();
-      return settings.launcher.launch(settings.environment.applyTo(own, machine()));
+      return settings.launcher.launch(settings.cliEnvironment().applyTo(own, machine()));
     } catch (IOException e) {
       throw new AgentException(
           "Could not start " + PathText.of(command.program()) + ": " + e.getMessage(), e);

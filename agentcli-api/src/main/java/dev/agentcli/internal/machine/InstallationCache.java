@@ -9,6 +9,7 @@ import dev.agentcli.Model;
 import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.SignIn;
+import dev.agentcli.internal.config.ProcessServices;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.config.VersionManagers;
@@ -29,6 +30,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +51,12 @@ public final class InstallationCache {
   private final Set<String> passedChecks = ConcurrentHashMap.newKeySet();
   private static final AtomicBoolean FIRST_IN_JVM = new AtomicBoolean(true);
 
+  private final SandboxCache sandboxes = new SandboxCache();
   private volatile @Nullable Cached cached;
+
+  public SandboxCache sandboxes() {
+    return sandboxes;
+  }
 
   public AgentProbes probes(
       Settings settings, Secrets secrets, Survivors survivors, CompletableFuture<Verdict> stop) {
@@ -66,14 +73,17 @@ public final class InstallationCache {
     }
   }
 
-  public void check(Settings settings) {
+  /** Plans a turn that is never run, with the services that the function makes for it. */
+  public void check(Settings settings, BiFunction<TurnRequest, Probes, ProcessServices> services) {
     probing(
         settings,
         probes -> {
           Installation installation = installation(settings, settings.neededCapabilities(), probes);
           if (settings.directory != null) {
-            settings.engine.plan(
-                new TurnRequest(settings, Prompt.of("check"), null, false), installation, probes);
+            TurnRequest request = new TurnRequest(settings, Prompt.of("check"), null, false);
+            ProcessServices own = services.apply(request, probes);
+            request.serveFrom(() -> own);
+            settings.engine.plan(request, installation, probes);
           }
           return installation;
         });
@@ -115,7 +125,8 @@ public final class InstallationCache {
         version,
         capabilities,
         signIn,
-        problem);
+        problem,
+        sandboxes.find(settings).summary());
   }
 
   /** The installation, if it has all that is needed. */

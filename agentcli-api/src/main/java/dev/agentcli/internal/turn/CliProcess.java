@@ -12,6 +12,7 @@ import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.event.EventSink;
 import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.internal.io.Pipes;
+import dev.agentcli.internal.machine.Survivors;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.RunningProcess;
@@ -62,7 +63,7 @@ final class CliProcess {
     settings = request.settings();
     scheduler = settings.scheduler;
     pipes = new Pipes(process, scheduler);
-    driver = new ProtocolDriver(this, lease, plan.protocol(), process, pipes);
+    driver = new ProtocolDriver(this, lease, request, plan.protocol(), process, pipes);
     state = first == null ? new Idle(request, true) : new Running(first);
   }
 
@@ -367,12 +368,19 @@ final class CliProcess {
     private void kill() {
       step = Step.KILLING;
       timer.cancel();
-      Runnable cleanUp = () -> handle(new Input.CleanedUp(pipes.close(STOP_GRACE), pipes.status()));
+      Runnable cleanUp =
+          () -> {
+            // First, since their files are among the CLI's.
+            Cleanup ofCommands = driver.shell.awaitIdle();
+            Cleanup cleanup = Survivors.weaker(pipes.close(STOP_GRACE), ofCommands);
+            handle(new Input.CleanedUp(cleanup, pipes.status()));
+          };
       if (!scheduler.tryStart("cleanup", cleanUp)) {
         // The CLI may be what uses up the threads, so it is killed with none.
         scheduler.after(
             Duration.ZERO,
             () -> {
+              driver.shell.kill();
               pipes.stop(Duration.ZERO);
               scheduler.execute("cleanup", cleanUp);
             });
@@ -415,6 +423,11 @@ final class CliProcess {
     boolean unheard = turn.records == 0 && pipes.stdin().offered() <= turn.textsBefore;
     Attempt.Ending ending =
         new Attempt.Ending(verdict, status, cleanup, stderr, turn.records, unheard);
-    scheduler.execute("result", () -> turn.onEnd.accept(ending));
+    scheduler.execute(
+        "result",
+        () -> {
+          driver.shell.awaitIdle();
+          turn.onEnd.accept(ending);
+        });
   }
 }

@@ -3,18 +3,20 @@ package dev.agentcli.internal.turn;
 import dev.agentcli.AgentException;
 import dev.agentcli.BusyException;
 import dev.agentcli.Cleanup;
+import dev.agentcli.internal.command.ShellTool;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
-import dev.agentcli.internal.host.HostPort;
 import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.internal.machine.AgentProbes;
 import dev.agentcli.internal.machine.Holds;
 import dev.agentcli.internal.machine.Survivors;
-import dev.agentcli.spi.HostServer;
+import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Verdict;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -29,13 +31,16 @@ final class Lease {
   private volatile @Nullable CliProcess process;
 
   /** Of the process that runs, or else of the next. */
-  private volatile HostPort port;
+  private volatile ProcessResources resources;
+
+  private final List<Path> directories;
 
   Lease(AgentState agent, TurnRequest request) {
     this.agent = agent;
     settings = agent.settings();
     secrets = settings.secrets(request.roots());
-    port = new HostPort(settings.scheduler, secrets);
+    directories = request.roots();
+    resources = newResources();
     hold = new Holds.Claim(settings.machine().id());
   }
 
@@ -48,12 +53,12 @@ final class Lease {
     hold.acquire(request.writableDirectories(), request.resumed(), settings.busyWait, probes);
   }
 
-  HostServer hostServer() {
-    return port.address();
+  ProcessResources resources() {
+    return resources;
   }
 
-  HostPort port() {
-    return port;
+  private ProcessResources newResources() {
+    return agent.resources(settings, directories, secrets, probes(new CompletableFuture<>()));
   }
 
   /** The last process, which may have ended. */
@@ -65,8 +70,8 @@ final class Lease {
   void stopProcess() {
     process().ifPresent(CliProcess::close);
     process = null;
-    port.close();
-    port = new HostPort(settings.scheduler, secrets);
+    resources.port().close();
+    resources = newResources();
   }
 
   /** Starts a process, with its first turn or ahead of it. */
@@ -84,7 +89,12 @@ final class Lease {
     }
     RunningProcess running;
     try {
-      running = probes.launch(plan.command());
+      Command.Builder command = plan.command().toBuilder();
+      if (resources.hasShell()) {
+        // The launcher removes this folder with the process, and after the JVM's death.
+        command.privateFile(ShellTool.SCRATCH + "/owner", "");
+      }
+      running = probes.launch(command.build());
     } catch (AgentException e) {
       agent.installations().forget();
       throw e;

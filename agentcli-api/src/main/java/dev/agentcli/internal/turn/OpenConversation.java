@@ -63,7 +63,7 @@ public final class OpenConversation implements Conversation {
     settings.extraDirectories = ahead.extraDirectories();
     directories = ahead.roots();
     lease = new Lease(agent, ahead);
-    ahead.serveFrom(lease::hostServer);
+    ahead.serveFrom(lease::resources);
     reserved = settings.scheduler.reserve();
   }
 

@@ -6,7 +6,9 @@ import dev.agentcli.Event;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.internal.command.ShellTool;
 import dev.agentcli.internal.concurrent.Scheduler;
+import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.internal.host.Approvals;
 import dev.agentcli.internal.host.HostCalls;
@@ -49,6 +51,7 @@ final class ProtocolDriver implements RecordReader.Sink {
   final Approvals approvals;
   final ToolHook hook;
   final HostTools tools;
+  final ShellTool shell;
   final HostPort port;
   final RejectedCredentials credentials = new RejectedCredentials();
 
@@ -65,7 +68,12 @@ final class ProtocolDriver implements RecordReader.Sink {
   private boolean recognised;
 
   ProtocolDriver(
-      CliProcess process, Lease lease, Protocol protocol, RunningProcess running, Pipes pipes) {
+      CliProcess process,
+      Lease lease,
+      TurnRequest request,
+      Protocol protocol,
+      RunningProcess running,
+      Pipes pipes) {
     this.process = process;
     this.lease = lease;
     this.protocol = protocol;
@@ -75,13 +83,18 @@ final class ProtocolDriver implements RecordReader.Sink {
     hostCalls = new HostCalls(scheduler, process::call);
     approvals =
         new Approvals(
-            hostCalls,
-            protocol,
-            lease.agent.grants(),
-            () -> sessionId.isEmpty() ? this : sessionId);
+            hostCalls, lease.agent.grants(), () -> sessionId.isEmpty() ? this : sessionId);
     hook = new ToolHook(hostCalls, lease.settings);
-    tools = new HostTools(lease.settings.tools, hostCalls, process::call);
-    port = lease.port();
+    shell =
+        new ShellTool(
+            request,
+            lease.resources().commands(),
+            lease.probes(stopping).of(running),
+            lease.secrets,
+            lease.survivors,
+            new ShellTool.Wiring(hostCalls, approvals, process::call, process::events));
+    tools = new HostTools(lease.settings.tools, shell, hostCalls, process::call);
+    port = lease.resources().port();
     stderr =
         new StderrReader(
             lease.secrets, this::stderrLine, warning -> process.call(out -> out.warning(warning)));
@@ -238,6 +251,7 @@ final class ProtocolDriver implements RecordReader.Sink {
     callbacks.clear();
     credentials.clear();
     tools.serve(null);
+    shell.endTurn();
     hostCalls.close();
   }
 

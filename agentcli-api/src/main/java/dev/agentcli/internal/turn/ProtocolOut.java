@@ -10,6 +10,7 @@ import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
+import dev.agentcli.internal.command.ShellTool;
 import dev.agentcli.internal.event.TextLog;
 import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.spi.Out;
@@ -88,7 +89,15 @@ record ProtocolOut(
   public void ask(String id, ToolCall call, String diff, String reason) {
     ToolCall named = driver.tools.named(call);
     driver.approvals.ask(
-        log.request(), id, named, diff, reason, reporting(named, Decider.APPROVAL));
+        log.request(),
+        id,
+        named,
+        diff,
+        reason,
+        reporting(named, Decider.APPROVAL)
+            .andThen(
+                (decision, out) ->
+                    driver.protocol.answer(id, !decision.isDenied(), decision.reason(), out)));
   }
 
   @Override
@@ -100,7 +109,12 @@ record ProtocolOut(
       turn.hooked = true;
     }
     ToolCall named = driver.tools.named(call);
-    driver.hook.ask(id, named, reporting(named, Decider.HOOK).andThen(callback));
+    driver.hook.ask(
+        id,
+        named,
+        reporting(named, Decider.HOOK)
+            .andThen((decision, out) -> driver.shell.decided(named, decision))
+            .andThen(callback));
   }
 
   /** Reports a decision that is yet to come, as of the record that asks for it. */
@@ -131,13 +145,22 @@ record ProtocolOut(
 
   @Override
   public void toolStarted(ToolCall call) {
-    emit(new Event.ToolStarted(driver.tools.named(call), parent, log.raw()));
+    ToolCall named = driver.tools.named(call);
+    emit(new Event.ToolStarted(named, parent, log.raw()));
+    driver.shell.started(named, parent, this);
+  }
+
+  @Override
+  public void toolOutput(String id, String text) {
+    log.toolOutput(id, text);
   }
 
   @Override
   public void toolFinished(
       String id, Event.ToolFinished.Status status, String output, OptionalInt exitCode) {
-    log.finishTool(id, status, output, exitCode, parent);
+    ShellTool.Ending ending =
+        driver.shell.finished(id).orElse(new ShellTool.Ending(status, output, exitCode));
+    log.finishTool(id, ending.status(), ending.output(), ending.exitCode(), parent);
     // The last line of defence, should an engine's own check of its hook be wrong.
     if (status == Event.ToolFinished.Status.SUCCEEDED
         && turn != null

@@ -71,7 +71,7 @@ public class RunningTurn implements Turn {
     this.conversation = conversation;
     settings = request.settings();
     lease = conversation != null ? conversation.lease : new Lease(agent, request);
-    request.serveFrom(lease::hostServer);
+    request.serveFrom(lease::resources);
     delivery = new Delivery(settings, listener, this::cancel);
     log = new TurnLog(request, delivery.sink(), lease.secrets, lease.hold::addSession);
     judge = new TurnJudge(log, lease.secrets);
@@ -145,6 +145,7 @@ public class RunningTurn implements Turn {
       Attempt attempt = new Attempt(this, log, ending -> attemptEnded(ending, true));
       judge.cliVersion = warm.cliVersion;
       judge.protocol = warm.plan.protocolName();
+      lease.resources().commands().takeWarning().ifPresent(log::warn);
       if (warm.begin(attempt)) {
         passOnStop(warm, attempt);
         return;
@@ -157,6 +158,7 @@ public class RunningTurn implements Turn {
       if (starts++ == 0) {
         plan.warnings().forEach(log::warn);
       }
+      lease.resources().commands().takeWarning().ifPresent(log::warn);
       judge.protocol = plan.protocolName();
       Attempt attempt = new Attempt(this, log, ending -> attemptEnded(ending, false));
       passOnStop(lease.launch(plan, installation, request, attempt, probes), attempt);
@@ -227,6 +229,9 @@ public class RunningTurn implements Turn {
   }
 
   private void end(Verdict verdict, ExitStatus status, Cleanup ofProcess, String stderr) {
+    if (log.ranCommands()) {
+      lease.resources().commands().review().ifPresent(log::warn);
+    }
     Cleanup cleanup =
         conversation == null ? lease.release() : Survivors.weaker(ofProcess, probes.evidence());
     TurnResult result = judge.result(verdict, status, cleanup, stderr);

@@ -43,7 +43,9 @@ class LoopbackServerTest {
           Scheduler.SYSTEM,
           new HostRoutes(
               new McpService(
-                  List.of(HostTool.of("find", "Finds it", Lookup.class, Lookup::id)), this::called),
+                  List.of(
+                      HostTools.listed(HostTool.of("find", "Finds it", Lookup.class, Lookup::id))),
+                  this::called),
               this::called,
               Duration.ofMillis(50)));
   private final HostServer address = server.address();

@@ -27,13 +27,18 @@ record Bubblewrap(
   static List<Bubblewrap> candidates(
       ProcessLauncher launcher, Programs programs, Path bash, List<String> causes) {
     List<Bubblewrap> found = new ArrayList<>();
-    for (Path program : Stream.concat(programs.system("bwrap").stream(), programs.ofCodex().stream()).toList()) {
+    for (Path program :
+        Stream.concat(programs.system("bwrap").stream(), programs.ofCodex().stream()).toList()) {
       try {
         String help =
             Programs.output(launcher.launch(Command.builder(program).arguments("--help").build()));
         found.add(
             new Bubblewrap(
-                launcher, program, bash, help.contains("--tmp-overlay"), help.contains("--disable-userns")));
+                launcher,
+                program,
+                bash,
+                help.contains("--tmp-overlay"),
+                help.contains("--disable-userns")));
       } catch (IOException e) {
         causes.add("bubblewrap: " + e.getMessage());
       }
@@ -93,13 +98,19 @@ record Bubblewrap(
               .arguments("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts")
               .arguments(policy.network() ? List.of() : List.of("--unshare-net"))
               .arguments(disablesNamespaces ? List.of("--disable-userns") : List.of())
-              .arguments("--cap-drop", "ALL", "--new-session", "--die-with-parent", "--seccomp", "0")
+              .arguments(
+                  "--cap-drop", "ALL", "--new-session", "--die-with-parent", "--seccomp", "0")
               .arguments(mounts.arguments())
               .arguments("--chdir", PathText.exact(policy.directories().get(0)), "--");
       guards.tellWatchdog(command);
       return guards.around(
           Launches.start(
-              launcher, command, bash, line, scratch.variables(mounts.home(), Mounts.TEMP), Seccomp.withNamespaces()));
+              launcher,
+              command,
+              bash,
+              line,
+              scratch.variables(mounts.home(), Mounts.TEMP),
+              Seccomp.withNamespaces()));
     } catch (Throwable e) {
       guards.undo();
       throw e;

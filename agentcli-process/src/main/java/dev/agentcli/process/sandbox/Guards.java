@@ -25,8 +25,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes the read-only paths fit for a mount, for the time of one command. One that is absent gets an
- * empty folder. A link cannot be mounted on, so its target is, and the link is put back if changed.
+ * Makes the read-only paths fit for a mount, for the time of one command. One that is absent gets
+ * an empty folder. A link cannot be mounted on, so its target is, and the link is put back if
+ * changed.
  */
 final class Guards {
   private static final Logger LOG = LoggerFactory.getLogger(Guards.class);

@@ -56,7 +56,7 @@ record Landlock(ProcessLauncher launcher, Path perl, Path bash) implements Sandb
                 policy.readable())
             .flatMap(List::stream)
             .toList();
-    List<Path> hidden = Paths.real(Paths.concat(LinuxFiles.secrets(), policy.hidden()));
+    List<Path> hidden = Paths.real(Paths.concat(LinuxFiles.secrets(), scratch.hidden()));
     StringBuilder rules = new StringBuilder();
     for (Path path : Paths.outermost(Paths.real(readable))) {
       allowReading(path, hidden, rules);

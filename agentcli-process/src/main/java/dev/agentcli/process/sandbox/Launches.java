@@ -29,7 +29,8 @@ final class Launches {
       throws IOException {
     // One pipe keeps the order of the two outputs.
     sandbox
-        .arguments("/bin/sh", "-c", "exec \"$@\" </dev/null 2>&1", "sh", PathText.of(bash), "-c", line)
+        .arguments(
+            "/bin/sh", "-c", "exec \"$@\" </dev/null 2>&1", "sh", PathText.of(bash), "-c", line)
         .inheritEnvironment(false)
         .stopAtShutdown(false);
     variables.forEach(sandbox::variable);

@@ -14,7 +14,17 @@ import java.util.stream.Stream;
 final class LinuxFiles {
   /** Some are links into /usr. */
   static final List<Path> READABLE =
-      Stream.of("/usr", "/etc", "/sys", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/snap")
+      Stream.of(
+              "/usr",
+              "/etc",
+              "/sys",
+              "/bin",
+              "/sbin",
+              "/lib",
+              "/lib32",
+              "/lib64",
+              "/nix/store",
+              "/snap")
           .map(Path::of)
           .filter(Files::exists)
           .toList();
@@ -38,8 +48,7 @@ final class LinuxFiles {
         Machine.local()
             .walk(
                 Path.of("/etc"),
-                (path, kind) ->
-                    kind != Machine.Kind.LINK && !(isPrivate(path) && found.add(path)));
+                (path, kind) -> kind != Machine.Kind.LINK && !(isPrivate(path) && found.add(path)));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }

@@ -32,8 +32,7 @@ final class Mounts {
     List<Path> real =
         Paths.real(policy.network() ? Paths.concat(wanted, List.of(LinuxFiles.RESOLVER)) : wanted);
     List<Path> visible = Paths.outermost(Paths.concat(directories, real));
-    boolean homeIsFree =
-        !Paths.isUnder(policy.home(), visible) && !TEMP.startsWith(policy.home());
+    boolean homeIsFree = !Paths.isUnder(policy.home(), visible) && !TEMP.startsWith(policy.home());
     home = homeIsFree ? policy.home() : Path.of("/home/sandbox");
 
     mounts.put(Path.of("/dev"), List.of("--dev"));
@@ -58,7 +57,7 @@ final class Mounts {
       }
     }
     List<Path> hidden =
-        Paths.real(Paths.concat(LinuxFiles.secrets(), policy.hidden())).stream()
+        Paths.real(Paths.concat(LinuxFiles.secrets(), scratch.hidden())).stream()
             .filter(path -> Paths.isUnder(path, visible))
             .toList();
     guard(directories, guards.readOnly(), Paths.outermost(hidden));

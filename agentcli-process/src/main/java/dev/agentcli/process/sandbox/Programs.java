@@ -35,7 +35,11 @@ record Programs(ProcessLauncher launcher, Map<String, String> environment) {
         .executable()
         .flatMap(launcher.machine()::entry)
         .stream()
-        .flatMap(codex -> Stream.iterate(codex.realPath(), Objects::nonNull, Path::getParent).skip(1).limit(3))
+        .flatMap(
+            codex ->
+                Stream.iterate(codex.realPath(), Objects::nonNull, Path::getParent)
+                    .skip(1)
+                    .limit(3))
         .flatMap(
             folder ->
                 launcher

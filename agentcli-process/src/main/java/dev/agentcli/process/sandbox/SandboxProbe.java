@@ -74,11 +74,18 @@ final class SandboxProbe {
             List.of(work.resolve("hidden")),
             outside,
             Map.of(
-                "PATH", "/usr/bin:/bin", "OUTSIDE", PathText.of(outside), "PORT", String.valueOf(port)));
+                "PATH",
+                "/usr/bin:/bin",
+                "OUTSIDE",
+                PathText.of(outside),
+                "PORT",
+                String.valueOf(port)));
     String line = "set -- " + canary + "\n" + SCRIPT;
     List<String> could =
         new ArrayList<>(
-            Programs.output(sandbox.start(line, policy, folder.resolve("scratch"))).lines().toList());
+            Programs.output(sandbox.start(line, policy, folder.resolve("scratch")))
+                .lines()
+                .toList());
     if (!could.remove("read") || !could.remove("temp")) {
       throw new IOException("a command could not read its directory or make a temp file");
     } else if (writable && !Files.exists(work.resolve("new"))) {

@@ -25,7 +25,8 @@ public final class Sandboxes {
   public static Sandbox best(ProcessLauncher launcher, Map<String, String> environment) {
     Machine.OperatingSystem system = launcher.machine().system();
     if (system != Machine.OperatingSystem.LINUX && system != Machine.OperatingSystem.MAC) {
-      throw new AgentException("Commands have a sandbox on Linux and macOS only. On Windows, use WSL 2");
+      throw new AgentException(
+          "Commands have a sandbox on Linux and macOS only. On Windows, use WSL 2");
     }
     Programs programs = new Programs(launcher, environment);
     Path bash =

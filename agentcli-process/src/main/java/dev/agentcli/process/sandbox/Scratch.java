@@ -1,5 +1,6 @@
 package dev.agentcli.process.sandbox;
 
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
@@ -49,6 +50,22 @@ record Scratch(Path folder, Sandbox.Policy policy) {
 
   Path emptyFile() {
     return folder.resolve("empty");
+  }
+
+  /** What the policy hides, and the private files of every run if they lie in what it shows. */
+  List<Path> hidden() throws IOException {
+    Path temporary = Path.of(System.getProperty("java.io.tmpdir")).toRealPath();
+    List<Path> shown = Paths.concat(policy.directories(), Paths.real(policy.readable()));
+    if (!Paths.isUnder(temporary, shown)) {
+      return policy.hidden();
+    } else if (shown.stream().noneMatch(path -> path.startsWith(temporary))) {
+      return Paths.concat(policy.hidden(), List.of(temporary));
+    }
+    return Paths.concat(
+        policy.hidden(),
+        Machine.local().list(temporary).stream()
+            .filter(entry -> PathText.name(entry).startsWith("agentcli-"))
+            .toList());
   }
 
   /** Gradle's wrapper locks a file beside each distribution, so that folder must be writable. */

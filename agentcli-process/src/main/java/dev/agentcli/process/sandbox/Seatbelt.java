@@ -14,10 +14,22 @@ import java.util.stream.Stream;
 record Seatbelt(ProcessLauncher launcher, Path bash) implements Sandbox {
   private static final List<Path> SYSTEM =
       Stream.of(
-              "/usr", "/bin", "/sbin", "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot",
-              "/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java",
-              "/Applications/Xcode.app", "/opt/homebrew", "/private/etc", "/private/var/select",
-              "/private/var/db/timezone", "/private/var/db/xcode_select_link")
+              "/usr",
+              "/bin",
+              "/sbin",
+              "/System/Library",
+              "/System/Cryptexes",
+              "/System/Volumes/Preboot",
+              "/Library/Apple",
+              "/Library/Developer",
+              "/Library/Frameworks",
+              "/Library/Java",
+              "/Applications/Xcode.app",
+              "/opt/homebrew",
+              "/private/etc",
+              "/private/var/select",
+              "/private/var/db/timezone",
+              "/private/var/db/xcode_select_link")
           .map(Path::of)
           .toList();
 
@@ -68,11 +80,16 @@ record Seatbelt(ProcessLauncher launcher, Path bash) implements Sandbox {
             .privateFile("profile.sb", profile(scratch))
             .arguments("-f", Command.pathOf("profile.sb"));
     return Launches.start(
-        launcher, command, bash, line, scratch.variables(scratch.home(), scratch.temp()), new byte[0]);
+        launcher,
+        command,
+        bash,
+        line,
+        scratch.variables(scratch.home(), scratch.temp()),
+        new byte[0]);
   }
 
   /** A later rule outranks an earlier one. */
-  static String profile(Scratch scratch) {
+  static String profile(Scratch scratch) throws IOException {
     Policy policy = scratch.policy();
     StringBuilder profile = new StringBuilder(BASE).append(policy.network() ? NETWORK : "");
     List<Path> readable = Paths.concat(SYSTEM, Paths.real(policy.readable()));
@@ -80,14 +97,22 @@ record Seatbelt(ProcessLauncher launcher, Path bash) implements Sandbox {
     if (policy.writable()) {
       rules("allow file-write*", "subpath", policy.directories(), profile);
     }
-    List<Path> hidden = Paths.concat(policy.hidden(), Paths.real(policy.hidden()));
+    List<Path> hidden = Paths.concat(scratch.hidden(), Paths.real(scratch.hidden()));
     List<Path> guarded =
         Paths.concat(hidden, Paths.concat(policy.readOnly(), Paths.real(policy.readOnly())));
     rules("deny file-write*", "subpath", guarded, profile);
     // Renaming a folder would take what it holds out of the rules.
-    rules("deny file-write-unlink", "literal", guarded.stream().flatMap(Paths::above).toList(), profile);
+    rules(
+        "deny file-write-unlink",
+        "literal",
+        guarded.stream().flatMap(Paths::above).toList(),
+        profile);
     rules("deny file-read-data", "subpath", hidden, profile);
-    rules("allow file-read* file-write*", "subpath", List.of(scratch.temp(), scratch.home()), profile);
+    rules(
+        "allow file-read* file-write*",
+        "subpath",
+        List.of(scratch.temp(), scratch.home()),
+        profile);
     return profile.toString();
   }
 

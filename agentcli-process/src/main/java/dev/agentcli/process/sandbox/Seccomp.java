@@ -35,7 +35,8 @@ final class Seccomp {
   private static final List<Call> XATTR = calls(188, 5, 189, 6, 190, 7, 197, 14, 198, 15, 199, 16);
   private static final List<Call> SHARED_MEMORY = calls(29, 194, 30, 196, 31, 195);
   private static final List<Call> SEMAPHORES = calls(64, 190, 65, 193, 66, 191, 220, 192);
-  private static final List<Call> QUEUES = calls(68, 186, 69, 189, 70, 188, 71, 187, 240, 180, 241, 181);
+  private static final List<Call> QUEUES =
+      calls(68, 186, 69, 189, 70, 188, 71, 187, 240, 180, 241, 181);
 
   /** From fchmodat2 on. Libraries fall back from these, and any may change a file in a new way. */
   private static final int FIRST_UNKNOWN = 452;
@@ -50,7 +51,9 @@ final class Seccomp {
   private static final int O_TRUNC = 0x200;
 
   /** The requests that only ask about a descriptor or set its own flags. */
-  private static final int[] PLAIN_IOCTLS = {0x5401, 0x5413, 0x540F, 0x541B, 0x5421, 0x5450, 0x5451};
+  private static final int[] PLAIN_IOCTLS = {
+    0x5401, 0x5413, 0x540F, 0x541B, 0x5421, 0x5450, 0x5451
+  };
 
   private static final int ALLOW = 0x7fff0000;
   private static final int PRETEND = 0x00050000;
@@ -93,7 +96,8 @@ final class Seccomp {
   /** For a command under Landlock, which rules neither sockets nor a file's attributes. */
   static byte[] withoutNamespaces(boolean network) throws IOException {
     Seccomp filter = new Seccomp();
-    for (List<Call> calls : List.of(TRUNCATE, MODE, OWNER, XATTR, SHARED_MEMORY, SEMAPHORES, QUEUES)) {
+    for (List<Call> calls :
+        List.of(TRUNCATE, MODE, OWNER, XATTR, SHARED_MEMORY, SEMAPHORES, QUEUES)) {
       filter.answer(calls, EPERM);
     }
     // So that touch can still make a temp file.
@@ -144,7 +148,11 @@ final class Seccomp {
     add(RETURN, 0, 0, ALLOW);
     ByteBuffer bytes = ByteBuffer.allocate(8 * program.size()).order(ByteOrder.LITTLE_ENDIAN);
     for (Instruction each : program) {
-      bytes.putShort((short) each.code).put((byte) each.ifTrue).put((byte) each.ifFalse).putInt(each.value);
+      bytes
+          .putShort((short) each.code)
+          .put((byte) each.ifTrue)
+          .put((byte) each.ifFalse)
+          .putInt(each.value);
     }
     return bytes.array();
   }

@@ -24,9 +24,11 @@ final class EnginesCommand implements Runnable {
   @Override
   public void run() {
     Engines engines = Engines.load();
-    engines.ids().parallelStream()
-        .map(engines::status)
-        .forEachOrdered(status -> console.out().println(json ? toJson(status) : describe(status)));
+    List<EngineStatus> all = engines.ids().parallelStream().map(engines::status).toList();
+    all.forEach(status -> console.out().println(json ? toJson(status) : describe(status)));
+    if (!json) {
+      console.out().println("\nSandbox for commands: " + all.get(0).sandbox());
+    }
   }
 
   private static Json toJson(EngineStatus status) {
@@ -38,6 +40,7 @@ final class EnginesCommand implements Runnable {
         "executable", status.executable(),
         "version", status.version().isEmpty() ? null : status.version(),
         "capabilities", status.capabilities(),
+        "sandbox", status.sandbox(),
         "signIn", status.signIn(),
         "problem", status.problem(),
         "notice", status.notice().isEmpty() ? null : status.notice(),

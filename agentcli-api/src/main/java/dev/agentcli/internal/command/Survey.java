@@ -1,0 +1,124 @@
+package dev.agentcli.internal.command;
+
+import dev.agentcli.AgentException;
+import dev.agentcli.spi.CommandRules;
+import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Probes;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The paths in the directories that commands must leave alone, as they stand at one moment. */
+final class Survey {
+  /** Git, and every engine's configuration: a command under one engine must not arm another. */
+  private static final List<String> GUARDED =
+      List.of(
+          ".git",
+          ".claude",
+          ".mcp.json",
+          ".codex",
+          ".agents",
+          ".agent",
+          ".gemini",
+          ".opencode",
+          "opencode.json",
+          "opencode.jsonc",
+          ".github/hooks",
+          ".github/copilot");
+
+  final Set<Path> readOnly = new TreeSet<>();
+  final Set<Path> hidden = new TreeSet<>();
+
+  /** What could give a later tool a way out, and so is reported if it is new. */
+  private final Set<Path> notable = new TreeSet<>();
+
+  private final List<Path> directories;
+  private final CommandRules rules;
+  private final Probes probes;
+
+  Survey(List<Path> directories, boolean writable, CommandRules rules, Probes probes) {
+    this.directories = directories;
+    this.rules = rules;
+    this.probes = probes;
+    for (Path path : rules.named()) {
+      if (any(rules.unreadable(), path)) {
+        hidden.add(path);
+      } else if (any(rules.unwritable(), path) && isInside(path)) {
+        readOnly.add(path);
+      }
+    }
+    for (Path directory : directories) {
+      GUARDED.forEach(name -> readOnly.add(directory.resolve(name)));
+      if (writable || !rules.unreadable().isEmpty()) {
+        try {
+          probes.machine().walk(directory, this::visit);
+        } catch (IOException e) {
+          throw new AgentException("Cannot search " + PathText.of(directory) + ": " + e, e);
+        }
+      }
+    }
+  }
+
+  private boolean visit(Path path, Machine.Kind kind) {
+    if (any(rules.unreadable(), path)) {
+      // A link must not hide what it leads to outside, such as the system's programs.
+      probes.realPath(path).filter(this::isInside).ifPresent(hidden::add);
+      return false;
+    }
+    boolean git = path.endsWith(".git");
+    if (git
+        || isConfiguration(path)
+        || any(rules.unwritable(), path)
+        || kind == Machine.Kind.UNREADABLE) {
+      readOnly.add(path);
+      notable.add(path);
+    } else if (path.endsWith(".gitmodules")) {
+      readOnly.addAll(new Repositories(probes).emptySubmodules(path));
+    }
+    if (kind == Machine.Kind.LINK) {
+      Optional<Path> target = probes.realPath(path);
+      if (target.filter(real -> isInside(real) && !isGuarded(real)).isEmpty()) {
+        notable.add(path);
+      } else if (isGuarded(path)) {
+        readOnly.add(target.get());
+      }
+    }
+    return !git;
+  }
+
+  /** Packages often ship their authors' configuration, which no agent loads. */
+  private static boolean isConfiguration(Path path) {
+    String name = PathText.name(path);
+    return GUARDED.stream().anyMatch(guarded -> guarded.endsWith(name) && path.endsWith(guarded))
+        && steps(path).noneMatch(folder -> folder.endsWith("node_modules"));
+  }
+
+  private boolean isGuarded(Path path) {
+    return steps(path)
+        .takeWhile(step -> !directories.contains(step))
+        .anyMatch(step -> step.endsWith(".git") || isConfiguration(step));
+  }
+
+  private static Stream<Path> steps(Path path) {
+    return Stream.iterate(path, step -> step != null, Path::getParent);
+  }
+
+  private boolean isInside(Path path) {
+    return directories.stream().anyMatch(path::startsWith);
+  }
+
+  private static boolean any(List<Predicate<Path>> tests, Path path) {
+    return tests.stream().anyMatch(test -> test.test(path));
+  }
+
+  /** The links that lead out, the repositories and the guarded names that the earlier one lacks. */
+  List<Path> newSince(Survey earlier) {
+    return notable.stream().filter(path -> !earlier.notable.contains(path)).toList();
+  }
+}
