@@ -227,6 +227,12 @@ class GeminiPlanningTest {
   }
 
   @Test
+  void aVariableThatRefusesTrustIsObeyed() {
+    assertThat(variables(agent().environment("GEMINI_CLI_TRUST_WORKSPACE", "false")))
+        .containsEntry("GEMINI_CLI_TRUST_WORKSPACE", "false");
+  }
+
+  @Test
   void aSavedKeyIsMaskedAtEveryLevel() throws IOException {
     file(".gemini/.env", "GEMINI_API_KEY=saved-CANARY-0123456789");
     peer.on("session/prompt", "=! {'code':400,'message':'Bad key saved-CANARY-0123456789'}");

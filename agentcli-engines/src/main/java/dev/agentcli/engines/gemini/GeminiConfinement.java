@@ -73,8 +73,8 @@ final class GeminiConfinement {
   private Optional<String> findObstacle() {
     if (plan.request().isUntrusted()) {
       return Optional.of("the directory is untrusted");
-    } else if ("true".equals(plan.probes().environment().get("GEMINI_RESTRICTED_MODE"))) {
-      return Optional.of("GEMINI_RESTRICTED_MODE is set");
+    } else if (settings.isRestricted()) {
+      return Optional.of("GEMINI_RESTRICTED_MODE or " + GeminiSettings.TRUST + " forbids that");
     }
     return settings.all().stream()
         .flatMap(

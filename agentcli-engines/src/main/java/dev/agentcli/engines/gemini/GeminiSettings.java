@@ -142,13 +142,17 @@ final class GeminiSettings {
     return !value(own(), "security.folderTrust.enabled").equals(Json.of(false));
   }
 
+  /** Whether a variable refuses trust to every folder. */
+  boolean isRestricted() {
+    return "false".equals(probes.environment().get(TRUST))
+        || "true".equals(probes.environment().get("GEMINI_RESTRICTED_MODE"));
+  }
+
   /** Whether Gemini CLI would trust the directory in the user's terminal. */
   boolean isTrustedByUser() {
-    String variable = probes.environment().getOrDefault(TRUST, "");
-    if (variable.equals("false")
-        || "true".equals(probes.environment().get("GEMINI_RESTRICTED_MODE"))) {
+    if (isRestricted()) {
       return false;
-    } else if (variable.equals("true") || !checksTrust()) {
+    } else if ("true".equals(probes.environment().get(TRUST)) || !checksTrust()) {
       return true;
     }
     Path file =
