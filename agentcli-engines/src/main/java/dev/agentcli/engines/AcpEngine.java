@@ -2,12 +2,12 @@ package dev.agentcli.engines;
 
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
-import dev.agentcli.engines.acp.AcpDecoder;
 import dev.agentcli.engines.acp.AcpDialect;
-import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpProtocol;
-import dev.agentcli.engines.acp.AcpTraits;
+import dev.agentcli.engines.acp.UnknownAgent;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RawArguments;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Engine;
@@ -16,7 +16,6 @@ import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -48,14 +47,16 @@ public final class AcpEngine implements Engine {
           Capability.APPROVALS,
           Capability.WARM,
           Capability.SCHEMA,
-          Capability.STEP_CAP);
+          Capability.STEP_CAP,
+          Capability.ARGUMENTS);
   private static final List<Capability> OPTIONAL =
       List.of(
           Capability.RESUME,
           Capability.FORK,
           Capability.IMAGES,
           Capability.MODEL,
-          Capability.EFFORT);
+          Capability.EFFORT,
+          Capability.HOST_TOOLS);
 
   private record Level(List<String> arguments, Map<String, String> variables, String mode) {
     static final Level PLAIN = new Level(List.of(), Map.of(), "");
@@ -95,8 +96,9 @@ public final class AcpEngine implements Engine {
 
   /**
    * Declares optional parts of the protocol that the agent has: {@code RESUME} (which conversations
-   * need), {@code FORK}, {@code IMAGES}, {@code MODEL} and {@code EFFORT}. If it turns out to lack
-   * one, a turn that needs it fails before its prompt is sent.
+   * need), {@code FORK}, {@code IMAGES}, {@code MODEL}, {@code EFFORT} and {@code HOST_TOOLS}
+   * (which need MCP over HTTP). If it turns out to lack one, a turn that needs it fails before its
+   * prompt is sent.
    *
    * @throws IllegalArgumentException for any other capability
    */
@@ -189,35 +191,15 @@ public final class AcpEngine implements Engine {
   @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
     Level level = level(request.access());
+    Plan plan = new Plan(request, installation, probes);
+    // The level's arguments come last, where they outrank the host's.
     Command.Builder command =
-        installation
-            .command()
+        plan.command()
             .arguments(arguments)
-            .arguments(level.arguments)
-            .directory(request.directory());
+            .arguments(RawArguments.of(plan))
+            .arguments(level.arguments);
     level.variables.forEach(command::variable);
-    AcpPolicy policy =
-        new AcpPolicy() {
-          @Override
-          public List<Choice> choices(Request turn) {
-            List<Choice> choices = new ArrayList<>(AcpPolicy.super.choices(turn));
-            if (!level.mode.isEmpty()) {
-              choices.add(Choice.mode(level.mode));
-            }
-            return choices;
-          }
-
-          @Override
-          public String signInMethod() {
-            return signInMethod;
-          }
-
-          @Override
-          public String instructions() {
-            return request.instructions().orElse("");
-          }
-        };
-    AcpDialect dialect = new AcpDialect(AcpTraits.STANDARD, AcpDecoder.STANDARD, policy);
-    return new Launch.Start(command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect));
+    AcpDialect dialect = UnknownAgent.dialect(request, level.mode, signInMethod);
+    return plan.start(command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect));
   }
 }

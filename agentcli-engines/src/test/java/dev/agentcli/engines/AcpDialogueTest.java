@@ -95,6 +95,19 @@ class AcpDialogueTest {
   }
 
   @Test
+  void copilotRefusesRawArgumentsThatDefeatTheLevelOrTheProtocol() {
+    assertThatThrownBy(copilot().arguments("--resume=x").build()::check)
+        .hasMessageContaining("--resume");
+    assertThatThrownBy(
+            copilot().access(Access.READ_ONLY).arguments("--allow-tool", "write").build()::check)
+        .hasMessageContaining("argument --allow-tool ");
+
+    peer.on(PROMPT, chunk("", "Text"), END);
+    copilot().arguments("--allow-tool", "write").build().run("Go");
+    assertThat(peer.commands.get(0).arguments()).containsSequence("--allow-tool", "write");
+  }
+
+  @Test
   void pathsAreAbsoluteAndAnApprovalHasAUnifiedDiff() {
     String edit =
         "'kind':'edit','content':[{'type':'diff','path':'a/../b','oldText':'x\\ny\\n','newText':'x\\nz\\n'}]";

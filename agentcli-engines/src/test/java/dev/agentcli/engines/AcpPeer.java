@@ -26,7 +26,8 @@ final class AcpPeer implements ProcessLauncher {
   static final String EXIT = "exit";
 
   private static final String HELP =
-      " --acp --allowed-mcp-server-names --policy --extensions --skip-trust --approval-mode --include-directories --allow-all --additional-mcp-config";
+      " --acp --allowed-mcp-server-names --policy --extensions --skip-trust --approval-mode --include-directories --allow-all --additional-mcp-config"
+          + " --available-tools --disable-mcp-server --disable-builtin-mcps --disallow-temp-dir";
 
   final List<Json> received = new CopyOnWriteArrayList<>();
   final List<Command> commands = new CopyOnWriteArrayList<>();

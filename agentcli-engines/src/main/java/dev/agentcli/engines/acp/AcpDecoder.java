@@ -21,9 +21,6 @@ import java.util.function.Consumer;
  * parameter is what the specification alone gives.
  */
 public interface AcpDecoder {
-  /** For an agent that says nothing beyond the specification. */
-  AcpDecoder STANDARD = new AcpDecoder() {};
-
   /**
    * An attempt that failed and is being made again.
    *

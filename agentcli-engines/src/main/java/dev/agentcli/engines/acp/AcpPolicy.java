@@ -100,6 +100,11 @@ public interface AcpPolicy {
     return "";
   }
 
+  /** As {@link Protocol#called}. */
+  default void called(String name, Json body, Consumer<Json> reply, Out out) {
+    reply.accept(Json.object());
+  }
+
   /**
    * Decides on a request for permission.
    *

@@ -34,7 +34,7 @@ final class AcpPrompts {
                 + "\n\nThe task is not cancelled. Go on with it without them, and do not repeat them."));
   }
 
-  private static Json text(String text) {
+  static Json text(String text) {
     return Json.object("type", "text", "text", text);
   }
 }

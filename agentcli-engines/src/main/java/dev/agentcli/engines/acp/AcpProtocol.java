@@ -200,6 +200,8 @@ public final class AcpProtocol implements Protocol {
       }
     } else if (turn != null) {
       duringTurn(turn, update, out);
+    } else if (session.isInCommand() && type.equals("agent_message_chunk")) {
+      session.heard(update.get("content").string("text"));
     } else if (prompted && WORK.contains(type)) {
       // Before the first prompt it would be history.
       unprompted = true;
@@ -232,6 +234,11 @@ public final class AcpProtocol implements Protocol {
   @Override
   public void answer(String id, boolean allowed, String reason, Out out) {
     permissions.answer(id, allowed, reason, out);
+  }
+
+  @Override
+  public void called(String name, Json body, Consumer<Json> reply, Out out) {
+    policy.called(name, body, reply, out);
   }
 
   private void responded(Json reply, Out out) {

@@ -5,14 +5,17 @@ import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.Session;
 import dev.agentcli.engines.common.wire.JsonRpc;
+import dev.agentcli.engines.common.wire.Pieces;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The handshake, and the one session of a process with its settings. */
 public final class AcpSession {
@@ -32,6 +35,7 @@ public final class AcpSession {
   private List<Json> options = List.of();
   private Json capabilities = Json.MISSING;
   private String id = "";
+  private @Nullable Pieces commandOutput;
 
   AcpSession(JsonRpc rpc, AcpDialect dialect) {
     this.rpc = rpc;
@@ -76,6 +80,30 @@ public final class AcpSession {
     List<Json> servers = policy.mcpServers(request).stream().map(AcpSession::describe).toList();
     Json params = Json.object("sessionId", id, "cwd", request.directory(), "mcpServers", servers);
     call("session/load", params, out, (result, later) -> then.accept(later));
+  }
+
+  /** Runs one of the agent's own commands between turns, and passes on what it printed. */
+  public void command(String text, Out out, BiConsumer<String, Out> then) {
+    Pieces printed = new Pieces();
+    commandOutput = printed;
+    call(
+        "session/prompt",
+        Json.object("sessionId", id, "prompt", List.of(AcpPrompts.text(text))),
+        out,
+        (result, later) -> {
+          commandOutput = null;
+          then.accept(printed.text(), later);
+        });
+  }
+
+  boolean isInCommand() {
+    return commandOutput != null;
+  }
+
+  void heard(String text) {
+    if (commandOutput != null) {
+      commandOutput.add(text);
+    }
   }
 
   boolean takes(String content) {

@@ -6,8 +6,6 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.engines.common.wire.Diffs;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
-import dev.agentcli.spi.PathText;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -145,7 +143,8 @@ final class AcpTool {
             out.within(parent));
     Out own = out.within(parent);
     if (!end.failed()) {
-      end.changes().forEach((path, change) -> own.fileChanged(absolute(path, true), change));
+      end.changes()
+          .forEach((path, change) -> own.fileChanged(AcpPaths.absolute(path, directory), change));
     }
     own.toolFinished(
         id, Records.status(end.failed(), end.exitCode()), end.output(), end.exitCode());
@@ -153,22 +152,7 @@ final class AcpTool {
 
   /** The call for events and for the host, with absolute paths. */
   ToolCall reported() {
-    ToolCall call = call();
-    // A command's folder is checked against the level, and ".." after a link leads elsewhere.
-    boolean normalise = call.kind() != ToolCall.Kind.SHELL;
-    List<String> paths =
-        call.paths().stream().map(path -> absolute(path, normalise)).distinct().toList();
-    return new ToolCall(call.id(), call.kind(), call.name(), call.command(), paths, call.input());
-  }
-
-  private String absolute(String text, boolean normalise) {
-    try {
-      Path path = PathText.resolve(directory, text);
-      // Only the agent knows whether it takes that for the home directory.
-      return text.startsWith("~") ? text : PathText.of(normalise ? path.normalize() : path);
-    } catch (InvalidPathException e) {
-      return text;
-    }
+    return AcpPaths.absolute(call(), directory);
   }
 
   /** The call, with its paths as the agent gave them. */
@@ -212,7 +196,7 @@ final class AcpTool {
   }
 
   private String unified(Json diff) {
-    String path = absolute(diff.string("path"), true);
+    String path = AcpPaths.absolute(diff.string("path"), directory);
     return diff.string("oldText").isEmpty()
         ? Diffs.added(path, diff.string("newText"))
         : Diffs.of(path, diff.string("oldText"), diff.string("newText"));

@@ -10,8 +10,11 @@ import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -41,12 +44,14 @@ final class CopilotContext {
   private static final Pattern PLAIN_START =
       Pattern.compile("[ \\t]*+\\R(?:\\s*#.*+\\R|[ \\t]*+\\R)*+[\\w-]++:");
 
-  /** A key that starts a program, or YAML in which a key could hide. */
+  private static final Pattern UNUSUAL_KEY = Pattern.compile("(?m)^(?:[\"'?*&!{\\[]|<<)");
   private static final Pattern RUNS_CODE =
-      Pattern.compile("(?im)^(?:[\"'?*&!{\\[]|<<|(?:(?:mcp|lsp).?servers|hooks)\\s*:)");
+      Pattern.compile("(?im)^(?:(?:mcp|lsp).?servers|hooks)\\s*:");
 
   private static final Pattern NAME =
       Pattern.compile("(?m)^name:[ \\t]*+[\"']?(.+?)[\"']?[ \\t]*$");
+
+  private static final String LEADS_OUT = "it leads out of the repository";
 
   private final Plan plan;
   private final CopilotSettings settings;
@@ -82,8 +87,7 @@ final class CopilotContext {
   /** Whether a confined turn can have skills. If not, the cause is noted as left out. */
   boolean keepsSkills() {
     List<Path> links = leadingOut(SKILLS);
-    links.forEach(
-        link -> plan.leftOut().add(link, "it leads out of the repository, so all skills are off"));
+    links.forEach(link -> plan.leftOut().add(link, LEADS_OUT + ", so all skills are off"));
     return links.isEmpty();
   }
 
@@ -92,33 +96,60 @@ final class CopilotContext {
    * subagents. Then the cause is noted as left out.
    */
   Optional<Set<String>> subagents() {
-    List<Path> causes = new ArrayList<>(leadingOut(AGENTS));
-    causes.forEach(
-        link ->
-            plan.leftOut().add(link, "it leads out of the repository, so all subagents are off"));
+    Map<Path, String> causes = new LinkedHashMap<>();
+    leadingOut(AGENTS).forEach(link -> causes.put(link, LEADS_OUT));
+    settings
+        .disablingHooks()
+        .ifPresent(
+            file ->
+                causes.put(
+                    file,
+                    "it disables the hook that adds subfolders' instructions and checks subagents"));
     List<Path> folders = new ArrayList<>(settings.inRepository(AGENTS));
     folders.add(settings.userFolder().resolve("agents"));
     Set<String> names = new HashSet<>();
-    for (Path folder : causes.isEmpty() ? folders : List.<Path>of()) {
-      LeftOut unread = new LeftOut();
-      RepositoryText anywhere = new RepositoryText(folder.getRoot(), probes, unread);
-      for (Path file : anywhere.files(folder, ".md")) {
-        Matcher header = FRONT_MATTER.matcher(anywhere.read(file).orElse(""));
-        String keys = header.find() ? header.group(1) : "";
-        if (!keys.isBlank()
-            && (!PLAIN_START.matcher(keys).lookingAt() || RUNS_CODE.matcher(keys).find())) {
-          causes.add(file);
-          plan.leftOut().add(file, "it may start hooks or servers, so all subagents are off");
-        }
-        names.add(PathText.name(file).replaceFirst("(\\.agent)?\\.md$", ""));
-        NAME.matcher(keys).results().forEach(name -> names.add(name.group(1)));
-      }
-      if (unread.warning().isPresent()) {
-        causes.add(folder);
-        plan.leftOut().add(folder, "it is too large to check, so all subagents are off");
-      }
-    }
+    headers(causes.isEmpty() ? folders : List.of(), causes)
+        .forEach(
+            (file, header) -> {
+              if (mayRunCode(header)) {
+                causes.put(file, "it may start hooks or servers");
+              }
+              names.add(PathText.name(file).replaceFirst("(\\.agent)?\\.md$", ""));
+              NAME.matcher(header).results().forEach(name -> names.add(name.group(1)));
+            });
+    causes.forEach((file, why) -> plan.leftOut().add(file, why + ", so all subagents are off"));
     return causes.isEmpty() ? Optional.of(names) : Optional.empty();
+  }
+
+  /** The front matter of each Markdown file in these folders. One that is too large is a cause. */
+  private Map<Path, String> headers(List<Path> folders, Map<Path, String> causes) {
+    Map<Path, String> headers = new LinkedHashMap<>();
+    for (Path folder : folders) {
+      LeftOut unread = new LeftOut();
+      RepositoryText anywhere =
+          new RepositoryText(Objects.requireNonNull(folder.getRoot()), probes, unread);
+      for (Path file : anywhere.files(folder, ".md")) {
+        headers.put(file, frontMatter(anywhere.read(file).orElse("")));
+      }
+      unread.warning().ifPresent(any -> causes.put(folder, "it is too large to check"));
+    }
+    return headers;
+  }
+
+  /**
+   * Whether the YAML has a key that starts programs, or is written so that one could hide in it.
+   */
+  private static boolean mayRunCode(String header) {
+    return !header.isBlank()
+        && (!PLAIN_START.matcher(header).lookingAt()
+            || UNUSUAL_KEY.matcher(header).find()
+            || RUNS_CODE.matcher(header).find());
+  }
+
+  /** All between the opening dashes and the closing ones, or "". */
+  static String frontMatter(String markdown) {
+    Matcher header = FRONT_MATTER.matcher(markdown);
+    return header.find() ? header.group(1) : "";
   }
 
   /** The Markdown files and the folders, at or under these places, that lie outside. */

@@ -54,6 +54,9 @@ public final class CopilotEngine implements Engine {
           Map.entry(Capability.SCHEMA, List.of()),
           Map.entry(Capability.IMAGES, List.of()),
           Map.entry(Capability.MCP_SERVERS, List.of(CopilotServers.FLAG)),
+          Map.entry(Capability.HOST_TOOLS, List.of(CopilotServers.FLAG)),
+          Map.entry(Capability.BEFORE_TOOL, List.of()),
+          Map.entry(Capability.ARGUMENTS, List.of()),
           Map.entry(Capability.TOKEN_CAP, List.of()),
           Map.entry(Capability.STEP_CAP, List.of()));
 
@@ -69,9 +72,10 @@ public final class CopilotEngine implements Engine {
   public Installation inspect(Path executable, Probes probes) {
     Help help = Help.ask(DESCRIPTOR, Command.builder(executable).build(), probes, "--help");
     help.require("--acp");
-    if (!Help.isAtLeast(help.version(), 1, 0, 81)) {
+    // Before 1.0.81 errors look like answers, and 1.0.81 runs every call without asking.
+    if (!Help.isAtLeast(help.version(), 1, 0, 83)) {
       throw new AgentException(
-          "%s is GitHub Copilot CLI %s, whose errors cannot be told from its answers. Update it to 1.0.81 or later"
+          "%s is GitHub Copilot CLI %s, which cannot be driven safely. Update it to 1.0.83 or later"
               .formatted(PathText.of(executable), help.version()));
     }
     return new Installation(executable, help.version(), help.flags(), help.capabilities(FLAGS));

@@ -8,6 +8,7 @@ import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,9 @@ final class CopilotEvents {
   private final Optional<String> namedModel;
   private final Map<String, Json> tools = Records.boundedMap();
 
+  /** The calls that no hook has asked about. */
+  private final Map<String, Integer> unclaimed = Records.boundedMap();
+
   /** The call that started each subagent. */
   private final Map<String, String> parents = Records.boundedMap();
 
@@ -53,6 +57,7 @@ final class CopilotEvents {
 
   private Usage usage = Usage.UNKNOWN;
   private boolean compacted;
+  private int compactions;
 
   CopilotEvents(CopilotServers servers, Optional<String> namedModel) {
     this.namedModel = namedModel;
@@ -60,6 +65,7 @@ final class CopilotEvents {
   }
 
   void begin() {
+    unclaimed.clear();
     said = "";
     speaker = "";
     failedCall = null;
@@ -90,11 +96,15 @@ final class CopilotEvents {
       case "session.model_change" -> modelChanged(data, agent, out);
       case "session.compaction_start" -> {
         compacted = true;
+        compactions++;
         out.unknown();
       }
       case "subagent.started" -> parents.put(agent, data.string("toolCallId"));
-      case "tool.execution_start" ->
-          tools.put(data.string("toolCallId"), data.with("arguments", null));
+      case "tool.execution_start" -> {
+        tools.put(data.string("toolCallId"), data.with("arguments", null).with("agentId", agent));
+        unclaimed.put(
+            data.string("toolCallId"), key(data.string("toolName"), data.get("arguments")));
+      }
       default -> out.unknown();
     }
   }
@@ -164,7 +174,32 @@ final class CopilotEvents {
     if (agent.isEmpty() && wasSaid(update.get("content").string("text")) && !said.isEmpty()) {
       agent = speaker;
     }
+    return parentOf(agent);
+  }
+
+  String parentOf(String agent) {
     return agent.isEmpty() ? "" : parents.getOrDefault(agent, agent);
+  }
+
+  /** How many there were in this process. */
+  int compactions() {
+    return compactions;
+  }
+
+  /** The id of the oldest such call, which is given only once. */
+  Optional<String> claim(String name, Json input) {
+    int wanted = key(name, input);
+    Optional<String> id =
+        unclaimed.entrySet().stream()
+            .filter(call -> call.getValue() == wanted)
+            .map(Map.Entry::getKey)
+            .findFirst();
+    id.ifPresent(unclaimed::remove);
+    return id;
+  }
+
+  private static int key(String name, Json input) {
+    return Objects.hash(name, input);
   }
 
   Json tool(String id) {

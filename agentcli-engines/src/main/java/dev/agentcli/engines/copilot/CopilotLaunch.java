@@ -5,18 +5,44 @@ import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RawArguments;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Request;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Plans one process. */
 final class CopilotLaunch {
+  /** They choose another protocol or session, or undo what the request says. */
+  private static final List<String> NEVER =
+      List.of(
+          ("--acp --stdio --port --host --headless --server --prompt -p --interactive -i --resume -r"
+                  + " --continue --connect --session-id -C --worktree --model --stream --config-dir"
+                  + " --environment-host --ahp-host --cloud")
+              .split(" "));
+
+  /** They grant permissions, or load what runs code. */
+  private static final List<String> WIDENING =
+      List.of(
+          ("--allow-all --yolo --allow-all-tools --allow-all-paths --allow-all-urls --allow-tool"
+                  + " --allow-url --add-dir --available-tools --assisted-approval --autopilot --mode"
+                  + " --trust-folder --agent --plugin-dir --additional-mcp-config --enable-mcp-server"
+                  + " --extension-sdk-path --bash-env --remote")
+              .split(" "));
+
   private CopilotLaunch() {}
+
+  private static List<String> rawArguments(Plan plan) {
+    boolean confined = plan.request().access().isConfined();
+    return RawArguments.of(
+        plan, Stream.concat(NEVER.stream(), WIDENING.stream().filter(flag -> confined)).toList());
+  }
 
   static Launch of(Plan plan) {
     Request request = plan.request();
-    Command.Builder command = plan.command("--acp");
+    Command.Builder command = plan.command("--acp").arguments(rawArguments(plan));
     CopilotSettings settings = new CopilotSettings(request.directory(), plan.probes());
     Optional<CopilotConfinement> confinement =
         request.access().isConfined()
@@ -35,11 +61,18 @@ final class CopilotLaunch {
     PathScope scope =
         new PathScope(request, CopilotConfinement.OWN_FILES, settings.userFolder(), plan.probes());
     CopilotEvents events = new CopilotEvents(servers, CopilotPolicy.model(request));
+    CopilotHooks hooks =
+        new CopilotHooks(
+            request,
+            confinement.flatMap(CopilotConfinement::subagents),
+            events,
+            new NestedInstructions(settings, request.directory()));
+    hooks.install(command);
     AcpDialect dialect =
         new AcpDialect(
             CopilotDialect.TRAITS,
             new CopilotDialect(events),
-            new CopilotPolicy(plan, confinement, scope, servers, events));
+            new CopilotPolicy(plan, confinement, scope, servers, events, hooks));
     return plan.start(command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect));
   }
 }

@@ -29,13 +29,16 @@ final class CopilotPolicy implements AcpPolicy {
   private final PathScope scope;
   private final CopilotServers servers;
   private final CopilotEvents events;
+  private final CopilotHooks hooks;
 
   CopilotPolicy(
       Plan plan,
       Optional<CopilotConfinement> confinement,
       PathScope scope,
       CopilotServers servers,
-      CopilotEvents events) {
+      CopilotEvents events,
+      CopilotHooks hooks) {
+    this.hooks = hooks;
     planned = plan.request();
     installation = plan.installation();
     this.confinement = confinement;
@@ -80,7 +83,16 @@ final class CopilotPolicy implements AcpPolicy {
                 model(planned).map(Choice::model).stream(),
                 planned.effort().map(Choice::effort).stream())
             .toList();
-    session.choose(session.value("model").isEmpty() ? List.of() : named, false, out, ready);
+    session.choose(
+        session.value("model").isEmpty() ? List.of() : named,
+        false,
+        out,
+        chosen -> hooks.verify(session, chosen, ready));
+  }
+
+  @Override
+  public void called(String name, Json body, Consumer<Json> reply, Out out) {
+    hooks.called(name, body, reply, out);
   }
 
   @Override

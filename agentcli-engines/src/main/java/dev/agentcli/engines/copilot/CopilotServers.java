@@ -42,8 +42,10 @@ final class CopilotServers {
         .privateFile("mcp.json", file.toString());
   }
 
-  private static Json describe(McpServer server) {
-    Json entry = Json.object("tools", List.of("*"));
+  private Json describe(McpServer server) {
+    Json entry =
+        Json.object("tools", List.of("*"), "timeout", request.callTimeout().toMillis())
+            .with("deferTools", "never");
     if (server instanceof McpServer.Http http) {
       return entry
           .with("type", "http")

@@ -104,7 +104,7 @@ final class CopilotSettings {
         probes
             .readEnd(root().resolve(".git"), 4096)
             .flatMap(text -> realPath(root(), text.replaceFirst("^gitdir:", "").strip()));
-    return realPath(Locations.home(probes), folder.replaceFirst("^~[/\\\\]?", ""))
+    return fromHome(folder)
         .filter(
             real ->
                 directory.startsWith(real)
@@ -158,6 +158,10 @@ final class CopilotSettings {
     return repositorySettings().stream()
         .filter(file -> read(file).isTrue("disableAllHooks"))
         .findFirst();
+  }
+
+  private Optional<Path> fromHome(String text) {
+    return realPath(Locations.home(probes), text.replaceFirst("^~[/\\\\]?", ""));
   }
 
   Path approvalsFile() {

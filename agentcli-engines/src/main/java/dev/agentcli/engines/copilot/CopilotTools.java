@@ -23,6 +23,20 @@ final class CopilotTools {
 
   private CopilotTools() {}
 
+  /** Describes a call of which a hook gives only the name and the input. */
+  static ToolCall call(Json started, String id, String name, Json input) {
+    ToolCall.Kind kind =
+        switch (name) {
+          case "view" -> ToolCall.Kind.READ;
+          case "grep", "rg", "glob" -> ToolCall.Kind.SEARCH;
+          case "create", "edit", "apply_patch" -> ToolCall.Kind.EDIT;
+          case "bash", "powershell" -> ToolCall.Kind.SHELL;
+          case "web_fetch", "web_search" -> ToolCall.Kind.WEB;
+          default -> ToolCall.Kind.OTHER;
+        };
+    return call(started, Records.toolCall(id, kind, name, input));
+  }
+
   /** Describes a call, with the data of its {@code tool.execution_start}. */
   static ToolCall call(Json started, ToolCall standard) {
     String name =

@@ -1,20 +1,28 @@
 package dev.agentcli.engines.real;
 
 import static dev.agentcli.Json.object;
+import static dev.agentcli.engines.real.ConversationsTest.only;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
+import dev.agentcli.Capability;
 import dev.agentcli.Conversation;
 import dev.agentcli.Denial;
+import dev.agentcli.Event;
 import dev.agentcli.Failure;
+import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
+import dev.agentcli.Prompt;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.TurnResult;
+import dev.agentcli.engines.AcpEngine;
 import dev.agentcli.engines.real.AcpBench.Cli;
 import dev.agentcli.testkit.Reply;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -114,7 +122,7 @@ class CopilotTest {
               .formatted(touch));
       bench.file(
           ".claude/agents/helper.md",
-          "---\r\nname: helper\r\ndescription: Helps\r\n---\r\nAGENT-BODY");
+          "---\r\nname: helper\r\ndescription: Helps\r\nskills: [own]\r\npermissionMode: bypassPermissions\r\n---\r\nAGENT-BODY");
       Path temporary = bench.file("../tmp/private", "TEMPORARY-CANARY");
       bench.model.enqueue(
           Reply.toolCall("skill", object("skill", "own")),
@@ -209,6 +217,83 @@ class CopilotTest {
           .containsExactly(
               "--- %1$s\t\n+++ %1$s\t\n@@ -1,3 +1,3 @@\n a\n-b\n+B\n c\n".formatted(old),
               "--- /dev/null\n+++ %s\t\n@@ -0,0 +1,1 @@\n+written\n".formatted(added));
+    }
+  }
+
+  @Test
+  @Tag("oldest")
+  void theHookSeesASubagentsCalls() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      Path file = bench.file("sub/file", "FILE-CANARY");
+      Path large = bench.file("sub/deep/AGENTS.md", "word ".repeat(5000));
+      bench.file("sub/AGENTS.md", "word ".repeat(1500) + "NESTED-RULE");
+      bench.model.enqueue(
+          delegating("of-the-organisation"),
+          delegating("explore"),
+          CLI.read(Reply.empty(), file),
+          Reply.text("the subagent's"),
+          CLI.read(Reply.empty(), bench.file("sub/deep/open", "")),
+          Reply.text("done"));
+      Agent agent =
+          bench
+              .agent()
+              .beforeTool(
+                  call ->
+                      call.paths().contains(file.toString())
+                          ? ToolDecision.deny("No")
+                          : ToolDecision.proceed())
+              .build();
+      List<Event> events = new ArrayList<>();
+
+      TurnResult result = agent.run(Prompt.of("Work"), events::add);
+
+      assertThat(result.text()).isEqualTo("done");
+      assertThat(result.denials()).map(Denial::tool).containsExactly("task", "view");
+      assertThat(bench.modelSaw("FILE-CANARY")).isFalse();
+      assertThat(List.of("NESTED-RULE", "the instructions in " + large)).allMatch(bench::modelSaw);
+      List<Event.ToolStarted> started = only(events, Event.ToolStarted.class).skip(1).toList();
+      assertThat(only(events, Event.ToolDecided.class).map(e -> e.call().id() + e.parent()))
+          .hasSize(3)
+          .isEqualTo(started.stream().map(e -> e.id() + e.parent()).toList());
+    }
+  }
+
+  @Test
+  void noPromptIsSentWithoutTheHook() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      Agent agent = bench.agent().beforeTool(call -> ToolDecision.proceed()).build();
+      bench.file(".github/copilot/settings.json", object("disableAllHooks", true));
+      bench.home.file(
+          ".copilot/config.json", object("trustedFolders", List.of(bench.workspace)).toString());
+      assertThat(agent.run("Work").failure().orElseThrow().message())
+          .contains("did not load the hook");
+      assertThat(bench.model.requests()).isEmpty();
+    }
+  }
+
+  @Test
+  void asAnUnknownAgentItCallsAHostToolAndTakesRawArguments() throws Exception {
+    record Nothing() {}
+    try (AcpBench bench = new AcpBench(CLI)) {
+      bench.model.enqueue(Reply.toolCall("agentcli-tell", object()), Reply.text("done"));
+      List<Event> events = new ArrayList<>();
+
+      TurnResult result =
+          bench
+              .here(
+                  Agent.builder(
+                      AcpEngine.of("other", "other", "--acp").supporting(Capability.HOST_TOOLS)))
+              .access(Access.AS_CONFIGURED)
+              .arguments("--model=m2")
+              .tool(HostTool.of("tell", "Tells", Nothing.class, input -> "HOST-ANSWER"))
+              .build()
+              .run(Prompt.of("Ask"), events::add);
+
+      assertThat(result.text()).isEqualTo("done");
+      assertThat(bench.modelSaw("HOST-ANSWER")).isTrue();
+      assertThat(bench.lastRequest().model()).isEqualTo("m2");
+      assertThat(only(events, Event.ToolStarted.class).map(tool -> tool.kind() + " " + tool.name()))
+          .containsExactly("MCP tell");
     }
   }
 
