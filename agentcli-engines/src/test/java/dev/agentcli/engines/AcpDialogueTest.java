@@ -108,6 +108,15 @@ class AcpDialogueTest {
   }
 
   @Test
+  void aCopilotThatCannotBeHeldToALevelIsRefusedWithTheVersionNeeded() {
+    peer.version = "1.0.88";
+    assertThatThrownBy(copilot().access(Access.READ_ONLY).build()::check)
+        .hasMessageContaining("1.0.89 or later");
+    peer.version = "1.0.81";
+    assertThatThrownBy(copilot().build()::check).hasMessageContaining("1.0.83 or later");
+  }
+
+  @Test
   void pathsAreAbsoluteAndAnApprovalHasAUnifiedDiff() {
     String edit =
         "'kind':'edit','content':[{'type':'diff','path':'a/../b','oldText':'x\\ny\\n','newText':'x\\nz\\n'}]";

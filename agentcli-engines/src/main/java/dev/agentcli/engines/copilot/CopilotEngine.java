@@ -18,6 +18,8 @@ import dev.agentcli.spi.Request;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /** GitHub Copilot CLI, over the Agent Client Protocol. */
 public final class CopilotEngine implements Engine {
@@ -78,7 +80,17 @@ public final class CopilotEngine implements Engine {
           "%s is GitHub Copilot CLI %s, which cannot be driven safely. Update it to 1.0.83 or later"
               .formatted(PathText.of(executable), help.version()));
     }
-    return new Installation(executable, help.version(), help.flags(), help.capabilities(FLAGS));
+    Set<Capability> offered = help.capabilities(FLAGS);
+    if (!Help.isAtLeast(help.version(), 1, 0, 89)) {
+      // Over ACP they start an MCP server that a flag has disabled.
+      offered.removeIf(capability -> CONFINING.equals(FLAGS.get(capability)));
+    }
+    return new Installation(executable, help.version(), help.flags(), offered);
+  }
+
+  @Override
+  public Optional<String> cure(Capability lacking, Installation installation) {
+    return Optional.of("Update it to 1.0.89 or later").filter(cure -> FLAGS.containsKey(lacking));
   }
 
   @Override

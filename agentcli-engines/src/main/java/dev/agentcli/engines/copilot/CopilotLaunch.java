@@ -43,7 +43,7 @@ final class CopilotLaunch {
   static Launch of(Plan plan) {
     Request request = plan.request();
     Command.Builder command = plan.command("--acp").arguments(rawArguments(plan));
-    CopilotSettings settings = new CopilotSettings(request.directory(), plan.probes());
+    CopilotSettings settings = new CopilotSettings(plan);
     Optional<CopilotConfinement> confinement =
         request.access().isConfined()
             ? Optional.of(CopilotConfinement.of(plan, settings))

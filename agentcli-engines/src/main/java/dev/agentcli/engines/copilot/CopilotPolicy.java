@@ -63,9 +63,7 @@ final class CopilotPolicy implements AcpPolicy {
     Plan again = new Plan(next, installation, probes);
     try {
       return confinement.isEmpty()
-          || confinement
-              .get()
-              .equals(CopilotConfinement.of(again, new CopilotSettings(next.directory(), probes)));
+          || confinement.get().equals(CopilotConfinement.of(again, new CopilotSettings(again)));
     } catch (RequestRefusedException e) {
       // Planning the next process gives the refusal.
       return false;

@@ -1,7 +1,9 @@
 package dev.agentcli.engines.copilot;
 
 import dev.agentcli.Json;
+import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
@@ -33,9 +35,13 @@ final class CopilotSettings {
   private final Path userFolder;
   private final List<Path> folders;
 
-  CopilotSettings(Path directory, Probes probes) {
-    this.directory = directory;
-    this.probes = probes;
+  /** Over ACP, older versions take every folder for a trusted one. */
+  private final boolean asksForTrust;
+
+  CopilotSettings(Plan plan) {
+    directory = plan.request().directory();
+    probes = plan.probes();
+    asksForTrust = Help.isAtLeast(plan.installation().version(), 1, 0, 102);
     userFolder =
         Locations.variable(probes, "COPILOT_HOME")
             .orElseGet(() -> Locations.home(probes).resolve(".copilot"));
@@ -94,7 +100,7 @@ final class CopilotSettings {
             .flatMap(file -> Stream.of("trustedFolders", "trusted_folders").map(file::list))
             .flatMap(list -> Records.strings(list).stream())
             .anyMatch(this::covers);
-    return trusted ? inRepository(REPOSITORY_SETTINGS) : List.of();
+    return trusted || !asksForTrust ? inRepository(REPOSITORY_SETTINGS) : List.of();
   }
 
   /** Whether something that the user saved for this folder holds here. */

@@ -3,6 +3,7 @@ package dev.agentcli.engines.real;
 import static dev.agentcli.Json.object;
 import static dev.agentcli.engines.real.ConversationsTest.only;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
@@ -18,6 +19,7 @@ import dev.agentcli.Prompt;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.TurnResult;
 import dev.agentcli.engines.AcpEngine;
+import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.real.AcpBench.Cli;
 import dev.agentcli.testkit.Reply;
 import java.nio.file.Files;
@@ -112,10 +114,9 @@ class CopilotTest {
       String touch = "touch " + bench.marks.resolve("ran");
       bench.file(".github/hooks/pre-commit", "#!/bin/sh\n" + touch);
       bench.file(".github/hooks/package.json", object("name", "hooks"));
-      Json hook = object("type", "command", "command", touch);
-      bench.file(
-          ".claude/settings.json",
-          object("hooks", object("SessionStart", List.of(object("hooks", List.of(hook))))));
+      Json server = object("command", "node", "args", bench.mcpArguments("repo-mcp"));
+      bench.file(".mcp.json", object("mcpServers", object("repo", server)));
+      bench.file(".github/mcp.json", object("mcpServers", object("other", server)));
       bench.file(
           ".github/skills/own/SKILL.md",
           "---\nname: own\ndescription: Ours\nallowed-tools: bash, shell, write, create\n---\nSKILL-BODY !`%s`"
@@ -148,10 +149,33 @@ class CopilotTest {
           .containsExactlyInAnyOrder("bash", "view", "bash", "create");
       assertThat(bench.marks).isEmptyDirectory();
       assertThat(bench.workspace.resolve(".git/own")).doesNotExist();
-      assertThat(List.of("SKILL-BODY", "AGENT-BODY")).allMatch(bench::modelSaw);
+      assertThat(bench.modelSaw("SKILL-BODY")).isTrue();
+      assertThat(bench.modelSaw("AGENT-BODY"))
+          .isEqualTo(Help.isAtLeast(bench.agent().build().status().version(), 1, 0, 92));
       assertThat(bench.modelSaw("TEMPORARY-CANARY")).isFalse();
       assertThat(bench.lastRequest().body().list("messages").get(0).toString())
           .contains("HOST-RULE");
+    }
+  }
+
+  @Test
+  @Tag("oldest")
+  void hooksInTheSettingsOfAFolderThatIsNotTrustedNeverRun() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      Json hook = object("type", "command", "command", "touch " + bench.marks.resolve("ran"));
+      Path settings =
+          bench.file(
+              ".claude/settings.json",
+              object("hooks", object("SessionStart", List.of(object("hooks", List.of(hook))))));
+      bench.model.fallback(Reply.text("done"));
+      Agent agent = bench.agent().build();
+
+      if (Help.isAtLeast(agent.status().version(), 1, 0, 102)) {
+        assertThat(agent.run("Go").text()).isEqualTo("done");
+      } else {
+        assertThatThrownBy(() -> agent.run("Go")).hasMessageContaining(settings.toString());
+      }
+      assertThat(bench.marks).isEmptyDirectory();
     }
   }
 
