@@ -85,9 +85,12 @@ class CodexSettingsTest {
       Prompt prompt = Prompt.of("Go");
       for (Access access :
           List.of(Access.READ_ONLY, Access.WORKSPACE_WRITE, Access.AS_CONFIGURED)) {
+        bench.file(
+            ".codex/config.toml",
+            repository + (access.isConfined() ? "\"~/secret\" = \"read\"" : ""));
         bench.model.enqueue(
             CLI.shell(
-                "cat ~/secret/key a.env open.txt; touch made docs/made ../extra/made; sleep 0.2"),
+                "cat ~/secret/key private/key a.env open.txt; touch made docs/made ../extra/made; sleep 0.2"),
             CLI.shell("id"),
             CLI.shell("uname"),
             Reply.text("done"));
