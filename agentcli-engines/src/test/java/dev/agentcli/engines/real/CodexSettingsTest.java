@@ -18,7 +18,10 @@ import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.CodexOptions;
 import dev.agentcli.engines.real.VendorProxy.Answer;
+import dev.agentcli.testkit.FakeAgent;
+import dev.agentcli.testkit.Fixture;
 import dev.agentcli.testkit.Gate;
+import dev.agentcli.testkit.Recorder;
 import dev.agentcli.testkit.Reply;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -355,6 +358,25 @@ class CodexSettingsTest {
           .isNotEqualTo(result.warnings().toString().contains("own.toml"));
       assertThat(bench.modelSaw("FAR-CANARY")).isFalse();
       assertThat(mark).doesNotExist();
+    }
+  }
+
+  @Test
+  void aRecordingHasNoneOfTheUsersConfiguration() throws Exception {
+    try (Bench bench = new Bench(CLI)) {
+      bench.home.codexConfig("[mcp_servers.own]\ncommand = \"own\"\nargs = [\"USER-CANARY\"]\n");
+      bench.model.enqueue(Reply.text("done"));
+      Recorder recorder = new Recorder();
+      Agent agent = bench.firstAgent().launcher(recorder).build();
+      Path file = bench.root.resolve("fixture.jsonl");
+
+      recorder.fixture(agent, agent.run("Go")).write(file);
+
+      assertThat(file).content().contains("config/read").doesNotContain("USER-CANARY");
+      try (FakeAgent fake = FakeAgent.replaying(Fixture.read(file))) {
+        assertThat(fake.agent().directory(bench.workspace).build().run("Go").text())
+            .isEqualTo("done");
+      }
     }
   }
 

@@ -377,6 +377,9 @@ public final class CodexAppServer extends RpcServer {
       refusePrompt(new Refusal(INVALID, CodexParts.obstacle(kind, session)));
       return 0;
     }
+    if (kind == Failure.Kind.OUTPUT_LIMIT) {
+      reportUsage(true);
+    }
     CodexParts.TurnError cause = CodexParts.error(kind, retryAfter);
     Json error = Json.object("message", cause.message(), "codexErrorInfo", cause.info());
     announce("error", inTurn(Json.object("error", error, "willRetry", false)));
