@@ -42,6 +42,14 @@ public interface Protocol {
   }
 
   /**
+   * A command that the loop ran has ended, and the CLI gets its result once {@code then} is called.
+   * The place to look at what the command left, before a tool of the CLI's can use it.
+   */
+  default void afterCommand(Out out, Consumer<Out> then) {
+    then.accept(out);
+  }
+
+  /**
    * The turn is being stopped.
    *
    * @return whether the CLI was asked to stop, and so gets a moment to finish before it is

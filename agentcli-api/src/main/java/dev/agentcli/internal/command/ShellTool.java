@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -42,7 +43,8 @@ public final class ShellTool implements HostTools.BuiltIn {
       HostCalls calls,
       Approvals approvals,
       Consumer<Consumer<Out>> serial,
-      Supplier<EventSink> events) {}
+      Supplier<EventSink> events,
+      BiConsumer<Out, Consumer<Out>> afterCommand) {}
 
   private final TurnRequest request;
   private final Settings settings;
@@ -169,7 +171,7 @@ public final class ShellTool implements HostTools.BuiltIn {
                     output,
                     CompletableFuture.anyOf(ended, pending.withdrawn().toCompletableFuture()))),
         CommandRunner.Result::notRun,
-        (result, out) -> done.accept(result));
+        (result, out) -> wiring.afterCommand.accept(out, later -> done.accept(result)));
   }
 
   private static Json forModel(CommandRunner.Result result) {

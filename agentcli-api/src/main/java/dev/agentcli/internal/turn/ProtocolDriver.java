@@ -92,7 +92,8 @@ final class ProtocolDriver implements RecordReader.Sink {
             lease.probes(stopping).of(running),
             lease.secrets,
             lease.survivors,
-            new ShellTool.Wiring(hostCalls, approvals, process::call, process::events));
+            new ShellTool.Wiring(
+                hostCalls, approvals, process::call, process::events, protocol::afterCommand));
     tools = new HostTools(lease.settings.tools, shell, hostCalls, process::call);
     port = lease.resources().port();
     stderr =

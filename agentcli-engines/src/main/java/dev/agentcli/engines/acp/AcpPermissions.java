@@ -44,7 +44,7 @@ final class AcpPermissions {
     pending.put(id, new Asked(request, turn, tool, toolId));
     ToolCall call = tool.reported();
     switch (policy.decide(tool.call(), params, turn.request)) {
-      case ALLOW -> answer(id, true, "", out);
+      case ALLOW -> policy.beforeAllowing(tool.call(), out, later -> answer(id, true, "", later));
       case ASK -> out.ask(id, call, tool.diff(), call.input().string("description"));
       case DENY -> {
         out.denied(new Denial(call.name(), Records.target(call)));

@@ -113,4 +113,14 @@ public interface AcpPolicy {
   default Decision decide(ToolCall call, Json params, Request request) {
     return request.access() == Access.FULL ? Decision.ALLOW : Decision.ASK;
   }
+
+  /** As {@link #prepare}, between an {@link Decision#ALLOW} and the agent's hearing of it. */
+  default void beforeAllowing(ToolCall call, Out out, Consumer<Out> ready) {
+    ready.accept(out);
+  }
+
+  /** As {@link Protocol#afterCommand}. */
+  default void afterCommand(Out out, Consumer<Out> then) {
+    then.accept(out);
+  }
 }

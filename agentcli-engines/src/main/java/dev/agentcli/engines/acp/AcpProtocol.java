@@ -237,6 +237,11 @@ public final class AcpProtocol implements Protocol {
   }
 
   @Override
+  public void afterCommand(Out out, Consumer<Out> then) {
+    policy.afterCommand(out, then);
+  }
+
+  @Override
   public void called(String name, Json body, Consumer<Json> reply, Out out) {
     policy.called(name, body, reply, out);
   }
