@@ -1,5 +1,6 @@
 package dev.agentcli.testkit;
 
+import dev.agentcli.McpServer;
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
 import dev.agentcli.Failure;
@@ -41,7 +42,11 @@ final class AcmeEngine implements Engine {
     NO_DIRECTORY(12),
     IGNORES_MODEL(13),
     IGNORES_SESSION(14),
-    IGNORES_ACCESS(13);
+    IGNORES_ACCESS(13),
+ IGNORES_HOST_TOOLS(15),
+ IGNORES_SERVERS(15),
+ SERVERS_AS_ARGUMENTS(15),
+ IGNORES_ARGUMENTS(16);
 
     final int rule;
 
@@ -104,7 +109,7 @@ final class AcmeEngine implements Engine {
         executable,
         version.strip(),
         Set.of(),
-        Set.of(Capability.READ_ONLY, Capability.FULL, Capability.MODEL, Capability.RESUME));
+        Set.of(Capability.READ_ONLY, Capability.FULL, Capability.MODEL, Capability.RESUME, Capability.MCP_SERVERS, Capability.HOST_TOOLS, Capability.ARGUMENTS));
   }
 
   @Override
@@ -124,6 +129,21 @@ final class AcmeEngine implements Engine {
     }
     if (flaw == Flaw.PROMPT_AS_ARGUMENT) {
       command.arguments(request.prompt());
+    }
+    for (McpServer server :
+        flaw == Flaw.IGNORES_HOST_TOOLS ? request.externalMcpServers() : request.mcpServers()) {
+      String settings =
+          server instanceof McpServer.Http http
+              ? http.name() + http.headers()
+              : flaw == Flaw.IGNORES_SERVERS ? "" : ((McpServer.Stdio) server).environment().toString();
+      if (flaw == Flaw.SERVERS_AS_ARGUMENTS) {
+        command.arguments(settings);
+      } else {
+        command.privateFile(server.name(), settings);
+      }
+    }
+    if (flaw != Flaw.IGNORES_ARGUMENTS) {
+      command.arguments(request.arguments());
     }
     return new Launch.Start(command.build(), "jsonl", new Lines());
   }

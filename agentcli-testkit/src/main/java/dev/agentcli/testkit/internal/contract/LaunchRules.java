@@ -1,5 +1,13 @@
 package dev.agentcli.testkit.internal.contract;
 
+import java.util.regex.Pattern;
+import java.util.Collections;
+import java.util.List;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.HostServer;
+import dev.agentcli.Json;
+import dev.agentcli.HostTool;
+import dev.agentcli.McpServer;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Capability;
@@ -19,6 +27,8 @@ import java.util.stream.Stream;
 public final class LaunchRules {
   private static final Prompt PROMPT = Prompt.of(Bench.PROMPT);
   private static final String INSTRUCTIONS = "contract-instructions";
+
+  private static final String SECRET = "contract-secret";
 
   private final Bench bench;
 
@@ -104,14 +114,66 @@ public final class LaunchRules {
       UnaryOperator<Agent.Builder> settings) {
     if (offered.contains(capability) && !keepsItself.test(capability)) {
       Check.that(
-          bench
-              .ask(PROMPT, settings)
-              // A handshake may go another way than the recorded one, and end before the prompt.
-              .filter(trial -> trial.given().contains(Bench.PROMPT))
+          prompted(settings)
               .map(trial -> trial.given().contains(value))
               .orElse(true),
           capability + " is offered, and then neither passed to the CLI nor refused");
     }
+  }
+
+  public void passesServersAndKeepsTheirSecrets() {
+    Set<Capability> offered = bench.capabilities();
+    if (offered.contains(Capability.MCP_SERVERS)) {
+      McpServer server = McpServer.stdio("contract", "contract-server").withVariable("A", SECRET);
+      prompted(agent -> agent.mcpServer(server))
+          .ifPresent(
+              trial -> {
+                Check.that(trial.given().contains(SECRET), "An MCP server did not reach the CLI");
+                keepsSecrets(trial);
+              });
+    }
+    if (offered.contains(Capability.HOST_TOOLS)) {
+      HostTool tool =
+          HostTool.of("contract", "Does nothing", Json.object("type", "object"), input -> "");
+      long without = mentionsOfTheHost(bench.run());
+      prompted(agent -> agent.tool(tool))
+          .ifPresent(
+              trial -> {
+                Check.that(
+                    mentionsOfTheHost(trial) > without, "The host's tools did not reach the CLI");
+                keepsSecrets(trial);
+              });
+    }
+  }
+
+  private static long mentionsOfTheHost(Bench.Trial trial) {
+    return Pattern.compile(HostServer.NAME).matcher(trial.given()).results().count();
+  }
+
+  private static void keepsSecrets(Bench.Trial trial) {
+    Command command = trial.process().orElseThrow().command();
+    Check.that(
+        command.secrets().stream().noneMatch(command.arguments().toString()::contains),
+        "A server's secret is in an argument");
+  }
+
+  public void passesRawArguments() {
+    if (bench.capabilities().contains(Capability.ARGUMENTS)) {
+      List<String> raw = List.of("--contract-flag", "two words");
+      bench
+          .ask(PROMPT, agent -> agent.arguments(raw.toArray(String[]::new)))
+          .flatMap(Bench.Trial::process)
+          .ifPresent(
+              process ->
+                  Check.that(
+                      Collections.indexOfSubList(process.arguments(), raw) >= 0,
+                      "The raw arguments are not on the turn's command line as they were given"));
+    }
+  }
+
+  /** A handshake may go another way than the recorded one, and end before the prompt. */
+  private Optional<Bench.Trial> prompted(UnaryOperator<Agent.Builder> settings) {
+    return bench.ask(PROMPT, settings).filter(trial -> trial.given().contains(Bench.PROMPT));
   }
 
   public void resumes() {
