@@ -89,11 +89,13 @@ public final class StreamRules {
     }
   }
 
-  // Without what comes by way of stderr, which has no fixed place among the records.
+  // Without what comes by way of stderr, which has no fixed place among the records. And without
+  // deltas, which add up to their message: where they are cut depends on the turn's own secrets.
   private static List<String> describe(Bench.Trial trial) {
     Stream<String> events =
         trial.events().stream()
             .filter(event -> event.raw().exists())
+            .filter(e -> !(e instanceof Event.TextDelta || e instanceof Event.ReasoningDelta))
             .map(e -> e instanceof Event.Unknown ? "Unknown" : e.toString().split(", raw=", 2)[0]);
     return Stream.concat(events, Stream.of(trial.verdict())).toList();
   }
