@@ -17,6 +17,13 @@ public record HostServer(int port, String authorization) {
   /** The name of the tool that {@link Request#offerShell} adds to it. */
   public static final String SHELL = "run_command";
 
+  /**
+   * In the {@code _meta} of a call of the shell, which no model writes: the {@code output} and the
+   * {@code exitCode} to report in place of running the command, and whether it {@code asks} to run
+   * unconfined. Rules and approvals apply as ever. The fake agent plays commands so.
+   */
+  public static final String PLAYED = "dev.agentcli/played";
+
   /** The server that {@link Request#mcpServers()} includes if there are host tools or a shell. */
   public McpServer.Http toolServer() {
     return new McpServer.Http(NAME, url("/mcp"), Map.of("Authorization", authorization));

@@ -53,8 +53,10 @@ public abstract class EngineContract {
           launch("The CLI works in the request's directory", LaunchRules::namesTheDirectory),
           launch("What is offered is passed on or refused", LaunchRules::honoursItsCapabilities),
           launch("A session that is named can be resumed", LaunchRules::resumes),
- launch("Servers reach the CLI, with no secret in an argument", LaunchRules::passesServersAndKeepsTheirSecrets),
- launch("Raw arguments reach the CLI", LaunchRules::passesRawArguments));
+          launch(
+              "Servers reach the CLI, with no secret in an argument",
+              LaunchRules::passesServersAndKeepsTheirSecrets),
+          launch("Raw arguments reach the CLI", LaunchRules::passesRawArguments));
 
   protected EngineContract() {}
 

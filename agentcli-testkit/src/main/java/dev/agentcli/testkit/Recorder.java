@@ -7,6 +7,7 @@ import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.spi.Sandbox;
 import dev.agentcli.testkit.internal.record.Recording;
 import dev.agentcli.testkit.internal.record.Scrubber;
 import dev.agentcli.testkit.internal.record.TappedProcess;
@@ -19,7 +20,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a {@link Fixture} from a turn of a real CLI. Use one recorder for one turn of a newly built
@@ -40,7 +40,7 @@ public final class Recorder implements ProcessLauncher {
   private final List<TappedProcess> processes = new CopyOnWriteArrayList<>();
   private final List<String> secrets = new CopyOnWriteArrayList<>();
 
-  private volatile @Nullable TappedProcess lastAlone;
+  private final List<TappedProcess> alone = new CopyOnWriteArrayList<>();
 
   /** Records what {@link ProcessLauncher#local()} starts. */
   public Recorder() {
@@ -65,7 +65,7 @@ public final class Recorder implements ProcessLauncher {
     TappedProcess process = new TappedProcess(command, launcher.launch(command), machine());
     // A protocol may run probes while its own process does.
     if (processes.stream().allMatch(earlier -> earlier.onExit().isDone())) {
-      lastAlone = process;
+      alone.add(process);
     }
     processes.add(process);
     return process;
@@ -74,6 +74,11 @@ public final class Recorder implements ProcessLauncher {
   @Override
   public Machine machine() {
     return launcher.machine();
+  }
+
+  @Override
+  public Optional<Sandbox> sandbox(Map<String, String> environment) {
+    return launcher.sandbox(environment);
   }
 
   @Override
@@ -90,7 +95,14 @@ public final class Recorder implements ProcessLauncher {
    *     conversation is still open
    */
   public Fixture fixture(Agent agent, TurnResult result) {
-    TappedProcess turn = lastAlone;
+    // Named commands and git are launched here too, and so is a probe of the status.
+    List<TappedProcess> launched = List.copyOf(processes);
+    Optional<Path> cli = agent.status().executable();
+    List<TappedProcess> all =
+        launched.stream()
+            .filter(each -> cli.equals(Optional.of(each.command().program())))
+            .toList();
+    TappedProcess turn = all.stream().filter(alone::contains).reduce((a, b) -> b).orElse(null);
     if (turn == null || result.protocol().isEmpty()) {
       throw new IllegalStateException(
           "No turn was recorded. Give the recorder to Agent.Builder.launcher, and run a turn that"
@@ -102,7 +114,7 @@ public final class Recorder implements ProcessLauncher {
     Scrubber scrubber = scrubber(turn.command());
     // The last of each: an earlier one may be a failure that the engine tried again.
     Map<List<String>, Transcript> probes = new TreeMap<>(Comparator.comparing(Object::toString));
-    for (TappedProcess process : processes) {
+    for (TappedProcess process : all) {
       Transcript probe = scrubber.probe(process.transcript());
       if (!probe.resembles(turn.command().arguments())) {
         probes.put(probe.arguments(), probe);

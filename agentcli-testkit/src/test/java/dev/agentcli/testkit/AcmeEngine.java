@@ -1,10 +1,10 @@
 package dev.agentcli.testkit;
 
-import dev.agentcli.McpServer;
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.McpServer;
 import dev.agentcli.Usage;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
@@ -43,10 +43,10 @@ final class AcmeEngine implements Engine {
     IGNORES_MODEL(13),
     IGNORES_SESSION(14),
     IGNORES_ACCESS(13),
- IGNORES_HOST_TOOLS(15),
- IGNORES_SERVERS(15),
- SERVERS_AS_ARGUMENTS(15),
- IGNORES_ARGUMENTS(16);
+    IGNORES_HOST_TOOLS(15),
+    IGNORES_SERVERS(15),
+    SERVERS_AS_ARGUMENTS(15),
+    IGNORES_ARGUMENTS(16);
 
     final int rule;
 
@@ -109,7 +109,14 @@ final class AcmeEngine implements Engine {
         executable,
         version.strip(),
         Set.of(),
-        Set.of(Capability.READ_ONLY, Capability.FULL, Capability.MODEL, Capability.RESUME, Capability.MCP_SERVERS, Capability.HOST_TOOLS, Capability.ARGUMENTS));
+        Set.of(
+            Capability.READ_ONLY,
+            Capability.FULL,
+            Capability.MODEL,
+            Capability.RESUME,
+            Capability.MCP_SERVERS,
+            Capability.HOST_TOOLS,
+            Capability.ARGUMENTS));
   }
 
   @Override
@@ -135,7 +142,9 @@ final class AcmeEngine implements Engine {
       String settings =
           server instanceof McpServer.Http http
               ? http.name() + http.headers()
-              : flaw == Flaw.IGNORES_SERVERS ? "" : ((McpServer.Stdio) server).environment().toString();
+              : flaw == Flaw.IGNORES_SERVERS
+                  ? ""
+                  : ((McpServer.Stdio) server).environment().toString();
       if (flaw == Flaw.SERVERS_AS_ARGUMENTS) {
         command.arguments(settings);
       } else {

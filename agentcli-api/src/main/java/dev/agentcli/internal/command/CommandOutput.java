@@ -60,7 +60,7 @@ final class CommandOutput {
     };
   }
 
-  private void add(String given) throws InterruptedException {
+  void add(String given) throws InterruptedException {
     // Masked before it is cut. The model gets the same, so a secret stays out of its transcript.
     String text = secrets.mask(given);
     long before = keep(text);

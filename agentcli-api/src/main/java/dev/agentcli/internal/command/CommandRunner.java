@@ -36,6 +36,10 @@ final class CommandRunner {
    * @param ending in words, for the model
    */
   record Result(String output, OptionalInt exitCode, String ending) {
+    static Result of(CommandOutput output, ExitStatus status) {
+      return new Result(output.bothEnds(), status.code(), "It ended with " + status);
+    }
+
     static Result notRun(String reason) {
       return new Result("", OptionalInt.empty(), reason);
     }
@@ -146,8 +150,7 @@ final class CommandRunner {
     if (cut.isDone()) {
       return new Result(output.bothEnds(), OptionalInt.empty(), cut.join());
     }
-    ExitStatus status = pipes.status();
-    return new Result(output.bothEnds(), status.code(), "It ended with " + status);
+    return Result.of(output, pipes.status());
   }
 
   /** Kills the command that runs, with no thread and no wait for its own. */

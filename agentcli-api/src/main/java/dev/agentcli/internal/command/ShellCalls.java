@@ -29,6 +29,7 @@ final class ShellCalls {
     private @Nullable String id;
     private Optional<String> parent = Optional.empty();
     private boolean requested;
+    boolean asked;
     CommandRunner.@Nullable Result result;
 
     Call(String line, String original) {

@@ -3,6 +3,7 @@ package dev.agentcli.internal.command;
 import dev.agentcli.Cleanup;
 import dev.agentcli.Denial;
 import dev.agentcli.Event;
+import dev.agentcli.ExitStatus;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
@@ -87,7 +88,7 @@ public final class ShellTool implements HostTools.BuiltIn {
   }
 
   @Override
-  public void call(String id, Json input, Consumer<Json> reply, Out out) {
+  public void call(String id, Json input, Json meta, Consumer<Json> reply, Out out) {
     String line = input.string("command");
     long seconds = input.integer("timeout_seconds").orElse(DEFAULT_LIMIT.toSeconds());
     if (line.isBlank() || seconds <= 0) {
@@ -100,17 +101,21 @@ public final class ShellTool implements HostTools.BuiltIn {
     Consumer<CommandRunner.Result> done =
         result -> {
           call.result = result;
-          reply.accept(forModel(result));
+          reply.accept(
+              forModel(result)
+                  .with("_meta", Json.object("exitCode", result.exitCode(), "asked", call.asked)));
         };
     ToolCall asked = asEvent(call.id().orElse("command" + id.substring(1)), input);
-    boolean wantsOut = input.isTrue("unconfined") && settings.approvals != null;
+    Json played = meta.get(HostServer.PLAYED);
+    boolean wantsOut =
+        (input.isTrue("unconfined") && settings.approvals != null) || played.isTrue("asks");
     if (scope.forbids(line)) {
       out.denied(new Denial(HostServer.SHELL, line));
       done.accept(CommandRunner.Result.notRun("A deny rule of the user's forbids this command"));
     } else if (scope.sandbox().isPresent()
         && !wantsOut
         && !Approvals.isNamedCommand(request, asked)) {
-      run(id, line, true, limit, call, done);
+      run(id, line, true, limit, call, played, done);
     } else {
       wiring.approvals.ask(
           request,
@@ -119,6 +124,7 @@ public final class ShellTool implements HostTools.BuiltIn {
           "",
           input.string("reason"),
           (decision, later) -> {
+            call.asked = true;
             later.emit(
                 new Event.ToolDecided(
                     asked,
@@ -130,7 +136,7 @@ public final class ShellTool implements HostTools.BuiltIn {
               later.denied(new Denial(HostServer.SHELL, line));
               done.accept(CommandRunner.Result.notRun(decision.reason()));
             } else {
-              run(id, line, false, limit, call, done);
+              run(id, line, false, limit, call, played, done);
             }
           });
     }
@@ -142,6 +148,7 @@ public final class ShellTool implements HostTools.BuiltIn {
       boolean confined,
       Duration limit,
       ShellCalls.Call call,
+      Json played,
       Consumer<CommandRunner.Result> done) {
     CompletableFuture<Void> ended = turnEnded;
     CommandOutput output =
@@ -164,14 +171,26 @@ public final class ShellTool implements HostTools.BuiltIn {
         id,
         pending ->
             pending.answer(
-                runner.run(
-                    line,
-                    confined,
-                    limit,
-                    output,
-                    CompletableFuture.anyOf(ended, pending.withdrawn().toCompletableFuture()))),
+                played.exists()
+                    ? play(played, output)
+                    : runner.run(
+                        line,
+                        confined,
+                        limit,
+                        output,
+                        CompletableFuture.anyOf(ended, pending.withdrawn().toCompletableFuture()))),
         CommandRunner.Result::notRun,
         (result, out) -> wiring.afterCommand.accept(out, later -> done.accept(result)));
+  }
+
+  private static CommandRunner.Result play(Json played, CommandOutput output) {
+    try {
+      output.add(played.string("output"));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    return CommandRunner.Result.of(
+        output, ExitStatus.exited((int) played.integer("exitCode").orElse(0)));
   }
 
   private static Json forModel(CommandRunner.Result result) {
@@ -179,8 +198,7 @@ public final class ShellTool implements HostTools.BuiltIn {
         result.output().isEmpty()
             ? result.ending()
             : result.output().stripTrailing() + "\n\n[" + result.ending() + "]";
-    return (result.exitCode().isPresent() ? ToolResults.text(text) : ToolResults.error(text))
-        .with("_meta", Json.object("exitCode", result.exitCode()));
+    return result.exitCode().isPresent() ? ToolResults.text(text) : ToolResults.error(text);
   }
 
   /** The CLI has reported a call's start, and the event is out. */

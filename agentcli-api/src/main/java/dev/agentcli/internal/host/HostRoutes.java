@@ -43,7 +43,7 @@ final class HostRoutes implements LoopbackServer.Handler {
     callbackTools =
         new McpService(
             List.of(),
-            (name, body) ->
+            (name, body, meta) ->
                 callbacks.apply(name, body).thenApply(reply -> ToolResults.text(reply.toString())));
   }
 

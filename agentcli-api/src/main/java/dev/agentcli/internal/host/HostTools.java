@@ -27,7 +27,7 @@ public final class HostTools {
     ToolCall asEvent(String id, Json input);
 
     /** Replies once, unless the host call with this id is withdrawn. */
-    void call(String id, Json input, Consumer<Json> reply, Out out);
+    void call(String id, Json input, Json meta, Consumer<Json> reply, Out out);
   }
 
   /** How the CLIs name a tool of an MCP server. */
@@ -95,17 +95,18 @@ public final class HostTools {
         : call;
   }
 
-  private CompletableFuture<Json> call(String name, Json arguments) {
+  private CompletableFuture<Json> call(String name, Json arguments, Json meta) {
     if (!tools.containsKey(name) && !isShell(name)) {
       return CompletableFuture.completedFuture(ToolResults.error("There is no tool named " + name));
     }
     CompletableFuture<Json> result = new CompletableFuture<>();
-    serial.accept(out -> open(name, arguments, result, out));
+    serial.accept(out -> open(name, arguments, meta, result, out));
     return result;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // It only passes a cancel on.
-  private void open(String name, Json arguments, CompletableFuture<Json> result, Out now) {
+  private void open(
+      String name, Json arguments, Json meta, CompletableFuture<Json> result, Out now) {
     Turn caller = turn;
     if (caller == null) {
       result.complete(ToolResults.error("No turn is running"));
@@ -115,7 +116,7 @@ public final class HostTools {
     String id = "\0" + count++;
     HostTool tool = tools.get(name);
     if (tool == null) {
-      shell.call(id, arguments, result::complete, now);
+      shell.call(id, arguments, meta, result::complete, now);
     } else {
       calls.<Json>open(
           id,

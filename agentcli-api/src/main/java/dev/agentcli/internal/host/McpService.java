@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiFunction;
 
 /** The server's side of MCP, for tools only and over any transport. Thread-safe; never blocks. */
 public final class McpService {
@@ -14,18 +13,19 @@ public final class McpService {
   private static final List<String> VERSIONS =
       List.of("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05");
 
+  /** Gives a tool's result. Cancelling that withdraws the call. */
+  interface Calls {
+    CompletableFuture<Json> apply(String name, Json arguments, Json meta);
+  }
+
   /** A CLI may connect more than once, and each connection numbers its own requests. */
   private record RequestId(String session, Json id) {}
 
   private final List<Json> tools;
-  private final BiFunction<String, Json, CompletableFuture<Json>> calls;
+  private final Calls calls;
   private final Map<RequestId, CompletableFuture<Json>> running = new ConcurrentHashMap<>();
 
-  /**
-   * @param calls gives the result for a tool's name and arguments. Cancelling it withdraws the
-   *     call.
-   */
-  McpService(List<Json> tools, BiFunction<String, Json, CompletableFuture<Json>> calls) {
+  McpService(List<Json> tools, Calls calls) {
     this.tools = tools;
     this.calls = calls;
   }
@@ -66,7 +66,10 @@ public final class McpService {
   private CompletableFuture<Json> call(RequestId request, Json params) {
     Json arguments = params.get("arguments");
     CompletableFuture<Json> call =
-        calls.apply(params.string("name"), arguments.exists() ? arguments : Json.object());
+        calls.apply(
+            params.string("name"),
+            arguments.exists() ? arguments : Json.object(),
+            params.get("_meta"));
     CompletableFuture<Json> response =
         call.handle(
             (value, thrown) ->

@@ -45,7 +45,7 @@ class LoopbackServerTest {
               new McpService(
                   List.of(
                       HostTools.listed(HostTool.of("find", "Finds it", Lookup.class, Lookup::id))),
-                  this::called),
+                  (name, input, meta) -> called(name, input)),
               this::called,
               Duration.ofMillis(50)));
   private final HostServer address = server.address();

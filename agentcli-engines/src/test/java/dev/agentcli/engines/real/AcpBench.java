@@ -118,6 +118,16 @@ public final class AcpBench extends CliBench {
   }
 
   @Override
+  Reply write(Reply reply, Path file) {
+    return cli.write(reply, file);
+  }
+
+  @Override
+  Reply shell(Reply reply, String command) {
+    return cli.shell(reply, command);
+  }
+
+  @Override
   Map<String, String> environment() {
     Map<String, String> variables = home.environment();
     // Copilot takes seconds to unpack itself. This JVM's home is a throwaway one too.

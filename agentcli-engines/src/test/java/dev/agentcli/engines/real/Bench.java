@@ -47,6 +47,16 @@ final class Bench extends CliBench {
   }
 
   @Override
+  Reply write(Reply reply, Path file) {
+    return cli.write(reply, file);
+  }
+
+  @Override
+  Reply shell(Reply reply, String command) {
+    return cli.shell(reply, command);
+  }
+
+  @Override
   Agent.Builder agent() {
     return here(
         INSPECTED.computeIfAbsent(cli, key -> Agent.builder(cli.engine).build()).toBuilder());

@@ -49,6 +49,11 @@ public abstract class CliBench implements AutoCloseable {
   /** Adds a call of the tool with which this CLI's model reads a file. */
   abstract Reply read(Reply reply, Path file);
 
+  abstract Reply write(Reply reply, Path file);
+
+  /** Adds a call of the CLI's own shell. */
+  abstract Reply shell(Reply reply, String command);
+
   /** All the variables that the CLI gets, in a new map. */
   Map<String, String> environment() {
     return home.environment();

@@ -114,7 +114,7 @@ class HostToolsTest {
           Reply reply = Reply.empty();
           for (String id : ids) {
             Optional<Reply> more =
-                call(reply, request.body().get("tools"), "", Json.object("id", id));
+                OfferedTools.call(reply, request, "find_ticket", Json.object("id", id));
             if (more.isEmpty()) {
               return Reply.text("find_ticket is not offered directly");
             }
@@ -122,20 +122,6 @@ class HostToolsTest {
           }
           return reply;
         });
-  }
-
-  private static Optional<Reply> call(Reply reply, Json offered, String namespace, Json input) {
-    String name = offered.string("name");
-    if (name.endsWith("find_ticket") && !offered.isTrue("defer_loading")) {
-      return Optional.of(
-          namespace.isEmpty()
-              ? reply.andToolCall(name, input)
-              : reply.andNamespacedToolCall(namespace, name, input));
-    }
-    String inner = offered.string("type").equals("namespace") ? name : namespace;
-    return Stream.concat(offered.list().stream(), offered.fields().values().stream())
-        .flatMap(part -> call(reply, part, inner, input).stream())
-        .findFirst();
   }
 
   /** A request without tools, such as one for a title, takes none of the replies. */

@@ -93,12 +93,12 @@ public final class MemoryProcess extends Terminal implements RunningProcess {
     stdout.add(
         new InputStream() {
           @Override
-          public int read(byte[] bytes, int offset, int length) throws IOException {
-            return read();
+          public int read() throws IOException {
+            return read(new byte[1], 0, 1);
           }
 
           @Override
-          public int read() throws IOException {
+          public int read(byte[] bytes, int offset, int length) throws IOException {
             try {
               Optional<String> line;
               do {
@@ -137,7 +137,7 @@ public final class MemoryProcess extends Terminal implements RunningProcess {
 
   @Override
   public Path directory() {
-    return command.directory().orElse(command.program().getParent());
+    return command.directory().orElse(command.program().resolveSibling(""));
   }
 
   @Override

@@ -19,7 +19,7 @@ public sealed interface Action {
   /** The action with a hook's input, whichever CLI's names that has. */
   default Action withInput(Json input, Path directory) {
     if (this instanceof Mcp mcp) {
-      return new Mcp(mcp.server, mcp.tool, input, mcp.output);
+      return new Mcp(mcp.server, mcp.tool, input, mcp.output, mcp.played);
     } else if (this instanceof Shell shell) {
       return new Shell(field(input, shell.command, "command"), shell.output, shell.exitCode);
     } else if (this instanceof Search search) {
@@ -54,7 +54,12 @@ public sealed interface Action {
 
   record Shell(String command, String output, int exitCode) implements Action {}
 
-  record Mcp(String server, String tool, Json input, String output) implements Action {}
+  /** On a call of the host's shell, {@code played} is what that reports in place of running it. */
+  record Mcp(String server, String tool, Json input, String output, Json played) implements Action {
+    public Mcp(String server, String tool, Json input, String output) {
+      this(server, tool, input, output, Json.MISSING);
+    }
+  }
 
   /** An action that changes a file. */
   sealed interface Change extends Action {

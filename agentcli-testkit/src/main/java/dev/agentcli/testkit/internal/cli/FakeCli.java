@@ -234,8 +234,18 @@ public abstract class FakeCli {
     reasoning(text);
   }
 
-  public final void acts(Action asked, boolean risky) throws InterruptedException {
+  public final void acts(Action action, boolean risky) throws InterruptedException {
     endMessage();
+    if (action instanceof Action.Shell shell && rule(shell, risky) == Action.Rule.DENY) {
+      // Where its own shell is off, the model has the host's.
+      Optional<Action> call = new HostToolCalls(this).asCall(shell, risky);
+      use(call.orElse(action), risky && call.isEmpty());
+    } else {
+      use(action, risky);
+    }
+  }
+
+  private void use(Action asked, boolean risky) throws InterruptedException {
     if (startsToolsBeforeHook()) {
       toolStarts(asked, rule(asked, risky));
     }
@@ -263,13 +273,14 @@ public abstract class FakeCli {
   /** Carries out an action that is allowed. */
   public final Action.Effect perform(Action action) throws InterruptedException {
     return action instanceof Action.Mcp mcp && mcp.server().equals(HostServer.NAME)
-        ? HostClient.effectOf(callHostTool(mcp.tool(), mcp.input()))
+        ? new HostToolCalls(this).call(mcp)
         : nextCall.workspace().apply(action);
   }
 
-  /** Calls one of the host's tools for real, and gives the MCP response. */
-  protected Json callHostTool(String tool, Json input) throws InterruptedException {
-    return await(HostClient.call(nextCall.httpServer(HostServer.NAME).orElseThrow(), tool, input));
+  /** Sends an MCP request to the server of the host's tools, and gives the response. */
+  protected Json askHost(Json request) throws InterruptedException {
+    McpServer.Http host = nextCall.httpServer(HostServer.NAME).orElseThrow();
+    return await(HostClient.post(host.url(), host.headers(), request));
   }
 
   /** Waits for the host's answer, unless it interrupts the turn. */

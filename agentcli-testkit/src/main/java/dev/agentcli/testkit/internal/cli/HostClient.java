@@ -20,17 +20,16 @@ import java.util.stream.Collectors;
 public final class HostClient {
   private HostClient() {}
 
-  /** The MCP request that calls a tool. */
-  public static Json toolCall(String tool, Json input) {
-    return json(
-        "{'jsonrpc':'2.0','id':1,'method':'tools/call','params':{'name':$,'arguments':$}}",
-        tool,
-        input);
+  public static Json request(String method, Json params) {
+    return json("{'jsonrpc':'2.0','id':1,'method':$,'params':$}", method, params);
   }
 
   /** Gives the MCP response, or a missing value if none came. */
   public static CompletableFuture<Json> call(McpServer.Http server, String tool, Json input) {
-    return post(server.url(), server.headers(), toolCall(tool, input));
+    return post(
+        server.url(),
+        server.headers(),
+        request("tools/call", Json.object("name", tool, "arguments", input)));
   }
 
   /** What the model gets of an MCP response. */

@@ -1,26 +1,26 @@
 package dev.agentcli.testkit.internal.contract;
 
-import java.util.regex.Pattern;
-import java.util.Collections;
-import java.util.List;
-import dev.agentcli.spi.Command;
-import dev.agentcli.spi.HostServer;
-import dev.agentcli.Json;
-import dev.agentcli.HostTool;
-import dev.agentcli.McpServer;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Capability;
+import dev.agentcli.HostTool;
+import dev.agentcli.Json;
+import dev.agentcli.McpServer;
 import dev.agentcli.Prompt;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
+import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
+import dev.agentcli.spi.HostServer;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The rules on what an engine gives its CLI. Each throws {@link AssertionError}. */
@@ -114,9 +114,7 @@ public final class LaunchRules {
       UnaryOperator<Agent.Builder> settings) {
     if (offered.contains(capability) && !keepsItself.test(capability)) {
       Check.that(
-          prompted(settings)
-              .map(trial -> trial.given().contains(value))
-              .orElse(true),
+          prompted(settings).map(trial -> trial.given().contains(value)).orElse(true),
           capability + " is offered, and then neither passed to the CLI nor refused");
     }
   }

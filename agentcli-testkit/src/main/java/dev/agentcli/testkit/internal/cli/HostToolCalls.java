@@ -1,0 +1,49 @@
+package dev.agentcli.testkit.internal.cli;
+
+import static dev.agentcli.Json.object;
+
+import dev.agentcli.Json;
+import dev.agentcli.spi.HostServer;
+import dev.agentcli.testkit.Decision;
+import java.util.Optional;
+
+/** One process's calls of the host's own tools, the shell among them. */
+final class HostToolCalls {
+  private final FakeCli cli;
+
+  HostToolCalls(FakeCli cli) {
+    this.cli = cli;
+  }
+
+  /** The command as a call of the host's shell, if there is one. That will run nothing. */
+  Optional<Action> asCall(Action.Shell shell, boolean risky) throws InterruptedException {
+    if (!cli.isConnected(HostServer.NAME)) {
+      return Optional.empty();
+    }
+    Json played = object("output", shell.output(), "exitCode", shell.exitCode(), "asks", risky);
+    Json input = object("command", shell.command());
+    return cli
+        .askHost(HostClient.request("tools/list", object()))
+        .get("result")
+        .list("tools")
+        .stream()
+        .filter(tool -> tool.string("name").equals(HostServer.SHELL))
+        .findFirst()
+        .map(tool -> new Action.Mcp(HostServer.NAME, HostServer.SHELL, input, "", played));
+  }
+
+  Action.Effect call(Action.Mcp call) throws InterruptedException {
+    Json params = object("name", call.tool(), "arguments", call.input());
+    if (call.played().exists()) {
+      params = params.with("_meta", object(HostServer.PLAYED, call.played()));
+    }
+    Json response = cli.askHost(HostClient.request("tools/call", params));
+    Action.Effect effect = HostClient.effectOf(response);
+    if (response.get("result").get("_meta").isTrue("asked")) {
+      String reason = effect.succeeded() ? "" : effect.output();
+      cli.state.decisions.add(
+          new Decision(call.input().string("command"), effect.succeeded(), reason));
+    }
+    return effect;
+  }
+}
