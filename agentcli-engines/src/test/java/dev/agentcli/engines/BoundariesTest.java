@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.spi.ToolProvider;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -37,7 +38,10 @@ class BoundariesTest {
   private static final Library ENGINES = new Library(OpenCodeOptions.class);
 
   private static final Pattern CLASS_NAME = Pattern.compile("\\b(?:[a-z]\\w*\\.)+[A-Z]\\w*");
-  private static final Pattern USE = Pattern.compile("(?m)^ +(\\S+) +-> (dev\\.agentcli\\S*)");
+  private static final Pattern USE = Pattern.compile("(?m)^ +(\\S+) +-> (\\S+)");
+  private static final Pattern OF_THIS_MACHINE =
+      Pattern.compile(
+          "java\\.(nio\\.file\\.Files|lang\\.(System|Runtime|ProcessBuilder)|io\\.File(In|Out)putStream)");
 
   @Test
   void modulesExportTheirApiAndOpenNothing() {
@@ -69,23 +73,52 @@ class BoundariesTest {
     }
   }
 
-  /** So a plugin can do whatever a built-in engine does, and the testkit needs no engine. */
+  /**
+   * An exported package is left out: its builders make the internals, which use its values. The
+   * compiler keeps the modules to each other's exports.
+   */
   @Test
-  void modulesUseOnlyTheExportsOfTheApi() {
-    assertThat(API.uses()).allMatch(use -> API.has(use.target()));
-    for (Library library : List.of(PROCESS, TESTKIT, ENGINES)) {
-      assertThat(library.uses())
-          .isNotEmpty()
-          .allMatch(use -> library.has(use.target()) || API.exports().contains(use.target()));
+  void packagesHaveNoCycle() {
+    for (Library library : List.of(API, PROCESS, TESTKIT, ENGINES)) {
+      List<String> exported = library.exports();
+      Set<Use> uses = new HashSet<>();
+      for (Use use : library.uses()) {
+        Use packages = new Use(packageOf(use.source()), packageOf(use.target()));
+        if (library.has(packages.target())
+            && !exported.contains(packages.target())
+            && !packages.source().equals(packages.target())) {
+          uses.add(packages);
+        }
+      }
+
+      assertThat(uses).isNotEmpty();
+      assertThat(inCycles(uses)).as("uses in a cycle, or between two").isEmpty();
     }
-    assertThat(TESTKIT.descriptor().requires())
-        .noneMatch(required -> required.name().equals(ENGINES.descriptor().name()));
+  }
+
+  @Test
+  void aCycleIsFoundWithoutWhatLeadsToOrFromIt() {
+    Set<Use> cycle = Set.of(new Use("a", "b"), new Use("b", "c"), new Use("c", "a"));
+    Set<Use> all = new HashSet<>(cycle);
+    all.addAll(List.of(new Use("x", "y"), new Use("y", "a"), new Use("b", "z")));
+
+    assertThat(inCycles(all)).isEqualTo(cycle);
+  }
+
+  /** An engine reaches the machine that its CLI runs on only through probes. */
+  @Test
+  void enginesUseNeitherFilesNorSystem() {
+    assertThat(ENGINES.uses())
+        .anyMatch(use -> use.target().equals(Path.class.getName()))
+        .filteredOn(use -> OF_THIS_MACHINE.matcher(use.target()).matches())
+        .isEmpty();
   }
 
   /** ACP is a protocol that several CLIs speak, so it is shared like the common code. */
   @Test
   void enginesDoNotUseEachOther() {
     assertThat(ENGINES.uses())
+        .map(use -> new Use(packageOf(use.source()), packageOf(use.target())))
         .filteredOn(use -> use.source().startsWith("dev.agentcli.engines."))
         .filteredOn(use -> use.target().startsWith("dev.agentcli.engines."))
         .isNotEmpty()
@@ -109,11 +142,25 @@ class BoundariesTest {
     }
   }
 
+  /** Drops the uses at either end of a chain, until only those in or between cycles are left. */
+  private static Set<Use> inCycles(Set<Use> uses) {
+    Set<Use> inner =
+        uses.stream()
+            .filter(use -> uses.stream().anyMatch(next -> next.source().equals(use.target())))
+            .filter(use -> uses.stream().anyMatch(last -> last.target().equals(use.source())))
+            .collect(Collectors.toSet());
+    return inner.equals(uses) ? uses : inCycles(inner);
+  }
+
+  private static String packageOf(String className) {
+    return className.replaceFirst("\\.[^.]*$", "");
+  }
+
   private static String part(String enginePackage) {
     return enginePackage.split("\\.", -1)[3];
   }
 
-  /** One package refers to another. */
+  /** One class or package refers to another. */
   private record Use(String source, String target) {}
 
   /** The folder or jar that holds the member. */
@@ -150,14 +197,22 @@ class BoundariesTest {
       }
     }
 
-    /** Its packages' uses of this project's packages. */
+    /** Its classes' uses of any class. */
     List<Use> uses() {
       StringWriter text = new StringWriter();
       PrintWriter out = new PrintWriter(text);
       int status =
           ToolProvider.findFirst("jdeps")
               .orElseThrow()
-              .run(out, out, "-verbose:package", "-include", "dev\\..*", "-cp", home().toString());
+              .run(
+                  out,
+                  out,
+                  "-verbose:class",
+                  "-filter:none",
+                  "-include",
+                  "dev\\..*",
+                  "-cp",
+                  home().toString());
       assertThat(status).as("%s", text).isZero();
       return USE.matcher(text.toString())
           .results()
