@@ -5,8 +5,10 @@ import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Links;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
@@ -30,7 +32,9 @@ final class AntigravityConfinement {
 
   private AntigravityConfinement() {}
 
-  static void apply(Request request, Command.Builder command, Probes probes) {
+  static void apply(Plan plan, Command.Builder command) {
+    Request request = plan.request();
+    Probes probes = plan.probes();
     Path home = Locations.home(probes);
     USER_FOLDERS.forEach(folder -> refuseCode(home.resolve(folder), probes));
     List<Path> roots = Locations.roots(request);
@@ -68,7 +72,7 @@ final class AntigravityConfinement {
                               .map(root::resolve),
                           probes.find(root, ".git").stream()));
       Stream.concat(guarded, Links.toDeny(roots, probes).stream())
-          .forEach(path -> denied.add("write_file(" + path + ")"));
+          .forEach(path -> denied.add("write_file(" + PathText.exact(path) + ")"));
       command.arguments("--mode", "accept-edits");
     }
     Json settings =
@@ -105,7 +109,7 @@ final class AntigravityConfinement {
   private static RequestRefusedException refusal(Path source) {
     return new RequestRefusedException(
         "Antigravity would run what "
-            + source
+            + PathText.of(source)
             + " defines, which this access level forbids. Move it away, or use AS_CONFIGURED if you trust it");
   }
 
@@ -117,7 +121,7 @@ final class AntigravityConfinement {
           .isPresent()) {
         throw new RequestRefusedException(
             "Antigravity would send "
-                + folder.resolve(name)
+                + PathText.of(folder.resolve(name))
                 + " to the model, and it is a link that leads out of its directory. Remove the link");
       }
     }

@@ -1,16 +1,12 @@
 package dev.agentcli.engines.antigravity;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.agentcli.Access;
 import dev.agentcli.Capability;
 import dev.agentcli.Model;
-import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
 import dev.agentcli.engines.common.inspect.Outputs;
-import dev.agentcli.engines.common.plan.Locations;
-import dev.agentcli.engines.common.plan.RepositoryInstructions;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.Wire;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Engine;
@@ -22,6 +18,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Antigravity, over stream-json. Built from its documentation and others' captures, never run. */
 public final class AntigravityEngine implements Engine {
@@ -48,11 +46,13 @@ public final class AntigravityEngine implements Engine {
           Map.entry(Capability.TOKEN_CAP, List.of()),
           Map.entry(Capability.STEP_CAP, List.of()));
 
-  /** agy cuts its input at about 192,000 bytes and does not say so. */
-  private static final int MAX_PROMPT_BYTES = 180_000;
-
-  /** Otherwise an updater starts beside the turn, and replaces the executable. */
-  private static final String NO_UPDATE = "AGY_CLI_DISABLE_AUTO_UPDATE";
+  private static final Set<Capability> BY_SETTINGS =
+      Set.of(Capability.READ_ONLY, Capability.WORKSPACE_WRITE, Capability.NETWORK);
+  private static final Wire STREAM_JSON =
+      new Wire(
+          AntigravityLaunch.WIRE,
+          Stream.concat(FLAGS.keySet().stream(), BY_SETTINGS.stream()).collect(Collectors.toSet()),
+          AntigravityLaunch::of);
 
   /** For {@link java.util.ServiceLoader}. */
   public AntigravityEngine() {}
@@ -64,7 +64,8 @@ public final class AntigravityEngine implements Engine {
 
   @Override
   public Installation inspect(Path executable, Probes probes) {
-    Command program = Command.builder(executable).variable(NO_UPDATE, "true").build();
+    Command program =
+        Command.builder(executable).variable(AntigravityLaunch.NO_UPDATE, "true").build();
     Help help = Help.ask(DESCRIPTOR, program, probes, "--help");
     help.require("--input-format", "--output-format", "--disable-slash-commands");
     Set<Capability> capabilities = help.capabilities(FLAGS);
@@ -81,53 +82,14 @@ public final class AntigravityEngine implements Engine {
 
   @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
-    String input =
-        RepositoryInstructions.aheadOf(request.prompt(), request.instructions().orElse(""));
-    if (input.getBytes(UTF_8).length > MAX_PROMPT_BYTES) {
-      throw new RequestRefusedException(
-          "The prompt and instructions are over 180,000 bytes, and Antigravity would cut them. Put the bulk in a file");
-    }
-    Command.Builder command =
-        installation
-            .command(
-                "--input-format",
-                "stream-json",
-                "--output-format",
-                "stream-json",
-                "--disable-slash-commands")
-            .variable(NO_UPDATE, "true")
-            .directory(request.directory());
-    if (installation.flags().contains("--add-dir")) {
-      Locations.roots(request).forEach(root -> command.arguments("--add-dir", root.toString()));
-    }
-    if (installation.flags().contains("--print-timeout")) {
-      // The deadline is ours. Only later versions take 0 for none.
-      command.arguments(
-          "--print-timeout", Help.isAtLeast(installation.version(), 1, 2, 6) ? "0" : "87600h");
-    }
-    if (request.access().isConfined()) {
-      AntigravityConfinement.apply(request, command, probes);
-    } else if (request.access() == Access.FULL) {
-      command.arguments("--dangerously-skip-permissions");
-    }
-    request.model().ifPresent(model -> command.arguments("--model", model));
-    request.effort().ifPresent(effort -> command.arguments("--effort", effort));
-    request.session().ifPresent(session -> command.arguments("--conversation", session.id()));
-    request
-        .schema()
-        .ifPresent(
-            schema ->
-                command
-                    .privateFile("schema.json", schema.toString())
-                    .arguments("--json-schema", Command.pathOf("schema.json")));
-    return new Launch.Start(
-        command.build(), "stream-json", new AntigravityProtocol(request, input));
+    return Wire.first(new Plan(request, installation, probes), List.of(STREAM_JSON));
   }
 
   @Override
   public List<Model> models(Installation installation, Probes probes) {
     Probes.Output output =
-        probes.run(installation.command("models").variable(NO_UPDATE, "true").build());
+        probes.run(
+            installation.command("models").variable(AntigravityLaunch.NO_UPDATE, "true").build());
     if (!output.status().isSuccess()) {
       throw Outputs.failure(output, "list Antigravity's models");
     }

@@ -1,6 +1,5 @@
 package dev.agentcli.engines.antigravity;
 
-import dev.agentcli.Denial;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.spi.Out;
@@ -21,13 +20,12 @@ final class AntigravityProtocol implements Protocol {
   private @Nullable String unsent;
   private String requestedId = "";
   private boolean ranCommand;
-  private boolean recognised;
   private Json result = Json.MISSING;
 
   AntigravityProtocol(Request request, String input) {
     resuming = request.session().isPresent();
     verdict = new AntigravityVerdict(request.schema().isPresent());
-    steps = new AntigravitySteps(request.access().isConfined());
+    steps = new AntigravitySteps(new AntigravityTools(request));
     unsent = Json.object("event", "user", "message", Json.object("content", input)) + "\n";
   }
 
@@ -36,15 +34,10 @@ final class AntigravityProtocol implements Protocol {
     // An unknown conversation would run the prompt in a new one, so the id is checked first.
     if (resuming) {
       requestedId = request.session().orElseThrow().id();
-      out.wakeAfter(INIT_WAIT);
+      out.after(INIT_WAIT, this::sendPrompt);
     } else {
       sendPrompt(out);
     }
-  }
-
-  @Override
-  public void wake(Out out) {
-    sendPrompt(out);
   }
 
   private void sendPrompt(Out out) {
@@ -74,9 +67,7 @@ final class AntigravityProtocol implements Protocol {
       result(record, out);
     } else {
       out.unknown();
-      return;
     }
-    recognised = true;
   }
 
   private void session(String id, Out out) {
@@ -91,11 +82,6 @@ final class AntigravityProtocol implements Protocol {
   private void result(Json record, Out out) {
     result = record;
     session(record.string("conversation_id"), out);
-    record
-        .list("denied_actions")
-        .forEach(
-            action ->
-                out.denied(new Denial(action.string("action"), action.string("display_name"))));
     steps.turnEnded(record, resuming, out);
     out.expectExit(true);
   }
@@ -123,6 +109,6 @@ final class AntigravityProtocol implements Protocol {
     steps.flush(out);
     return verdict
         .of(result, steps.answer(), ranCommand, exit, out)
-        .orElseGet(() -> recognised ? exit.withoutEvidence() : exit.unrecognised());
+        .orElseGet(exit::withoutEvidence);
   }
 }

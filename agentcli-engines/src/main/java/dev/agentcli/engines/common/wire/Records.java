@@ -3,6 +3,9 @@ package dev.agentcli.engines.common.wire;
 import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
+import dev.agentcli.spi.PathText;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,6 +61,7 @@ public final class Records {
                 "notebook_path",
                 "filePath",
                 "path",
+                "Path",
                 "AbsolutePath",
                 "TargetFile",
                 "DirectoryPath",
@@ -70,6 +74,23 @@ public final class Records {
         command.isEmpty() ? Optional.empty() : Optional.of(command),
         path.isEmpty() ? List.of() : List.of(path),
         input);
+  }
+
+  /** The call with each of its paths {@link #absolute}. */
+  public static ToolCall withAbsolutePaths(ToolCall call, Path directory) {
+    List<String> paths = call.paths().stream().map(path -> absolute(path, directory)).toList();
+    return new ToolCall(call.id(), call.kind(), call.name(), call.command(), paths, call.input());
+  }
+
+  /** A path as events give it: absolute and normalised. Text that is no such path stays. */
+  public static String absolute(String path, Path directory) {
+    try {
+      return path.startsWith("~/")
+          ? path
+          : PathText.of(PathText.resolve(directory, path).normalize());
+    } catch (InvalidPathException e) {
+      return path;
+    }
   }
 
   /** The command or the paths of a call, for a denial's detail. */
