@@ -12,7 +12,7 @@ enum Wire {
   CLAUDE(
       "claude",
       "2.1.358 (Claude Code)",
-      "--print --output-format --input-format --verbose --restricted --strict-mcp-config --tools --permission-mode --settings --append-system-prompt --model --effort --add-dir --resume --fork-session --disallowedTools --include-partial-messages",
+      "--print --output-format --input-format --verbose --setting-sources --strict-mcp-config --tools --permission-mode --settings --append-system-prompt --model --effort --add-dir --resume --fork-session --disallowedTools --include-partial-messages",
       "{'type':'system','subtype':'init','session_id':'ID','model':'m'}",
       "{'type':'assistant','message':{'id':'m1','content':[{'type':'tool_use','id':'t1','name':'Read','input':{'file_path':'a.txt'}}]}}",
       "{'type':'user','message':{'content':[{'type':'tool_result','tool_use_id':'t1','content':'OUTPUT'}]}}",

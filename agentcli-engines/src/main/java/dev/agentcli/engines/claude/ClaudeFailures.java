@@ -22,6 +22,9 @@ final class ClaudeFailures {
           Map.entry("error_max_budget_usd", Kind.LIMIT_REACHED),
           Map.entry("error_max_structured_output_retries", Kind.INVALID_OUTPUT),
           Map.entry("prompt_too_long", Kind.CONTEXT_OVERFLOW),
+          Map.entry("blocking_limit", Kind.CONTEXT_OVERFLOW),
+          Map.entry("rapid_refill_breaker", Kind.CONTEXT_OVERFLOW),
+          Map.entry("image_error", Kind.INVALID_REQUEST),
           Map.entry("aborted_streaming", Kind.INCOMPLETE),
           Map.entry("aborted_tools", Kind.INCOMPLETE),
           Map.entry("refusal", Kind.REFUSED),
@@ -30,6 +33,10 @@ final class ClaudeFailures {
           Map.entry("max_output_tokens", Kind.OUTPUT_LIMIT),
           Map.entry("no_credential", Kind.AUTHENTICATION),
           Map.entry("authentication_failed", Kind.AUTHENTICATION),
+          Map.entry("cloud_credential_error", Kind.AUTHENTICATION),
+          Map.entry("oauth_org_not_allowed", Kind.AUTHENTICATION),
+          Map.entry("account_on_hold", Kind.AUTHENTICATION),
+          Map.entry("verification_required", Kind.AUTHENTICATION),
           Map.entry("model_not_found", Kind.MODEL_UNAVAILABLE),
           Map.entry("rate_limit", Kind.RATE_LIMITED),
           Map.entry("connection_failed", Kind.PROVIDER_ERROR),
@@ -67,6 +74,40 @@ final class ClaudeFailures {
         ? failure
         : failure.retryingAfter(
             Duration.ofSeconds(Math.max(0, resetsAt.getAsLong() - Instant.now().getEpochSecond())));
+  }
+
+  /**
+   * What a result that claims success says against itself.
+   *
+   * @param answered whether the model said anything in the turn
+   */
+  static Optional<Failure> ofSuccess(Json result, boolean answered) {
+    String reason = result.string("terminal_reason");
+    if (!answered && result.integer("num_turns").orElse(1) == 0) {
+      return Optional.of(
+          Failure.of(
+              Kind.PERMISSION_DENIED,
+              "The prompt was stopped before the model saw it: "
+                  + withoutPrompt(result.string("result"))));
+    }
+    return switch (reason) {
+      // A hook at the end comes after the answer.
+      case "", "completed", "stop_hook_prevented" -> Optional.empty();
+      case "hook_stopped", "tool_deferred" ->
+          Optional.of(
+              Failure.of(
+                  Kind.PERMISSION_DENIED, "A hook stopped the agent before it had answered"));
+      default ->
+          Optional.of(
+              Failure.of(
+                  CAUSES.getOrDefault(reason, Kind.INCOMPLETE),
+                  "Claude Code ended the turn early, as '" + reason + "'"));
+    };
+  }
+
+  /** A hook's refusal quotes the prompt at its end. */
+  static String withoutPrompt(String notice) {
+    return notice.split("Original prompt:", 2)[0].strip();
   }
 
   private static String message(Json result, Json error) {

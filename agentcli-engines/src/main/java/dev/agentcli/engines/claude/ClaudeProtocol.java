@@ -1,39 +1,46 @@
 package dev.agentcli.engines.claude;
 
-import dev.agentcli.Attachment;
+import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One Claude Code process: its prompts, its control requests, and which turn a record is for. */
+/** One Claude Code process: its handshake, its prompts, and which turn a record is for. */
 final class ClaudeProtocol implements Protocol {
-  private static final String MCP_STATUS = "mcp_status";
   private static final Duration MCP_POLL = Duration.ofMillis(100);
 
-  private final Request launched;
-  private final Consumer<String> checkPrompt;
-  private final ClaudeTools tools = new ClaudeTools();
+  private final ClaudePrompt launched;
+  private final ClaudeControl control = new ClaudeControl();
+  private final ClaudeQueue queue = new ClaudeQueue();
+  private final ClaudeTools tools;
+  private final ClaudeHooks hooks;
+  private final ClaudeApprovals approvals;
   private final ClaudeUsage usage;
+
+  /** Whether Claude Code will call the host, and so needs its stdin for the whole turn. */
+  private final boolean calledBack;
+
   private ClaudeTurn turn;
   private boolean staysWarm;
+  private boolean interrupted;
 
-  /** The request whose prompt waits for the MCP servers. */
+  /** The request whose prompt is not sent yet. */
   private @Nullable Request waiting;
 
-  ClaudeProtocol(Request request, Consumer<String> checkPrompt) {
-    launched = request;
-    this.checkPrompt = checkPrompt;
+  ClaudeProtocol(ClaudePrompt launched, boolean asks, @Nullable ClaudeGuard guard) {
+    this.launched = launched;
+    Request request = launched.request();
+    tools = new ClaudeTools(request.directory());
+    hooks = new ClaudeHooks(control, guard);
+    approvals = new ClaudeApprovals(control, tools, hooks);
     usage = new ClaudeUsage(request.session());
-    turn = new ClaudeTurn(tools, usage);
+    calledBack = asks || hooks.areNeeded();
+    turn = new ClaudeTurn(request, tools, usage);
     staysWarm = canStayWarm(request);
   }
 
@@ -42,22 +49,35 @@ final class ClaudeProtocol implements Protocol {
     return request.isConversation() && request.maxCost().isEmpty();
   }
 
-  /** A request with no parameters, whose id is its subtype. */
-  static String controlRequest(String subtype) {
-    return Json.object(
-            "type",
-            "control_request",
-            "request_id",
-            subtype,
-            "request",
-            Json.object("subtype", subtype))
-        + "\n";
+  @Override
+  public void open(Request request, Out out) {
+    Json handshake = Json.object();
+    if (hooks.areNeeded()) {
+      handshake = handshake.with("hooks", hooks.declaration());
+    }
+    if (launched.schema().isPresent()) {
+      handshake = handshake.with("jsonSchema", launched.schema().get());
+    }
+    if (!handshake.fields().isEmpty()) {
+      // Claude Code reads its input in order, so a prompt need not wait for the answer.
+      control.send(handshake.with("subtype", "initialize"), out, ClaudeProtocol::initialized);
+    }
+  }
+
+  private static void initialized(Json response, Out out) {
+    if (!ClaudeControl.isSuccess(response)) {
+      out.abort(
+          Failure.of(
+              Failure.Kind.CLI_ERROR,
+              "Claude Code refused the handshake: " + response.string("error")));
+    }
   }
 
   @Override
   public boolean accepts(Request next, Probes probes) {
-    checkPrompt.accept(next.prompt());
-    return canStayWarm(next) && next.schema().equals(launched.schema());
+    ClaudePrompt prompt = new ClaudePrompt(next, launched.installation());
+    prompt.check();
+    return canStayWarm(next) && prompt.schema().equals(launched.schema());
   }
 
   @Override
@@ -65,67 +85,75 @@ final class ClaudeProtocol implements Protocol {
     if (turn.failedToStart()) {
       return;
     }
-    turn = new ClaudeTurn(tools, usage);
-    if (request.mcpServers().isEmpty()) {
+    turn = new ClaudeTurn(request, tools, usage);
+    interrupted = false;
+    waiting = request;
+    awaitServers(request, out);
+  }
+
+  /** Claude would go ahead without a server that failed, or that is slow to start. */
+  private void awaitServers(Request request, Out out) {
+    if (waiting == null) {
+      return;
+    } else if (request.mcpServers().isEmpty()) {
       sendPrompt(request, out);
-    } else {
-      // Claude would go ahead without a server that failed, or that is slow to start.
-      waiting = request;
-      out.send(controlRequest(MCP_STATUS));
+      return;
     }
+    control.send(
+        Json.object("subtype", "mcp_status"),
+        out,
+        (response, later) -> {
+          if (!request.equals(waiting)) {
+            return;
+          } else if (ClaudeMcp.areConnected(request.mcpServers(), response, later)) {
+            sendPrompt(request, later);
+          } else {
+            later.after(MCP_POLL, again -> awaitServers(request, again));
+          }
+        });
   }
 
   private void sendPrompt(Request request, Out out) {
     waiting = null;
-    Json message = Json.object("role", "user", "content", content(request));
-    // client_composed keeps "/command" and "@file" as text.
-    out.send(
-        Json.object(
-                "type",
-                "user",
-                "message",
-                message,
-                "parent_tool_use_id",
-                null,
-                "client_composed",
-                true)
-            + "\n");
-    if (!staysWarm && !Asking.isNeeded(request)) {
+    out.send(new ClaudePrompt(request, launched.installation()).line(queue.nextPrompt()));
+    if (!staysWarm && !calledBack) {
       out.closeStdin();
     }
   }
 
-  private static Json content(Request request) {
-    if (request.attachments().isEmpty()) {
-      return Json.of(request.prompt());
-    }
-    List<Json> blocks = new ArrayList<>();
-    for (Attachment file : request.attachments()) {
-      Json source =
-          Json.object("type", "base64", "media_type", file.mediaType(), "data", file.base64());
-      blocks.add(Json.object("type", file.isImage() ? "image" : "document", "source", source));
-    }
-    blocks.add(Json.object("type", "text", "text", request.prompt()));
-    return Json.of(blocks);
-  }
-
   @Override
   public void record(Json record, Out out) {
-    switch (record.string("type")) {
-      case "control_request" -> request(record.string("request_id"), record.get("request"), out);
-      case "control_cancel_request" -> out.withdraw(record.string("request_id"));
-      case "control_response" -> response(record.get("response"), out);
-      case "result" -> {
-        turn.record(record, out);
+    if (control.take(record, out)) {
+      return;
+    }
+    boolean isResult = record.string("type").equals("result");
+    if (record.string("type").equals("command_lifecycle")) {
+      lifecycle(record, out);
+    } else if (queue.isOthers(record)) {
+      if (isResult) {
+        usage.othersResult(record, out);
+      }
+      out.unknown();
+    } else {
+      turn.record(record, out);
+      if (isResult && turn.isOver()) {
         ended(out);
       }
-      default -> turn.record(record, out);
+    }
+  }
+
+  private void lifecycle(Json record, Out out) {
+    if (queue.isDropped(record)) {
+      out.finish(
+          interrupted
+              ? new Verdict.Cancelled()
+              : Verdict.failed(Failure.Kind.INCOMPLETE, "Claude Code dropped the prompt unread"));
     }
   }
 
   private void ended(Out out) {
-    if (!turn.isOver()) {
-      return;
+    if (!turn.usedBackground()) {
+      queue.answered();
     }
     // A background task can start a turn of its own, which must not run into the next one.
     if (staysWarm && !turn.usedBackground() && !turn.failedToStart()) {
@@ -141,49 +169,9 @@ final class ClaudeProtocol implements Protocol {
     out.closeStdin();
   }
 
-  private static void request(String id, Json request, Out out) {
-    if (request.string("subtype").equals("can_use_tool")) {
-      ClaudeTools.ask(id, request, out);
-    } else {
-      out.unknown();
-      respond(
-          Json.object("subtype", "error", "request_id", id, "error", "Not supported by this host"),
-          out);
-    }
-  }
-
   @Override
   public void answer(String id, boolean allowed, String reason, Out out) {
-    Json decision =
-        allowed
-            ? Json.object("behavior", "allow")
-            : Json.object("behavior", "deny", "message", reason);
-    respond(Json.object("subtype", "success", "request_id", id, "response", decision), out);
-  }
-
-  private static void respond(Json response, Out out) {
-    out.send(Json.object("type", "control_response", "response", response) + "\n");
-  }
-
-  private void response(Json response, Out out) {
-    Request request = waiting;
-    if (request == null || !response.string("request_id").equals(MCP_STATUS)) {
-      return;
-    }
-    if (ClaudeMcp.areConnected(request.mcpServers(), response, out)) {
-      sendPrompt(request, out);
-    } else {
-      out.wakeAfter(MCP_POLL);
-    }
-  }
-
-  @Override
-  public void wake(Out out) {
-    if (waiting != null) {
-      out.send(controlRequest(MCP_STATUS));
-    } else {
-      turn.wake(out);
-    }
+    approvals.answer(id, allowed, reason, out);
   }
 
   @Override
@@ -192,8 +180,16 @@ final class ClaudeProtocol implements Protocol {
       waiting = null;
       return false;
     }
-    out.send(controlRequest("interrupt"));
+    interrupted = true;
+    // A prompt that is still queued would otherwise run afterwards.
+    control.send(
+        Json.object("subtype", "interrupt", "cancel_queued", true), out, (response, later) -> {});
     return true;
+  }
+
+  @Override
+  public boolean mayWorkInSilence() {
+    return turn.isCompacting();
   }
 
   @Override

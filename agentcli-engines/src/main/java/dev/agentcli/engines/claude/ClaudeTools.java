@@ -5,9 +5,9 @@ import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolCall.Kind;
-import dev.agentcli.engines.common.wire.Diffs;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,13 +30,18 @@ final class ClaudeTools {
       List<Event.Plan.Step> todos,
       Json task) {}
 
+  private final Path directory;
   private final Map<String, Call> calls = Records.boundedMap();
   private final Map<String, Event.Plan.Step> plan = Records.boundedMap();
+
+  ClaudeTools(Path directory) {
+    this.directory = directory;
+  }
 
   void started(Json block, Out out) {
     String name = block.string("name");
     Json input = block.get("input");
-    ToolCall call = Records.toolCall(block.string("id"), kind(name), name, input);
+    ToolCall call = call(block.string("id"), name, input);
     Json task = name.equals("TaskCreate") || name.equals("TaskUpdate") ? input : Json.MISSING;
     calls.put(
         call.id(),
@@ -54,19 +59,8 @@ final class ClaudeTools {
     }
   }
 
-  /** Passes on a {@code can_use_tool} request. */
-  static void ask(String requestId, Json request, Out out) {
-    String name = request.string("tool_name");
-    Json input = request.get("input");
-    ToolCall call = Records.toolCall(request.string("tool_use_id"), kind(name), name, input);
-    String diff =
-        call.kind() != Kind.EDIT
-            ? ""
-            : Diffs.of(
-                Records.target(call),
-                input.string("old_string"),
-                Records.firstString(input, "new_string", "content", "new_source"));
-    out.ask(requestId, call, diff, Records.firstString(request, "decision_reason", "description"));
+  ToolCall call(String id, String name, Json input) {
+    return Records.withAbsolutePaths(Records.toolCall(id, kind(name), name, input), directory);
   }
 
   private static Kind kind(String name) {
@@ -118,7 +112,10 @@ final class ClaudeTools {
 
   private void effects(Call call, Json details, Out out) {
     if (call.kind == Kind.EDIT) {
-      String path = details.string("filePath").isEmpty() ? call.target : details.string("filePath");
+      String path =
+          details.string("filePath").isEmpty()
+              ? call.target
+              : Records.absolute(details.string("filePath"), directory);
       boolean added = details.string("type").equals("create");
       out.fileChanged(
           path, added ? Event.FileChanged.Change.ADDED : Event.FileChanged.Change.MODIFIED);
@@ -150,10 +147,7 @@ final class ClaudeTools {
     String name = denial.string("tool_name");
     Call open = calls.get(denial.string("tool_use_id"));
     if (denial.get("tool_input").exists()) {
-      out.denied(
-          new Denial(
-              name,
-              Records.target(Records.toolCall("", kind(name), name, denial.get("tool_input")))));
+      out.denied(new Denial(name, Records.target(call("", name, denial.get("tool_input")))));
     } else {
       out.denied(new Denial(name, open == null ? "" : open.target));
       out.warning(name + " was denied: " + denial.string("message"));

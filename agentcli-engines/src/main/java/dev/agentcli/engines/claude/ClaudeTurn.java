@@ -3,13 +3,14 @@ package dev.agentcli.engines.claude;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.wire.Records;
-import dev.agentcli.engines.common.wire.RejectedCredentials;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
+import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -17,10 +18,10 @@ import java.util.regex.Pattern;
 final class ClaudeTurn {
   private static final Pattern LOST_TYPE = Pattern.compile("\\{\\s*\"type\"\\s*:\\s*\"(\\w+)\"");
 
+  private final Request request;
   private final ClaudeTools tools;
   private final ClaudeAnswer answer = new ClaudeAnswer();
   private final ClaudeUsage usage;
-  private final RejectedCredentials credentials = new RejectedCredentials();
 
   /** The type of each open background task. It will cause another result. */
   private final Map<String, String> tasks = Records.boundedMap();
@@ -28,11 +29,12 @@ final class ClaudeTurn {
   private Json error = Json.MISSING;
   private Json result = Json.MISSING;
   private boolean resultMayBeLost;
-  private boolean recognised;
+  private boolean answered;
   private boolean usedBackground;
   private boolean compacting;
 
-  ClaudeTurn(ClaudeTools tools, ClaudeUsage usage) {
+  ClaudeTurn(Request request, ClaudeTools tools, ClaudeUsage usage) {
+    this.request = request;
     this.tools = tools;
     this.usage = usage;
     usage.turnBegins();
@@ -60,12 +62,8 @@ final class ClaudeTurn {
       case "user" -> user(record, out);
       case "system" -> system(record, out);
       case "result" -> result(record, out);
-      default -> {
-        out.unknown();
-        return;
-      }
+      default -> out.unknown();
     }
-    recognised = true;
   }
 
   private void streamEvent(Json event, Out out) {
@@ -79,7 +77,6 @@ final class ClaudeTurn {
         // After a dropped connection the message starts again.
         out.discardDeltas();
         working(out);
-        credentials.clear();
         usage.messageStarted(event.get("message").get("usage"));
       }
       case "message_delta" -> {
@@ -103,10 +100,10 @@ final class ClaudeTurn {
     String parent = record.string("parent_tool_use_id");
     Out out = top.within(parent);
     boolean main = parent.isEmpty();
-    credentials.clear();
     if (main) {
       working(out);
       error = Json.MISSING;
+      answered = true;
       out.model(message.string("model"));
     } else {
       usage.subagentSpoke(message, top);
@@ -158,13 +155,12 @@ final class ClaudeTurn {
         out.model(record.string("model"));
       }
       case "api_retry" -> {
-        Failure failure = ClaudeFailures.ofRetry(record);
         out.retry(
-            failure.message(),
+            ClaudeFailures.ofRetry(record),
             record.integer("retry_delay_ms").stream().mapToObj(Duration::ofMillis).findFirst());
-        credentials.retrying(failure, out);
       }
-      case "model_fallback", "informational" -> out.warning(record.string("content"));
+      case "model_fallback", "model_refusal_fallback", "informational" ->
+          notice(ClaudeFailures.withoutPrompt(record.string("content")), out);
       case "permission_denied" -> tools.denied(record, out);
       case "task_started" -> {
         tasks.put(record.string("task_id"), record.string("task_type"));
@@ -187,6 +183,18 @@ final class ClaudeTurn {
     }
   }
 
+  private void notice(String text, Out out) {
+    // Claude Code goes on with its default model, and tells of that in no field.
+    if (request
+        .model()
+        .filter(id -> text.startsWith("Model \"" + id + "\" is restricted"))
+        .isPresent()) {
+      out.abort(Failure.of(Failure.Kind.MODEL_UNAVAILABLE, text.replaceFirst(" Using .*", "")));
+    } else {
+      out.warning(text);
+    }
+  }
+
   /** The main agent goes on, so an earlier result was not the last. */
   private void working(Out out) {
     result = Json.MISSING;
@@ -196,7 +204,6 @@ final class ClaudeTurn {
   private void result(Json record, Out out) {
     result = record;
     resultMayBeLost = false;
-    credentials.clear();
     if (!record.get("startup_failure_reason").exists()) {
       out.session(record.string("session_id"));
     }
@@ -216,16 +223,14 @@ final class ClaudeTurn {
     return kind.equals("result") || kind.equals("control_request");
   }
 
-  void wake(Out out) {
-    credentials.wake(compacting, out);
+  /** Whether Claude Code is in a model call of which it prints nothing. */
+  boolean isCompacting() {
+    return compacting;
   }
 
   Verdict exited(Protocol.Exit exit, Out out) {
     if (resultMayBeLost) {
       return Verdict.failed(Failure.Kind.PROTOCOL, "The result record was too long or broken");
-    }
-    if (!recognised) {
-      return exit.unrecognised();
     }
     if (!result.exists()) {
       return error.exists()
@@ -249,6 +254,10 @@ final class ClaudeTurn {
       return Verdict.failed(
           Failure.Kind.INVALID_REQUEST,
           "Claude Code ran the prompt as a command of its own, and the model never saw it");
+    }
+    Optional<Failure> stopped = ClaudeFailures.ofSuccess(result, answered);
+    if (stopped.isPresent()) {
+      return new Verdict.Failed(stopped.get());
     }
     if (tasks.containsValue("local_agent")) {
       return Verdict.failed(

@@ -71,6 +71,18 @@ final class ClaudeUsage {
     ofResults = ofResults.plus(usage);
     sinceLastResult = Usage.UNKNOWN;
     out.usage(ofResults);
+    sessionTotals(result, out);
+  }
+
+  /**
+   * A turn that Claude Code started itself counts for the session, and for no turn of the host's.
+   */
+  void othersResult(Json result, Out out) {
+    earlierCost = result.decimal("total_cost_usd");
+    sessionTotals(result, out);
+  }
+
+  private static void sessionTotals(Json result, Out out) {
     Usage totals = ofModels(result.get("modelUsage"));
     if (totals.hasFigures()) {
       out.sessionUsage(totals);

@@ -71,6 +71,7 @@ public final class Claude extends TwoWay {
   private Json use = Json.MISSING;
 
   private Json value = Json.MISSING;
+  private String promptId = "";
   private String messageId = "";
   private String answer = "";
   private boolean responding;
@@ -152,6 +153,7 @@ public final class Claude extends TwoWay {
 
   @Override
   protected Optional<String> accept(Json prompt) {
+    promptId = prompt.string("uuid");
     Json content = prompt.get("message").get("content");
     StringBuilder text = new StringBuilder(content.string());
     for (Json block : content.list()) {
@@ -171,6 +173,9 @@ public final class Claude extends TwoWay {
       throw reject(1, "Error parsing streaming input line");
     } else if (!message.string("type").equals("control_request")) {
       return;
+    }
+    if (message.get("request").get("jsonSchema").isObject()) {
+      nextCall.schema = Optional.of(message.get("request").get("jsonSchema"));
     }
     Json response =
         switch (message.get("request").string("subtype")) {
@@ -569,6 +574,13 @@ public final class Claude extends TwoWay {
 
   private void emit(Json record) {
     print(record.with("session_id", session).with("uuid", UUID.randomUUID().toString()));
+  }
+
+  @Override
+  protected Optional<Json> restate(Json record) {
+    // A recorded prompt had another id.
+    return Optional.of(
+        record.get("command_uuid").exists() ? record.with("command_uuid", promptId) : record);
   }
 
   @Override

@@ -32,6 +32,7 @@ final class ClaudeCommand {
           --output-format=text,json,stream-json
           --permission-mode=acceptEdits,auto,bypassPermissions,default,dontAsk,manual,plan
           --permission-prompts= ~--permission-prompt-tool= --plugin-dir= --plugin-url= -p|--print
+          ~--project-config-root=
           --prompt-suggestions=? --remote-control=? --remote-control-session-name-prefix=
           --replay-user-messages --restricted -r|--resume=? --safe-mode --session-id=
           --setting-sources= --settings= --strict-mcp-config --system-prompt= ~--system-prompt-file=
@@ -42,16 +43,21 @@ final class ClaudeCommand {
 
   private final Flags.Parsed flags;
   private final FakeCli cli;
+  private final Json settings;
   private final Json permissions;
 
   /** Notes in the CLI's order what the flags and the files that they name ask for. */
   ClaudeCommand(Flags.Parsed flags, FakeCli cli) {
     this.flags = flags;
     this.cli = cli;
-    permissions =
-        flags.value("--settings").map(cli::jsonOrFile).orElse(Json.MISSING).get("permissions");
+    settings = flags.value("--settings").map(cli::jsonOrFile).orElse(Json.MISSING);
+    permissions = settings.get("permissions");
     CallBuilder nextCall = cli.nextCall;
-    nextCall.extraDirectories = flags.values("--add-dir");
+    nextCall.extraDirectories =
+        Stream.concat(
+                flags.values("--add-dir").stream(),
+                strings(permissions.list("additionalDirectories")).stream())
+            .toList();
     nextCall.model = flags.value("--model");
     nextCall.effort = flags.value("--effort");
     nextCall.access = access();
@@ -100,10 +106,20 @@ final class ClaudeCommand {
         throw cli.reject(1, "Error: permissions cannot be bypassed with --restricted");
       }
       return Access.FULL;
-    } else if (!flags.has("--restricted")) {
+    } else if (!flags.has("--restricted") && !isHeldBySettings()) {
       return Access.AS_CONFIGURED;
     }
     return mode().equals("acceptEdits") ? Access.WORKSPACE_WRITE : Access.READ_ONLY;
+  }
+
+  /** Whether nothing of the user's or the repository's configuration can run or write outside. */
+  private boolean isHeldBySettings() {
+    return flags.has("--tools")
+        && flags.has("--strict-mcp-config")
+        && (flags.has("--project-config-root")
+            || names("--setting-sources").equals(List.of("user")))
+        && settings.isTrue("disableAllHooks")
+        && permissions.isTrue("blockWritesOutsideWorkingDirectories");
   }
 
   private List<String> names(String flag) {

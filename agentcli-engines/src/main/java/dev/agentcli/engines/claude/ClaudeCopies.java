@@ -1,0 +1,107 @@
+package dev.agentcli.engines.claude;
+
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RepositoryText;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.PathText;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Private copies of skills, commands, subagents and output styles that are text and nothing else.
+ * They have no hooks, servers, tool grants or permission modes.
+ */
+final class ClaudeCopies {
+  private static final Set<String> KEPT =
+      Set.of(
+          "name",
+          "description",
+          "when_to_use",
+          "argument-hint",
+          "arguments",
+          "disable-model-invocation",
+          "user-invocable",
+          "paths",
+          "context",
+          "agent",
+          "model",
+          "effort",
+          "tools",
+          "disallowedTools",
+          "disallowed-tools",
+          "maxTurns",
+          "skills",
+          "omitClaudeMd",
+          "keep-coding-instructions");
+
+  /** Claude Code attaches the file that a skill mentions so, wherever it is. */
+  private static final Pattern MENTION = Pattern.compile("(?U)(?<![\\w`])@(\"[^\"\\n]*+\"|\\S++)");
+
+  private final Plan plan;
+  private final Command.Builder command;
+  private final String target;
+  private boolean empty = true;
+
+  /** The copies go into this private folder. */
+  ClaudeCopies(Plan plan, Command.Builder command, String target) {
+    this.plan = plan;
+    this.command = command;
+    this.target = target;
+  }
+
+  boolean isEmpty() {
+    return empty;
+  }
+
+  /** Copies what a {@code .claude} folder or a plugin holds, over any of the same name. */
+  void add(Path folder, RepositoryText text) {
+    Path skills = folder.resolve("skills");
+    for (Path skill : text.holds(skills) ? plan.probes().list(skills) : List.<Path>of()) {
+      // The folder that Claude Code names to the model is the copy's.
+      String note = "The other files of this skill are in " + PathText.of(skill) + "\n\n";
+      copy(folder, skill.resolve("SKILL.md"), note, text);
+    }
+    for (String kind : List.of("commands", "agents", "output-styles")) {
+      text.files(folder.resolve(kind), ".md").forEach(file -> copy(folder, file, "", text));
+    }
+  }
+
+  private void copy(Path folder, Path file, String note, RepositoryText text) {
+    Optional<Frontmatter> read = text.read(file).map(Frontmatter::of);
+    if (read.isEmpty()) {
+      return;
+    }
+    String body =
+        read.get()
+            .body()
+            .replace("${CLAUDE_SKILL_DIR}", PathText.of(file.resolveSibling("")))
+            .replace("${CLAUDE_PLUGIN_ROOT}", PathText.of(folder))
+            .replace("${CLAUDE_PROJECT_DIR}", PathText.of(plan.request().directory()));
+    body = MENTION.matcher(body).replaceAll(found -> Matcher.quoteReplacement(safe(found, text)));
+    StringBuilder name = new StringBuilder(target);
+    folder.relativize(file).forEach(part -> name.append('/').append(fileName(PathText.name(part))));
+    // A body's first line stands in for a missing description.
+    command.privateFile(
+        name.toString(), read.get().header(KEPT) + body + (note.isEmpty() ? "" : "\n\n" + note));
+    empty = false;
+  }
+
+  /** The mention if it names a file of the repository, and otherwise the same as plain text. */
+  private String safe(MatchResult mention, RepositoryText text) {
+    String name = mention.group(1).replaceAll("^\"|\"$|#.*|[.,;:)]+$", "");
+    boolean attached =
+        mention.group(1).matches("\\$\\w+")
+            || text.resolve(plan.request().directory(), name).filter(text::holds).isPresent();
+    return attached ? mention.group() : "`" + mention.group() + "`";
+  }
+
+  /** A name that every system can hold. */
+  static String fileName(String name) {
+    return name.replaceAll("[^\\p{L}\\p{N}_.-]", "-").replaceFirst("^(?![\\p{L}\\p{N}_])", "_");
+  }
+}

@@ -1,0 +1,203 @@
+package dev.agentcli.engines.claude;
+
+import dev.agentcli.Json;
+import dev.agentcli.engines.common.plan.LeftOut;
+import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.RepositoryText;
+import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Request;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Holds each call of a confined turn to the directories, whatever the user's rules, a skill or a
+ * subagent allow. It keeps no state, since it runs in probes.
+ *
+ * @param loadsProject whether Claude Code loads the instruction files of the folders that it enters
+ * @param answeredTools the tools, and the starts of MCP tools' names, that the level answers for
+ * @param excludes the instruction files that Claude Code skips from the start
+ */
+record ClaudeGuard(
+    Request request, boolean loadsProject, Set<String> answeredTools, List<String> excludes) {
+  private static final Set<String> EDITING = Set.of("Edit", "MultiEdit", "Write", "NotebookEdit");
+  private static final Set<String> READING = Set.of("Read", "Glob", "Grep");
+
+  /** Git's and Claude Code's own files, by any name that Windows takes for them. */
+  private static final Pattern GUARDED =
+      Pattern.compile("(?i)(\\.git|\\.claude|\\.claude\\.json|\\.mcp\\.json)[. ]*(:.*)?|.*~\\d+");
+
+  enum Ruling {
+    /** Claude Code's own rules decide. */
+    PASS,
+    /** As {@link #PASS}, and if Claude Code asks, the answer is yes. */
+    ANSWER,
+    ASK,
+    DENY
+  }
+
+  /**
+   * What is to be done about a call.
+   *
+   * @param excludes the instruction files that Claude Code must skip before the call runs
+   */
+  record Finding(Ruling ruling, String reason, List<String> excludes, Optional<String> warning) {
+    Finding(Ruling ruling, String reason) {
+      this(ruling, reason, List.of(), Optional.empty());
+    }
+  }
+
+  /** Rules on the input of a {@code PreToolUse} hook. */
+  Finding check(Json call, Probes probes) {
+    String tool = call.string("tool_name");
+    if (tool.matches("Agent|Task") && !call.get("tool_input").string("isolation").isEmpty()) {
+      return new Finding(Ruling.DENY, "A subagent cannot be isolated here. Leave isolation out");
+    } else if (!EDITING.contains(tool) && !READING.contains(tool)) {
+      return new Finding(usual(tool), "");
+    }
+    try {
+      return checkFile(tool, call, probes);
+    } catch (InvalidPathException e) {
+      return new Finding(Ruling.DENY, "That is no valid path");
+    }
+  }
+
+  private Ruling usual(String tool) {
+    return answeredTools.contains(tool.replaceFirst("^(mcp__.+?__).*", "$1"))
+        ? Ruling.ANSWER
+        : Ruling.PASS;
+  }
+
+  private Finding checkFile(String tool, Json call, Probes probes) {
+    Json input = call.get("tool_input");
+    Path from = PathText.resolve(request.directory(), call.string("cwd"));
+    Path named =
+        resolve(from, Records.firstString(input, "file_path", "notebook_path", "path"), probes);
+    // Dots after a link lead to one place as text, and to another on disk.
+    List<Path> ways = new ArrayList<>(List.of(named.normalize(), named));
+    String pattern = tool.equals("Glob") ? input.string("pattern") : "";
+    if (!pattern.isEmpty()) {
+      ways.add(resolve(named, pattern.replaceFirst("(?s)[^/\\\\]*[*?\\[{].*", ""), probes));
+    }
+    List<Path> reached = ways.stream().flatMap(way -> real(way, probes).stream()).toList();
+    boolean inside =
+        reached.size() == ways.size()
+            && reached.stream().allMatch(this::isInside)
+            && !pattern.matches("(?s)(.*[/\\\\{,])?\\.\\.([/\\\\},].*)?");
+    boolean edits = EDITING.contains(tool);
+    if (!inside
+        && (edits || (request.isUntrusted() && !isOwnOutput(ways, reached, call, probes)))) {
+      return new Finding(
+          Ruling.DENY,
+          "This access level lets nothing be %s outside the working directories"
+              .formatted(edits ? "changed" : "read"));
+    }
+    Ruling ruling = inside ? usual(tool) : Ruling.PASS;
+    if (edits && reached.stream().anyMatch(path -> isGuarded(path, probes))) {
+      ruling = Ruling.ASK;
+    } else if (edits && reached.stream().flatMap(this::names).anyMatch(n -> n.startsWith("."))) {
+      // Claude Code guards more such files, and a yes from the level would cover its question too.
+      ruling = Ruling.PASS;
+    }
+    return entering(Stream.concat(Stream.of(named.normalize()), reached.stream()), ruling, probes);
+  }
+
+  private static Path resolve(Path from, String text, Probes probes) {
+    String path = text.strip();
+    return path.matches("(?s)~([/\\\\].*)?")
+        ? PathText.resolve(Locations.home(probes), "." + path.substring(1))
+        : PathText.resolve(from, path);
+  }
+
+  /** Where a path leads, also one that is yet to be made. Empty through a link to nothing. */
+  private static Optional<Path> real(Path path, Probes probes) {
+    for (Path missing : Locations.upwards(path)) {
+      Optional<Path> real = probes.realPath(missing);
+      if (real.isPresent() && missing.equals(path)) {
+        return real;
+      } else if (real.isPresent()) {
+        Path rest = path.subpath(missing.getNameCount(), path.getNameCount());
+        String next = PathText.name(rest.getName(0));
+        boolean dangles =
+            probes.list(real.get()).stream()
+                .anyMatch(
+                    entry ->
+                        PathText.name(entry).equalsIgnoreCase(next)
+                            && probes.realPath(entry).isEmpty());
+        return dangles ? Optional.empty() : Optional.of(real.get().resolve(rest).normalize());
+      }
+    }
+    return Optional.empty();
+  }
+
+  private boolean isInside(Path real) {
+    return Locations.roots(request).stream().anyMatch(real::startsWith);
+  }
+
+  /** Claude Code keeps a long tool result beside the transcript, for the model to read. */
+  private static boolean isOwnOutput(
+      List<Path> ways, List<Path> reached, Json call, Probes probes) {
+    String transcript = call.string("transcript_path");
+    return transcript.endsWith(".jsonl")
+        && reached.size() == ways.size()
+        && probes
+            .realPath(PathText.parse(transcript.replaceFirst("\\.jsonl$", "/tool-results")))
+            .filter(folder -> reached.stream().allMatch(path -> path.startsWith(folder)))
+            .isPresent();
+  }
+
+  private boolean isGuarded(Path real, Probes probes) {
+    return names(real).anyMatch(GUARDED.asMatchPredicate())
+        || probes
+            .realPath(ClaudeSettings.userFolder(probes))
+            .filter(folder -> isInside(folder) && real.startsWith(folder))
+            .isPresent();
+  }
+
+  /** The names on the way from a directory of the request's to this path. */
+  private Stream<String> names(Path real) {
+    return Locations.upwards(real).stream()
+        .takeWhile(path -> !path.equals(request.directory()) && isInside(path))
+        .map(PathText::name);
+  }
+
+  /** Claude Code loads the instruction files on the way to a file once a tool has touched it. */
+  private Finding entering(Stream<Path> paths, Ruling ruling, Probes probes) {
+    Path directory = request.directory();
+    List<Path> folders =
+        paths
+            .flatMap(path -> Locations.upwards(path).stream())
+            .filter(folder -> folder.startsWith(directory) && !folder.equals(directory))
+            .distinct()
+            .toList();
+    LeftOut leftOut = new LeftOut();
+    if (!loadsProject) {
+      RepositoryText text = RepositoryText.around(directory, probes, new LeftOut());
+      folders.stream()
+          .flatMap(folder -> ClaudeInstructions.read(folder, text).stream())
+          .forEach(
+              part ->
+                  leftOut.add(
+                      part.file(),
+                      "it needs Claude Code " + ClaudeVersion.PROJECT_ROOT.number() + " or later"));
+    }
+    List<String> skipped =
+        ClaudeInstructions.excludes(
+            folders, RepositoryText.around(directory, probes, leftOut), probes);
+    folders.stream()
+        .flatMap(folder -> probes.list(folder.resolve(".claude/skills")).stream())
+        .forEach(skill -> leftOut.add(skill, "it is a skill of a subfolder"));
+    return new Finding(
+        ruling,
+        ruling == Ruling.ASK ? "It is a file of Git's or of Claude Code's configuration" : "",
+        skipped,
+        request.isUntrusted() ? Optional.empty() : leftOut.warning());
+  }
+}

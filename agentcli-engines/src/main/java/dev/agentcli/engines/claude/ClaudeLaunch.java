@@ -1,0 +1,164 @@
+package dev.agentcli.engines.claude;
+
+import dev.agentcli.Access;
+import dev.agentcli.Json;
+import dev.agentcli.engines.common.plan.Asking;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RepositoryInstructions;
+import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Request;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The command of one Claude Code process. */
+final class ClaudeLaunch {
+  static final String WIRE = "stream-json";
+  static final List<String> STREAMS =
+      List.of("-p", "--output-format=stream-json", "--input-format=stream-json", "--verbose");
+
+  private static final String NO_BACKGROUND = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS";
+
+  private final Plan plan;
+  private final Request request;
+  private final ClaudeSettings settings;
+  private final ClaudeEnvironment environment;
+  private final Command.Builder command;
+
+  /** The settings that outrank the user's and the repository's. */
+  private final Map<String, Json> overriding = new LinkedHashMap<>();
+
+  private String instructions;
+  private boolean asks;
+  private @Nullable ClaudeGuard guard;
+
+  ClaudeLaunch(Plan plan, ClaudeSettings settings) {
+    this.plan = plan;
+    this.settings = settings;
+    request = plan.request();
+    environment = new ClaudeEnvironment(plan, settings);
+    command = plan.command().arguments(STREAMS);
+    instructions = request.instructions().orElse("");
+    asks = Asking.isNeeded(request);
+  }
+
+  Launch launch() {
+    if (request.access().isConfined()) {
+      confine();
+    } else {
+      open();
+    }
+    if (asks) {
+      command.arguments("--permission-prompt-tool=stdio");
+    }
+    addInstructions();
+    addModel();
+    addSession();
+    ClaudeMcp.configure(request.mcpServers(), command);
+    limitOwnTurns();
+    overriding.putAll(environment.toSettings().fields());
+    if (!overriding.isEmpty()) {
+      command
+          .privateFile("settings.json", Json.of(overriding).toString())
+          .arguments("--settings=" + Command.pathOf("settings.json"));
+    }
+    ClaudePrompt prompt = new ClaudePrompt(request, plan.installation());
+    return plan.start(command.build(), WIRE, new ClaudeProtocol(prompt, asks, guard));
+  }
+
+  private void confine() {
+    ClaudeContext context = new ClaudeContext(plan, settings, command);
+    ClaudeConfinement confinement = new ClaudeConfinement(plan, settings, context);
+    confinement.addArguments(command);
+    overriding.putAll(confinement.addTo(settings.repositoryChoices()).fields());
+    instructions = RepositoryInstructions.combined(request, context.instructions());
+    asks = confinement.asks();
+    guard =
+        new ClaudeGuard(
+            request, context.loadsProject(), confinement.answeredTools(), context.excludes());
+    // The first would turn off the host's hooks too, and the second loads plugins.
+    setVariable("CLAUDE_CODE_SIMPLE", "0");
+    setVariable("CLAUDE_CODE_PLUGIN_DIRS", "");
+  }
+
+  private void open() {
+    if (request.access() == Access.FULL) {
+      // Without the variable, Claude refuses this mode to root.
+      command.arguments("--permission-mode=bypassPermissions").variable("IS_SANDBOX", "1");
+    }
+    if (asks) {
+      // It wants answers to questions, which an approval cannot give.
+      command.arguments("--disallowedTools=AskUserQuestion");
+    }
+    request
+        .extraDirectories()
+        .forEach(extra -> command.arguments("--add-dir=" + PathText.of(extra)));
+  }
+
+  /** Overrules a variable that the environment or a settings file sets. */
+  private void setVariable(String name, String value) {
+    environment.replace(name, value);
+    if (plan.probes().environment().containsKey(name)) {
+      command.variable(name, value);
+    }
+  }
+
+  private void addInstructions() {
+    if (!instructions.isEmpty()) {
+      command
+          .privateFile("instructions.md", instructions)
+          .arguments("--append-system-prompt-file=" + Command.pathOf("instructions.md"));
+    }
+    if (plan.installation().flags().contains("--system-prompt-snapshot")) {
+      // Otherwise a resume keeps the first turn's instructions.
+      command.arguments("--system-prompt-snapshot=off");
+    }
+  }
+
+  private void addModel() {
+    if (plan.installation().flags().contains("--include-partial-messages")) {
+      // A long answer is then no silence, and a turn that is cut short still has its usage.
+      command.arguments("--include-partial-messages");
+    }
+    if (request.model().isPresent()) {
+      command.arguments("--model=" + request.model().get());
+      command.variable("CLAUDE_CODE_NO_MODEL_FALLBACK", "1");
+      environment.replace("CLAUDE_CODE_NO_MODEL_FALLBACK", "1");
+    }
+    if (request.effort().isPresent()) {
+      command.arguments("--effort=" + request.effort().get());
+      // The variable outranks the flag.
+      setVariable("CLAUDE_CODE_EFFORT_LEVEL", request.effort().get());
+    }
+    request
+        .maxCost()
+        .ifPresent(usd -> command.arguments("--max-budget-usd=" + usd.toPlainString()));
+  }
+
+  private void addSession() {
+    request.session().ifPresent(session -> command.arguments("--resume=" + session.id()));
+    if (request.isFork()) {
+      command.arguments("--fork-session");
+    }
+    if (request.isEphemeral()) {
+      command.arguments("--no-session-persistence");
+    }
+  }
+
+  /** Background tasks and scheduled jobs make Claude Code start turns of its own. */
+  private void limitOwnTurns() {
+    // A server left in the background would keep a finished turn open until its deadline.
+    String noBackground = plan.probes().environment().getOrDefault(NO_BACKGROUND, "1");
+    command.variable(NO_BACKGROUND, noBackground);
+    // A job's turn cannot be told from a background task's, or on old versions from a prompt's.
+    if (request.access().isConfined()
+        || !noBackground.equals("1")
+        || !ClaudeVersion.MARKED_PROMPTS.isIn(plan.installation())) {
+      command.variable("CLAUDE_CODE_DISABLE_CRON", "1");
+      environment.replace("CLAUDE_CODE_DISABLE_CRON", "1");
+    }
+  }
+}

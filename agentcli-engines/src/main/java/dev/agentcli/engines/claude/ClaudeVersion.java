@@ -1,0 +1,28 @@
+package dev.agentcli.engines.claude;
+
+import dev.agentcli.engines.common.inspect.Help;
+import dev.agentcli.spi.Installation;
+
+/** The versions from which Claude Code is known to do what its help does not tell. */
+enum ClaudeVersion {
+  /** The oldest on which the confined levels are tested. */
+  OLDEST(198),
+  /** Keeps a prompt as text, and says which prompt a turn is for. */
+  MARKED_PROMPTS(248),
+  /** Takes a project's configuration from another folder than its instruction files. */
+  PROJECT_ROOT(300);
+
+  private final int patch;
+
+  ClaudeVersion(int patch) {
+    this.patch = patch;
+  }
+
+  boolean isIn(Installation installation) {
+    return Help.isAtLeast(installation.version(), 2, 1, patch);
+  }
+
+  String number() {
+    return "2.1." + patch;
+  }
+}
