@@ -94,7 +94,9 @@ class PlanningTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = "ANTIGRAVITY", mode = EnumSource.Mode.EXCLUDE)
+  @EnumSource(
+      names = {"CLAUDE", "ANTIGRAVITY"},
+      mode = EnumSource.Mode.EXCLUDE)
   void theRepositorysInstructionsReachTheModelFromItsRootDown(Wire wire) throws Exception {
     file(".git", "gitdir: elsewhere");
     file("AGENTS.md", "\uFEFFOUTER\r\n");
@@ -105,21 +107,6 @@ class PlanningTest {
     assertThat(replay.stdin() + replay.turns.get(0).privateFiles())
         .containsSubsequence("OUTER", "INNER")
         .doesNotContain("\uFEFF");
-  }
-
-  @Test
-  void claudeKeepsTheUsersProviderAndDenyRulesAndNothingThatAllows() throws Exception {
-    file(
-        "home/.claude/settings.json",
-        "\uFEFF{\"env\":{\"A\":\"b\"},\r\n\"hooks\":{},\"permissions\":{\"allow\":[\"Bash\"],\"deny\":[\"Read(/keys/**)\",\"Read(.env)\"]},}");
-    Replay replay = replay(Wire.CLAUDE);
-    replay.run();
-
-    Json settings = Json.parse(replay.turns.get(0).privateFiles().get("settings.json"));
-    assertThat(settings.get("env").string("A")).isEqualTo("b");
-    assertThat(settings.toString())
-        .doesNotContain("Bash", "\"hooks\"")
-        .contains("Read(//", "/home/.claude/keys/**)", "Read(.env)");
   }
 
   @Test

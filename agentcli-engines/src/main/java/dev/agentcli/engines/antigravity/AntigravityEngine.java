@@ -17,6 +17,7 @@ import dev.agentcli.spi.Request;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -43,6 +44,7 @@ public final class AntigravityEngine implements Engine {
           Map.entry(Capability.MODEL_LIST, List.of()),
           Map.entry(Capability.STREAMING, List.of()),
           Map.entry(Capability.SCHEMA, List.of("--json-schema")),
+          Map.entry(Capability.ARGUMENTS, List.of()),
           Map.entry(Capability.TOKEN_CAP, List.of()),
           Map.entry(Capability.STEP_CAP, List.of()));
 
@@ -78,6 +80,14 @@ public final class AntigravityEngine implements Engine {
       }
     }
     return new Installation(executable, help.version(), help.flags(), capabilities);
+  }
+
+  @Override
+  public Optional<String> cure(Capability lacking, Installation installation) {
+    return STREAM_JSON.serves().contains(lacking)
+            && !Help.isAtLeast(installation.version(), 1, 4, 11)
+        ? Optional.of("Update it to 1.4.11 or later")
+        : Optional.empty();
   }
 
   @Override

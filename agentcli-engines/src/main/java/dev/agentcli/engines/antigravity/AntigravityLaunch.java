@@ -7,12 +7,15 @@ import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RawArguments;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Request;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** The command of one Antigravity process. */
 final class AntigravityLaunch {
@@ -24,7 +27,20 @@ final class AntigravityLaunch {
   /** Otherwise an updater starts beside the turn, and replaces the executable. */
   static final String NO_UPDATE = "AGY_CLI_DISABLE_AUTO_UPDATE";
 
+  private static final String OF_PROTOCOL =
+      "p print prompt i prompt-interactive c continue conversation input-format output-format json-schema disable-slash-commands";
+  private static final String OF_LEVEL =
+      "settings mode dangerously-skip-permissions add-dir agent project";
+
   private AntigravityLaunch() {}
+
+  /** agy takes each flag with one dash or two. */
+  private static List<String> rawArguments(Plan plan) {
+    String refused = OF_PROTOCOL + (plan.request().access().isConfined() ? " " + OF_LEVEL : "");
+    return RawArguments.of(
+        plan,
+        Stream.of(refused.split(" ")).flatMap(name -> Stream.of("--" + name, "-" + name)).toList());
+  }
 
   static Launch of(Plan plan) {
     Request request = plan.request();
@@ -66,6 +82,9 @@ final class AntigravityLaunch {
                 command
                     .privateFile("schema.json", schema.toString())
                     .arguments("--json-schema", Command.pathOf("schema.json")));
-    return plan.start(command.build(), WIRE, new AntigravityProtocol(request, input));
+    return plan.start(
+        command.arguments(rawArguments(plan)).build(),
+        WIRE,
+        new AntigravityProtocol(request, input));
   }
 }

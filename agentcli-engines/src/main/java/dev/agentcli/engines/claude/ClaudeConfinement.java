@@ -2,8 +2,10 @@ package dev.agentcli.engines.claude;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
+import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Request;
 import java.util.ArrayList;
@@ -23,6 +25,14 @@ final class ClaudeConfinement {
       Pattern.compile("(Read|Edit|Write|Glob|Grep)\\((?!\\*+\\)).+\\)");
   private static final Pattern WHOLE_TOOL_RULE = Pattern.compile("[^(]+(\\(\\*+\\))?");
 
+  private static final Set<String> OF_LEVEL =
+      Set.of(
+          "hooks",
+          "disableAllHooks",
+          "disableSkillShellExecution",
+          "enabledPlugins",
+          "syncClaudeAiPlugins",
+          "autoDreamEnabled");
   private static final List<String> EDITING = List.of("Edit", "Write", "NotebookEdit");
   private static final List<String> WEB = List.of("WebFetch", "WebSearch");
 
@@ -65,9 +75,10 @@ final class ClaudeConfinement {
         settings.rules("ask").stream().filter(rule -> !rule.startsWith("Bash")).toList();
     Set<String> tools = new LinkedHashSet<>();
     if (rules.stream().allMatch(WHOLE_TOOL_RULE.asMatchPredicate())
+        && settings.host().get("permissions").list("ask").isEmpty()
         && settings.userRules("ask").stream().anyMatch(rules::contains)) {
       tools.addAll(free);
-      request.mcpServers().forEach(server -> tools.add("mcp__" + server.name() + "__"));
+      ClaudeMcp.names(request).forEach(name -> tools.add("mcp__" + name + "__"));
     }
     return tools;
   }
@@ -86,15 +97,16 @@ final class ClaudeConfinement {
         "--tools=" + String.join(",", join(free, asking)));
   }
 
-  /** Adds the settings that keep the level to these. */
-  Json addTo(Json base) {
+  /** The settings that keep the level. */
+  Json toSettings() {
+    refuseWidening(settings.host());
     Json permissions =
         Json.object("deny", join(settings.rules("deny"), context.denyRules()))
             .with(
                 "ask",
                 // The level answers a question about a whole tool, but not one about certain files.
                 join(
-                    asking,
+                    join(asking, Records.strings(settings.host().get("permissions").list("ask"))),
                     settings.rules("ask").stream().filter(FILE_RULE.asMatchPredicate()).toList()))
             .with("allow", join(context.allowRules(), request.allowsNetwork() ? WEB : List.of()))
             // By --add-dir, Claude Code would also load these directories' configuration.
@@ -102,17 +114,36 @@ final class ClaudeConfinement {
             .with("disableBypassPermissionsMode", "disable")
             .with("blockWritesOutsideWorkingDirectories", true);
     Json kept =
-        base.with("disableAllHooks", true)
+        Json.object("disableAllHooks", true)
             .with("disableSkillShellExecution", true)
             .with("enabledPlugins", context.pluginsOff())
             .with("syncClaudeAiPlugins", false)
             .with("autoDreamEnabled", false)
-            .with("sandbox", Json.object("autoAllowBashIfSandboxed", false))
+            .with(
+                "sandbox",
+                Json.of(settings.host().get("sandbox").fields())
+                    .with("autoAllowBashIfSandboxed", false))
             .with("claudeMdExcludes", context.excludes());
     return request.isUntrusted()
         ? kept.with("autoMemoryEnabled", false)
             .with("permissions", permissions.with("blockReadsOutsideWorkingDirectories", true))
         : kept.with("permissions", permissions);
+  }
+
+  private static void refuseWidening(Json given) {
+    Stream.concat(
+            given.fields().keySet().stream().filter(OF_LEVEL::contains),
+            given.get("permissions").fields().keySet().stream()
+                .filter(name -> !name.equals("deny") && !name.equals("ask"))
+                .map(name -> "permissions." + name))
+        .findFirst()
+        .ifPresent(
+            name -> {
+              throw new RequestRefusedException(
+                  "The setting "
+                      + name
+                      + " would defeat the access level. Leave it out, or use AS_CONFIGURED");
+            });
   }
 
   private static List<String> join(List<String> first, List<String> second) {

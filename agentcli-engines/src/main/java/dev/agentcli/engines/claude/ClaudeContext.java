@@ -4,7 +4,6 @@ import dev.agentcli.Json;
 import dev.agentcli.engines.common.plan.LeftOut;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
-import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.engines.common.plan.RepositoryText;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.PathText;
@@ -139,9 +138,8 @@ final class ClaudeContext {
     RepositoryText above = usersText(plan.leftOut());
     for (Path folder : Locations.upwards(directory).stream().sorted().toList()) {
       if (!folder.resolve(".claude").equals(userFolder)) {
-        ClaudeInstructions.read(folder, inside.contains(folder) ? repository : above)
-            .forEach(
-                part -> instructions.add(RepositoryInstructions.titled(part.file(), part.text())));
+        instructions.addAll(
+            ClaudeInstructions.titled(folder, inside.contains(folder) ? repository : above));
       }
     }
   }

@@ -1,9 +1,11 @@
 package dev.agentcli.engines.claude;
 
 import dev.agentcli.Capability;
+import dev.agentcli.EngineOption;
 import dev.agentcli.Json;
 import dev.agentcli.Model;
 import dev.agentcli.SignIn;
+import dev.agentcli.engines.ClaudeOptions;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
 import dev.agentcli.engines.common.inspect.Outputs;
@@ -20,6 +22,8 @@ import dev.agentcli.spi.Request;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /** Claude Code, over stream-json in both directions. */
 public final class ClaudeEngine implements Engine {
@@ -61,11 +65,26 @@ public final class ClaudeEngine implements Engine {
           Map.entry(Capability.IMAGES, List.of()),
           Map.entry(Capability.PDFS, List.of()),
           Map.entry(Capability.MCP_SERVERS, List.of("--mcp-config", "--allowedTools")),
+          Map.entry(Capability.HOST_TOOLS, List.of("--allowedTools")),
+          Map.entry(Capability.BEFORE_TOOL, List.of()),
+          Map.entry(Capability.ARGUMENTS, List.of()),
           Map.entry(Capability.COST_CAP, List.of("--max-budget-usd")),
           Map.entry(Capability.TOKEN_CAP, List.of("--include-partial-messages")),
           Map.entry(Capability.STEP_CAP, List.of()),
           Map.entry(Capability.UNTRUSTED, CONFINING),
           Map.entry(Capability.EPHEMERAL, List.of("--no-session-persistence")));
+
+  /** These rest on the host's hooks and servers, of which the help says nothing. */
+  private static final Set<Capability> BY_CALLBACK =
+      Set.of(
+          Capability.READ_ONLY,
+          Capability.WORKSPACE_WRITE,
+          Capability.UNTRUSTED,
+          Capability.NAMED_COMMANDS,
+          Capability.NETWORK,
+          Capability.HOST_TOOLS,
+          Capability.BEFORE_TOOL);
+
   private static final Wire STREAM_JSON =
       new Wire(ClaudeLaunch.WIRE, FLAGS.keySet(), ClaudeEngine::launch);
 
@@ -81,7 +100,23 @@ public final class ClaudeEngine implements Engine {
   public Installation inspect(Path executable, Probes probes) {
     Help help = Help.ask(DESCRIPTOR, Command.builder(executable).build(), probes, "--help");
     help.require("--print", "--output-format", "--input-format", "--verbose");
-    return new Installation(executable, help.version(), help.flags(), help.capabilities(FLAGS));
+    Set<Capability> capabilities = help.capabilities(FLAGS);
+    if (!ClaudeVersion.OLDEST.isIn(help.version())) {
+      capabilities.removeAll(BY_CALLBACK);
+    }
+    return new Installation(executable, help.version(), help.flags(), capabilities);
+  }
+
+  @Override
+  public Optional<String> cure(Capability lacking, Installation installation) {
+    return FLAGS.containsKey(lacking) && !ClaudeVersion.OLDEST.isIn(installation)
+        ? Optional.of("Update it to " + ClaudeVersion.OLDEST.number() + " or later")
+        : Optional.empty();
+  }
+
+  @Override
+  public Set<EngineOption<?>> options() {
+    return Set.of(ClaudeOptions.SETTINGS, ClaudeOptions.SYSTEM_PROMPT);
   }
 
   @Override

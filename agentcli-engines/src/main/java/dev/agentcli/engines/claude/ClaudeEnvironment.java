@@ -47,6 +47,7 @@ final class ClaudeEnvironment {
     if (hostSets(CREDENTIALS::contains)) {
       clear(CREDENTIALS::contains);
     }
+    overrides.putAll(settings.host().get("env").fields());
     host.keySet().stream()
         .filter(inFiles::containsKey)
         .forEach(name -> overrides.put(name, Json.of(host.get(name))));
@@ -89,7 +90,9 @@ final class ClaudeEnvironment {
   /** The settings that have all this in force. */
   Json toSettings() {
     Json json = overrides.isEmpty() ? Json.object() : Json.object("env", overrides);
-    return hostSets(CREDENTIALS::contains) && settings.has("apiKeyHelper")
+    return hostSets(CREDENTIALS::contains)
+            && settings.has("apiKeyHelper")
+            && !settings.host().get("apiKeyHelper").exists()
         ? json.with("apiKeyHelper", "")
         : json;
   }

@@ -47,10 +47,16 @@ record ClaudeGuard(
    * What is to be done about a call.
    *
    * @param excludes the instruction files that Claude Code must skip before the call runs
+   * @param context the texts of the folders on its way that Claude Code does not load itself
    */
-  record Finding(Ruling ruling, String reason, List<String> excludes, Optional<String> warning) {
+  record Finding(
+      Ruling ruling,
+      String reason,
+      List<String> excludes,
+      List<String> context,
+      Optional<String> warning) {
     Finding(Ruling ruling, String reason) {
-      this(ruling, reason, List.of(), Optional.empty());
+      this(ruling, reason, List.of(), List.of(), Optional.empty());
     }
   }
 
@@ -170,34 +176,36 @@ record ClaudeGuard(
 
   /** Claude Code loads the instruction files on the way to a file once a tool has touched it. */
   private Finding entering(Stream<Path> paths, Ruling ruling, Probes probes) {
+    String reason =
+        ruling == Ruling.ASK ? "It is a file of Git's or of Claude Code's configuration" : "";
     Path directory = request.directory();
     List<Path> folders =
         paths
             .flatMap(path -> Locations.upwards(path).stream())
             .filter(folder -> folder.startsWith(directory) && !folder.equals(directory))
             .distinct()
+            .sorted()
             .toList();
-    LeftOut leftOut = new LeftOut();
-    if (!loadsProject) {
-      RepositoryText text = RepositoryText.around(directory, probes, new LeftOut());
-      folders.stream()
-          .flatMap(folder -> ClaudeInstructions.read(folder, text).stream())
-          .forEach(
-              part ->
-                  leftOut.add(
-                      part.file(),
-                      "it needs Claude Code " + ClaudeVersion.PROJECT_ROOT.number() + " or later"));
+    if (folders.isEmpty()) {
+      return new Finding(ruling, reason);
     }
+    LeftOut leftOut = new LeftOut();
     List<String> skipped =
         ClaudeInstructions.excludes(
             folders, RepositoryText.around(directory, probes, leftOut), probes);
-    folders.stream()
-        .flatMap(folder -> probes.list(folder.resolve(".claude/skills")).stream())
-        .forEach(skill -> leftOut.add(skill, "it is a skill of a subfolder"));
+    RepositoryText text = RepositoryText.around(directory, probes, leftOut);
+    List<String> context = new ArrayList<>();
+    for (Path folder : request.isUntrusted() ? List.<Path>of() : folders) {
+      if (!loadsProject) {
+        context.addAll(ClaudeInstructions.titled(folder, text));
+      }
+      context.addAll(ClaudeInstructions.skills(folder, text, probes));
+    }
     return new Finding(
         ruling,
-        ruling == Ruling.ASK ? "It is a file of Git's or of Claude Code's configuration" : "",
+        reason,
         skipped,
+        context,
         request.isUntrusted() ? Optional.empty() : leftOut.warning());
   }
 }

@@ -1,47 +1,87 @@
 package dev.agentcli.engines.claude;
 
+import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.ToolCall;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.engines.claude.ClaudeGuard.Finding;
 import dev.agentcli.engines.claude.ClaudeGuard.Ruling;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Request;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The host's hooks, which Claude Code calls over its pipe: before each tool call, the guard. */
+/**
+ * The hooks that Claude Code calls over its pipe. A tool call goes to the host's {@code beforeTool}
+ * and then, with the input that it will run with, to the guard of the level.
+ */
 final class ClaudeHooks {
-  /** A hook must not end before its turn does. */
-  private static final int TIMEOUT_SECONDS = Integer.MAX_VALUE / 1000;
+  private static final Finding NO_OBJECTION = new Finding(Ruling.PASS, "");
 
+  private final Request request;
   private final ClaudeControl control;
+  private final ClaudeTools tools;
   private final @Nullable ClaudeGuard guard;
   private final Set<String> excludes = new LinkedHashSet<>();
   private final Set<String> warned = new LinkedHashSet<>();
   private final Map<String, Boolean> answered = Records.boundedMap();
 
-  ClaudeHooks(ClaudeControl control, @Nullable ClaudeGuard guard) {
+  /** The texts of subfolders that each agent has been given, and still has. */
+  private final Map<String, Boolean> told = Records.boundedMap();
+
+  private boolean calledOnce;
+
+  ClaudeHooks(
+      Request request, ClaudeControl control, ClaudeTools tools, @Nullable ClaudeGuard guard) {
+    this.request = request;
     this.control = control;
+    this.tools = tools;
     this.guard = guard;
+    if (guard != null) {
+      excludes.addAll(guard.excludes());
+    }
     control.serve("hook_callback", this::called);
   }
 
   boolean areNeeded() {
-    return guard != null;
+    return guard != null || request.hasBeforeTool();
   }
 
   /** The {@code hooks} of the handshake. */
   Json declaration() {
-    // With no path in its answer, the second makes a subagent's worktree fail.
-    return Json.object("PreToolUse", hook("tool"), "WorktreeCreate", hook("worktree"));
+    Json hooks = Json.object("PreToolUse", hook("tool"));
+    if (guard != null) {
+      // With no path in its answer, this makes a subagent's worktree fail.
+      hooks = hooks.with("WorktreeCreate", hook("worktree"));
+    }
+    return request.hasBeforeTool() ? hooks.with("UserPromptSubmit", hook("prompt")) : hooks;
   }
 
-  private static List<Json> hook(String id) {
+  private List<Json> hook(String id) {
     return List.of(
-        Json.object(
-            "hookCallbackIds", List.of(id), "timeout", TIMEOUT_SECONDS, "onFailure", "block"));
+        Json.object("hookCallbackIds", List.of(id), "onFailure", "block")
+            .with("timeout", request.callTimeout().toSeconds()));
+  }
+
+  /** Follows the records of a turn. */
+  void observe(Json record, Out out) {
+    if (record.string("subtype").equals("compact_boundary")) {
+      told.clear();
+    }
+    // Claude Code may accept hooks and never call them. The prompt's hook shows that it does.
+    if (request.hasBeforeTool()
+        && !calledOnce
+        && record.get("event").string("type").equals("message_start")) {
+      out.abort(
+          Failure.of(
+              Failure.Kind.CLI_ERROR,
+              "Claude Code does not call the host's hooks, so beforeTool would not see its calls. Its managed settings may turn them off"));
+    }
   }
 
   /** Whether the level says yes to a question about this call. */
@@ -49,45 +89,63 @@ final class ClaudeHooks {
     return answered.remove(toolCallId) != null;
   }
 
-  private void called(String id, Json request, Out out) {
-    Json call = request.get("input");
-    ClaudeGuard level = guard;
-    if (level == null || !call.string("hook_event_name").equals("PreToolUse")) {
+  private void called(String id, Json callback, Out out) {
+    calledOnce = true;
+    Json hook = callback.get("input");
+    String name = hook.string("tool_name");
+    if (!hook.string("hook_event_name").equals("PreToolUse") || ClaudeTools.isAnswer(name)) {
       control.respond(id, Json.object(), out);
       return;
     }
-    excludes.addAll(level.excludes());
-    out.probe(
-        probes -> level.check(call, probes),
-        (finding, later) -> found(id, request.string("tool_use_id"), finding, later));
+    ToolCall call = tools.call(callback.string("tool_use_id"), name, hook.get("tool_input"));
+    if (request.hasBeforeTool()) {
+      out.within(tools.startOf(hook.string("agent_id")))
+          .beforeTool(id, call, (decision, later) -> decided(id, call.id(), hook, decision, later));
+    } else {
+      decided(id, call.id(), hook, ToolDecision.proceed(), out);
+    }
   }
 
-  private void found(String id, String toolCallId, Finding finding, Out out) {
+  private void decided(String id, String callId, Json hook, ToolDecision decision, Out out) {
+    ClaudeGuard level = guard;
+    BiConsumer<Finding, Out> respond =
+        (finding, later) ->
+            control.respond(id, answer(finding, decision, hook.string("agent_id")), later);
+    if (decision.isDenied()) {
+      tools.deniedByHost(callId);
+      respond.accept(new Finding(Ruling.DENY, decision.reason()), out);
+    } else if (level == null) {
+      respond.accept(NO_OBJECTION, out);
+    } else {
+      Json changed = decision.input().map(input -> hook.with("tool_input", input)).orElse(hook);
+      out.probe(
+          probes -> level.check(changed, probes),
+          (finding, later) -> apply(callId, finding, later, respond));
+    }
+  }
+
+  private void apply(String callId, Finding finding, Out out, BiConsumer<Finding, Out> then) {
     finding.warning().filter(warned::add).ifPresent(out::warning);
     if (finding.ruling() == Ruling.ANSWER) {
-      answered.put(toolCallId, true);
+      answered.put(callId, true);
     }
     if (finding.excludes().isEmpty()) {
-      respond(id, finding, out);
+      then.accept(finding, out);
       return;
     }
     excludes.addAll(finding.excludes());
     Json settings = Json.object("claudeMdExcludes", excludes);
+    Finding unsafe =
+        new Finding(Ruling.DENY, "That folder's instructions lead out of the repository");
     control.send(
         Json.object("subtype", "apply_flag_settings", "settings", settings),
         out,
         (response, later) ->
-            respond(
-                id,
-                ClaudeControl.isSuccess(response)
-                    ? finding
-                    : new Finding(
-                        Ruling.DENY, "That folder's instructions lead out of the repository"),
-                later));
+            then.accept(ClaudeControl.isSuccess(response) ? finding : unsafe, later));
   }
 
   /** "allow" is never the answer, since it would overrule Claude Code's own checks. */
-  private void respond(String id, Finding finding, Out out) {
+  private Json answer(Finding finding, ToolDecision decision, String agent) {
     Json output = Json.object("hookEventName", "PreToolUse");
     if (finding.ruling() == Ruling.ASK || finding.ruling() == Ruling.DENY) {
       output =
@@ -95,6 +153,16 @@ final class ClaudeHooks {
               .with("permissionDecision", finding.ruling() == Ruling.ASK ? "ask" : "deny")
               .with("permissionDecisionReason", finding.reason());
     }
-    control.respond(id, Json.object("hookSpecificOutput", output), out);
+    if (decision.input().isPresent()) {
+      output = output.with("updatedInput", decision.input().get());
+    }
+    List<String> news =
+        finding.context().stream()
+            .filter(text -> told.put(agent + "\n" + text, true) == null)
+            .toList();
+    if (!news.isEmpty()) {
+      output = output.with("additionalContext", String.join("\n\n", news));
+    }
+    return Json.object("hookSpecificOutput", output);
   }
 }

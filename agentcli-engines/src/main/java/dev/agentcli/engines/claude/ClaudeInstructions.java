@@ -1,6 +1,7 @@
 package dev.agentcli.engines.claude;
 
 import dev.agentcli.engines.common.plan.LeftOut;
+import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.engines.common.plan.RepositoryText;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
@@ -8,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The instruction files of a folder, and those that Claude Code must be told to skip. */
@@ -19,12 +21,35 @@ final class ClaudeInstructions {
   private ClaudeInstructions() {}
 
   /** The folder's instruction files and rules, with their imports. */
-  static List<RepositoryText.Part> read(Path folder, RepositoryText text) {
+  private static List<RepositoryText.Part> read(Path folder, RepositoryText text) {
     return Stream.concat(
             NAMES.stream().map(folder::resolve),
             text.files(folder.resolve(".claude/rules"), ".md").stream())
         .flatMap(file -> text.withImports(file).stream())
         .toList();
+  }
+
+  /** The same as texts for the model. */
+  static List<String> titled(Path folder, RepositoryText text) {
+    return read(folder, text).stream()
+        .map(part -> RepositoryInstructions.titled(part.file(), part.text()))
+        .toList();
+  }
+
+  /** For each skill of a subfolder, a text that tells the model what it is for and where it is. */
+  static List<String> skills(Path folder, RepositoryText text, Probes probes) {
+    Path skills = folder.resolve(".claude/skills");
+    List<String> notes = new ArrayList<>();
+    for (Path skill : text.holds(skills) ? probes.list(skills) : List.<Path>of()) {
+      Path file = skill.resolve("SKILL.md");
+      text.read(file)
+          .map(Frontmatter::of)
+          .filter(read -> !read.value("disable-model-invocation").equals("true"))
+          .map(read -> read.header(Set.of("name", "description", "when_to_use")))
+          .ifPresent(
+              header -> notes.add("To use this skill, read " + PathText.of(file) + "\n" + header));
+    }
+    return notes;
   }
 
   /** The patterns for the links and imports of these folders that lead out of the repository. */

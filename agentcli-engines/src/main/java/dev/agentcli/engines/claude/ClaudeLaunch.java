@@ -2,6 +2,7 @@ package dev.agentcli.engines.claude;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
+import dev.agentcli.engines.ClaudeOptions;
 import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
@@ -12,6 +13,7 @@ import dev.agentcli.spi.Request;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The command of one Claude Code process. */
@@ -46,10 +48,15 @@ final class ClaudeLaunch {
   }
 
   Launch launch() {
+    List<String> raw = ClaudeArguments.of(plan);
     if (request.access().isConfined()) {
       confine();
     } else {
       open();
+    }
+    if (guard != null || request.hasBeforeTool()) {
+      // It turns off the host's hooks too.
+      setVariable("CLAUDE_CODE_SIMPLE", "0");
     }
     if (asks) {
       command.arguments("--permission-prompt-tool=stdio");
@@ -57,7 +64,7 @@ final class ClaudeLaunch {
     addInstructions();
     addModel();
     addSession();
-    ClaudeMcp.configure(request.mcpServers(), command);
+    ClaudeMcp.configure(request, command);
     limitOwnTurns();
     overriding.putAll(environment.toSettings().fields());
     if (!overriding.isEmpty()) {
@@ -66,25 +73,26 @@ final class ClaudeLaunch {
           .arguments("--settings=" + Command.pathOf("settings.json"));
     }
     ClaudePrompt prompt = new ClaudePrompt(request, plan.installation());
-    return plan.start(command.build(), WIRE, new ClaudeProtocol(prompt, asks, guard));
+    return plan.start(
+        command.arguments(raw).build(), WIRE, new ClaudeProtocol(prompt, asks, guard));
   }
 
   private void confine() {
     ClaudeContext context = new ClaudeContext(plan, settings, command);
     ClaudeConfinement confinement = new ClaudeConfinement(plan, settings, context);
     confinement.addArguments(command);
-    overriding.putAll(confinement.addTo(settings.repositoryChoices()).fields());
+    Stream.of(settings.repositoryChoices(), settings.host(), confinement.toSettings())
+        .forEach(more -> overriding.putAll(more.fields()));
     instructions = RepositoryInstructions.combined(request, context.instructions());
     asks = confinement.asks();
     guard =
         new ClaudeGuard(
             request, context.loadsProject(), confinement.answeredTools(), context.excludes());
-    // The first would turn off the host's hooks too, and the second loads plugins.
-    setVariable("CLAUDE_CODE_SIMPLE", "0");
     setVariable("CLAUDE_CODE_PLUGIN_DIRS", "");
   }
 
   private void open() {
+    overriding.putAll(settings.host().fields());
     if (request.access() == Access.FULL) {
       // Without the variable, Claude refuses this mode to root.
       command.arguments("--permission-mode=bypassPermissions").variable("IS_SANDBOX", "1");
@@ -107,6 +115,13 @@ final class ClaudeLaunch {
   }
 
   private void addInstructions() {
+    request
+        .option(ClaudeOptions.SYSTEM_PROMPT)
+        .ifPresent(
+            text ->
+                command
+                    .privateFile("system.md", text)
+                    .arguments("--system-prompt-file=" + Command.pathOf("system.md")));
     if (!instructions.isEmpty()) {
       command
           .privateFile("instructions.md", instructions)
@@ -123,8 +138,10 @@ final class ClaudeLaunch {
       // A long answer is then no silence, and a turn that is cut short still has its usage.
       command.arguments("--include-partial-messages");
     }
-    if (request.model().isPresent()) {
-      command.arguments("--model=" + request.model().get());
+    request.model().ifPresent(model -> command.arguments("--model=" + model));
+    if (request.model().isPresent()
+        && !settings.host().get("fallbackModel").exists()
+        && request.arguments().stream().noneMatch(raw -> raw.startsWith("--fallback-model"))) {
       command.variable("CLAUDE_CODE_NO_MODEL_FALLBACK", "1");
       environment.replace("CLAUDE_CODE_NO_MODEL_FALLBACK", "1");
     }

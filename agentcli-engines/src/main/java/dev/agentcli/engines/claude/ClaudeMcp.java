@@ -5,11 +5,14 @@ import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Request;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The host's MCP servers: how Claude Code is told of them, and whether they started. */
 final class ClaudeMcp {
@@ -20,17 +23,29 @@ final class ClaudeMcp {
     this.command = command;
   }
 
-  static void configure(List<McpServer> servers, Command.Builder command) {
-    if (servers.isEmpty()) {
-      return;
-    }
+  /** The names of the servers, that of the host's tools among them. */
+  static List<String> names(Request request) {
+    return Stream.concat(
+            request.externalMcpServers().stream().map(McpServer::name),
+            request.hostTools().isEmpty() ? Stream.<String>empty() : Stream.of(HostServer.NAME))
+        .toList();
+  }
+
+  static void configure(Request request, Command.Builder command) {
     ClaudeMcp writer = new ClaudeMcp(command);
     Map<String, Json> entries = new LinkedHashMap<>();
-    servers.forEach(server -> entries.put(server.name(), writer.entry(server)));
-    command
-        .privateFile("mcp.json", Json.object("mcpServers", entries).toString())
-        .arguments("--mcp-config=" + Command.pathOf("mcp.json"))
-        .arguments("--allowedTools=mcp__" + String.join(",mcp__", entries.keySet()));
+    for (McpServer server : request.externalMcpServers()) {
+      entries.put(
+          server.name(), writer.entry(server).with("timeout", request.callTimeout().toMillis()));
+    }
+    if (!entries.isEmpty()) {
+      command
+          .privateFile("mcp.json", Json.object("mcpServers", entries).toString())
+          .arguments("--mcp-config=" + Command.pathOf("mcp.json"));
+    }
+    if (!names(request).isEmpty()) {
+      command.arguments("--allowedTools=mcp__" + String.join(",mcp__", names(request)));
+    }
   }
 
   private Json entry(McpServer server) {
@@ -70,9 +85,9 @@ final class ClaudeMcp {
   }
 
   /** Whether the answer to {@code mcp_status} has each server connected. One that failed aborts. */
-  static boolean areConnected(List<McpServer> servers, Json answer, Out out) {
+  static boolean areConnected(Request request, Json answer, Out out) {
     boolean connected = true;
-    for (McpServer server : servers) {
+    for (McpServer server : request.externalMcpServers()) {
       Json state =
           answer.get("response").list("mcpServers").stream()
               .filter(entry -> entry.string("name").equals(server.name()))

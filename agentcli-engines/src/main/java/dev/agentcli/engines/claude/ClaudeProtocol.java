@@ -36,10 +36,10 @@ final class ClaudeProtocol implements Protocol {
     this.launched = launched;
     Request request = launched.request();
     tools = new ClaudeTools(request.directory());
-    hooks = new ClaudeHooks(control, guard);
+    hooks = new ClaudeHooks(request, control, tools, guard);
     approvals = new ClaudeApprovals(control, tools, hooks);
     usage = new ClaudeUsage(request.session());
-    calledBack = asks || hooks.areNeeded();
+    calledBack = asks || hooks.areNeeded() || !request.hostTools().isEmpty();
     turn = new ClaudeTurn(request, tools, usage);
     staysWarm = canStayWarm(request);
   }
@@ -54,6 +54,9 @@ final class ClaudeProtocol implements Protocol {
     Json handshake = Json.object();
     if (hooks.areNeeded()) {
       handshake = handshake.with("hooks", hooks.declaration());
+    }
+    if (!request.hostTools().isEmpty()) {
+      handshake = ClaudeHostTools.declare(handshake, request, control);
     }
     if (launched.schema().isPresent()) {
       handshake = handshake.with("jsonSchema", launched.schema().get());
@@ -95,7 +98,7 @@ final class ClaudeProtocol implements Protocol {
   private void awaitServers(Request request, Out out) {
     if (waiting == null) {
       return;
-    } else if (request.mcpServers().isEmpty()) {
+    } else if (request.externalMcpServers().isEmpty()) {
       sendPrompt(request, out);
       return;
     }
@@ -105,7 +108,7 @@ final class ClaudeProtocol implements Protocol {
         (response, later) -> {
           if (!request.equals(waiting)) {
             return;
-          } else if (ClaudeMcp.areConnected(request.mcpServers(), response, later)) {
+          } else if (ClaudeMcp.areConnected(request, response, later)) {
             sendPrompt(request, later);
           } else {
             later.after(MCP_POLL, again -> awaitServers(request, again));
@@ -135,6 +138,7 @@ final class ClaudeProtocol implements Protocol {
       }
       out.unknown();
     } else {
+      hooks.observe(record, out);
       turn.record(record, out);
       if (isResult && turn.isOver()) {
         ended(out);
@@ -148,6 +152,8 @@ final class ClaudeProtocol implements Protocol {
           interrupted
               ? new Verdict.Cancelled()
               : Verdict.failed(Failure.Kind.INCOMPLETE, "Claude Code dropped the prompt unread"));
+    } else if (queue.isOthers(record)) {
+      out.unknown();
     }
   }
 

@@ -2,6 +2,7 @@ package dev.agentcli.engines.claude;
 
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.ClaudeOptions;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.wire.Records;
@@ -52,6 +53,7 @@ final class ClaudeSettings {
 
   private final Plan plan;
   private final Source user;
+  private final Source host;
 
   /** The repository's files, each outranking those before it. */
   private final List<Source> repository = new ArrayList<>();
@@ -60,6 +62,11 @@ final class ClaudeSettings {
     this.plan = plan;
     Path folder = userFolder(plan.probes());
     user = read(folder.resolve("settings.json"), folder);
+    Json option = plan.request().option(ClaudeOptions.SETTINGS).orElse(Json.object());
+    if (!option.isObject()) {
+      throw new RequestRefusedException("ClaudeOptions.SETTINGS must be a JSON object");
+    }
+    host = new Source(user.file, plan.request().directory(), option);
     // A stranger's rules could hide files from a review.
     if (!plan.request().isUntrusted()) {
       for (Path project : Locations.withinRepository(plan.request().directory(), plan.probes())) {
@@ -89,7 +96,12 @@ final class ClaudeSettings {
   }
 
   private Stream<Source> all() {
-    return Stream.concat(Stream.of(user), repository.stream());
+    return Stream.of(List.of(user), repository, List.of(host)).flatMap(List::stream);
+  }
+
+  /** The settings that the host gave as an option. */
+  Json host() {
+    return host.json;
   }
 
   Json user() {
@@ -119,6 +131,7 @@ final class ClaudeSettings {
             plan.request().variables().getOrDefault("ANTHROPIC_MODEL", ""),
             merged("env").getOrDefault("ANTHROPIC_MODEL", Json.MISSING).string(),
             plan.probes().environment().getOrDefault("ANTHROPIC_MODEL", ""),
+            host.json.string("model"),
             repositoryChoices().string("model"),
             user.json.string("model"))
         .filter(id -> !id.isEmpty())
@@ -178,7 +191,7 @@ final class ClaudeSettings {
     return rules(kind, user).toList();
   }
 
-  /** The user's and the repository's. */
+  /** Those of the user, the repository and the host. */
   List<String> rules(String kind) {
     return all().flatMap(source -> rules(kind, source)).distinct().toList();
   }

@@ -32,6 +32,8 @@ final class ClaudeTools {
 
   private final Path directory;
   private final Map<String, Call> calls = Records.boundedMap();
+  private final Map<String, String> starts = Records.boundedMap();
+  private final Map<String, Boolean> reported = Records.boundedMap();
   private final Map<String, Event.Plan.Step> plan = Records.boundedMap();
 
   ClaudeTools(Path directory) {
@@ -57,6 +59,25 @@ final class ClaudeTools {
     } else {
       out.toolStarted(call);
     }
+  }
+
+  static boolean isAnswer(String name) {
+    return name.equals(ANSWER_TOOL);
+  }
+
+  /** Takes a {@code task_started} record, whose id is that of the subagent if it is one. */
+  void taskStarted(Json record) {
+    starts.put(record.string("task_id"), record.string("tool_use_id"));
+  }
+
+  /** The id of the call that started this subagent, or "". */
+  String startOf(String agentId) {
+    return starts.getOrDefault(agentId, "");
+  }
+
+  /** The loop has reported this call's denial already. */
+  void deniedByHost(String id) {
+    reported.put(id, true);
   }
 
   ToolCall call(String id, String name, Json input) {
@@ -146,7 +167,9 @@ final class ClaudeTools {
   void denied(Json denial, Out out) {
     String name = denial.string("tool_name");
     Call open = calls.get(denial.string("tool_use_id"));
-    if (denial.get("tool_input").exists()) {
+    if (reported.containsKey(denial.string("tool_use_id"))) {
+      return;
+    } else if (denial.get("tool_input").exists()) {
       out.denied(new Denial(name, Records.target(call("", name, denial.get("tool_input")))));
     } else {
       out.denied(new Denial(name, open == null ? "" : open.target));

@@ -164,6 +164,7 @@ final class ClaudeTurn {
       case "permission_denied" -> tools.denied(record, out);
       case "task_started" -> {
         tasks.put(record.string("task_id"), record.string("task_type"));
+        tools.taskStarted(record);
         usedBackground |= record.isTrue("is_backgrounded");
         out.expectExit(false);
         out.unknown();

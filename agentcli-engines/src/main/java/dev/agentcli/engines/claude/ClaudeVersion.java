@@ -19,7 +19,11 @@ enum ClaudeVersion {
   }
 
   boolean isIn(Installation installation) {
-    return Help.isAtLeast(installation.version(), 2, 1, patch);
+    return isIn(installation.version());
+  }
+
+  boolean isIn(String version) {
+    return Help.isAtLeast(version, 2, 1, patch);
   }
 
   String number() {
