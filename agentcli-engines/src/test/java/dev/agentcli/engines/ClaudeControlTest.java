@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Approval;
 import dev.agentcli.Json;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Claude Code's control protocol, on authored records. */
 class ClaudeControlTest {
@@ -40,6 +43,61 @@ class ClaudeControlTest {
             response ->
                 assertThat(response.string("request_id") + " " + response.string("subtype"))
                     .isEqualTo("r1 error"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "'is_error':false,'num_turns':0,'result':'Blocked. Original prompt: Go on'|PERMISSION_DENIED",
+        "'is_error':false,'terminal_reason':'hook_stopped'|PERMISSION_DENIED",
+        "'is_error':false,'terminal_reason':'tool_deferred'|PERMISSION_DENIED",
+        "'is_error':false,'terminal_reason':'aborted_tools'|INCOMPLETE",
+        "'is_error':false,'terminal_reason':'a_new_reason'|INCOMPLETE",
+        "'is_error':false,'terminal_reason':'stop_hook_prevented','result':'Whole'|COMPLETED",
+        "'is_error':true,'api_error':'cloud_credential_error'|AUTHENTICATION"
+      })
+  void aResultMeansWhatItsFieldsSay(String fields, String ending) {
+    TurnResult result =
+        Replay.of(Wire.CLAUDE, INIT, "{'type':'result','session_id':'ID'," + fields + "}").run();
+
+    assertThat(Replay.ending(result)).isEqualTo(ending);
+    assertThat(result.failure().toString()).doesNotContain("Go on");
+  }
+
+  @Test
+  void aTurnThatClaudeCodeStartedItselfAnswersNoPrompt() {
+    String started = "{'type':'command_lifecycle','command_uuid':'job','state':'started'}";
+
+    assertThat(Replay.ending(Replay.of(Wire.CLAUDE, INIT, started, RESULT.formatted("job")).run()))
+        .isEqualTo("INCOMPLETE");
+    assertThat(
+            Replay.of(
+                    Wire.CLAUDE,
+                    INIT,
+                    RESULT.formatted("ours"),
+                    started,
+                    INIT,
+                    RESULT.formatted("job"))
+                .run()
+                .text())
+        .isEqualTo("ours");
+  }
+
+  @Test
+  void aHookThatIsNotInForceEndsTheTurnBeforeAnyCall() {
+    String refused =
+        "{'type':'control_response','response':{'subtype':'error','request_id':'initialize-1','error':'No'}}";
+    String uncalled = "{'type':'stream_event','event':{'type':'message_start'}}";
+    for (String record : List.of(refused, uncalled)) {
+      Replay replay = Replay.of(Wire.CLAUDE, INIT, record).stayingAlive();
+
+      assertThat(
+              Replay.ending(
+                  replay.agent().beforeTool(call -> ToolDecision.proceed()).build().run("Go")))
+          .isEqualTo("CLI_ERROR");
+    }
   }
 
   @Test
