@@ -110,8 +110,9 @@ public final class Replayer {
     }
     if (entries.stream().noneMatch(e -> e.channel() == Channel.IN && e.json().isObject())) {
       terminal.readAll();
-    } else if (later.stream().noneMatch(Entry::isRecord)) {
-      // Where records follow, a later engine may keep stdin open until it has them.
+    } else if (later.stream().noneMatch(Entry::isRecord)
+        && entries.subList(0, at).stream().anyMatch(Entry::isRecord)) {
+      // Unless it is after the last record, a later engine may keep stdin open for the result.
       for (Optional<Json> live = read(); live.isPresent(); live = read()) {
         answerUnrecorded(live.get());
       }
