@@ -150,7 +150,8 @@ class CorpusTest {
     for (Json entry :
         Files.readAllLines(capture.resolve("dialogue.jsonl")).stream().map(Json::parse).toList()) {
       String type = Json.parse(entry.string("line")).string("type");
-      if (entry.string("dir").equals("out")) {
+      // A lifecycle record names the capture's prompt, which is not the one that is sent here.
+      if (entry.string("dir").equals("out") && !type.equals("command_lifecycle")) {
         turns.add(turns.remove(turns.size() - 1) + entry.string("line") + "\n");
         ended |= type.equals("result");
       } else if (ended && type.equals("user")) {

@@ -29,6 +29,9 @@ final class ClaudeProtocol implements Protocol {
   private boolean staysWarm;
   private boolean interrupted;
 
+  /** Whether any record has come but those of the control protocol. */
+  private boolean spoke;
+
   /** The request whose prompt is not sent yet. */
   private @Nullable Request waiting;
 
@@ -129,6 +132,7 @@ final class ClaudeProtocol implements Protocol {
     if (control.take(record, out)) {
       return;
     }
+    spoke = true;
     boolean isResult = record.string("type").equals("result");
     if (record.string("type").equals("command_lifecycle")) {
       lifecycle(record, out);
@@ -209,6 +213,8 @@ final class ClaudeProtocol implements Protocol {
 
   @Override
   public Verdict exited(Exit exit, Out out) {
-    return turn.exited(exit, out);
+    // An answer to the handshake is no sign that a turn began.
+    return turn.exited(
+        spoke ? exit : new Exit(exit.status(), exit.stopped(), 0, false, exit.stderr()), out);
   }
 }
