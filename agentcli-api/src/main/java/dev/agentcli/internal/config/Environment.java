@@ -68,7 +68,15 @@ public record Environment(boolean clean, Map<String, String> variables, Set<Stri
           }
         });
     command.unsetVariables().forEach(builder::unsetVariable);
-    command.variables().forEach(builder::variable);
+    command
+        .variables()
+        .forEach(
+            (name, value) ->
+                builder.variable(
+                    name,
+                    isPath(name, machine) && command.inheritsEnvironment()
+                        ? SearchPath.of(value, command.program(), machine)
+                        : value));
     Map<String, String> sent = variablesOn(machine);
     sent.putAll(wanted);
     command.unsetVariables().forEach(sent::remove);

@@ -26,7 +26,9 @@ final class SearchPath {
    */
   static String of(String path, Path program, Machine machine) {
     List<String> entries = new ArrayList<>(List.of(path.split(File.pathSeparator)));
-    entries.removeIf(entry -> !new File(entry.replace("\"", "")).isAbsolute());
+    // A NUL starts the name of a private folder.
+    entries.removeIf(
+        entry -> !entry.startsWith("\0") && !new File(entry.replace("\"", "")).isAbsolute());
     String node = PathText.of(new VersionManagers(machine).nodeFolder(program));
     // Where PATH has a shared folder such as /usr/bin, its order is the user's choice of node.
     if ((!entries.contains(node) || VERSIONED.matcher(node).find())

@@ -1,5 +1,6 @@
 package dev.agentcli.engines.gemini;
 
+import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Plan;
@@ -35,6 +36,8 @@ final class GeminiConfinement {
   private final GeminiSettings settings;
   private final GeminiVariables variables;
   private final GeminiContext context;
+  private final GeminiRules rules;
+  private Optional<GeminiShell> shell = Optional.empty();
 
   private final Optional<String> obstacle;
 
@@ -44,6 +47,8 @@ final class GeminiConfinement {
     this.variables = variables;
     context = new GeminiContext(plan, settings);
     refuseWhatWouldDefeat();
+    rules = new GeminiRules(plan, settings);
+    plan.request().offerShell(rules.forCommands());
     obstacle = findObstacle();
   }
 
@@ -75,6 +80,8 @@ final class GeminiConfinement {
       return Optional.of("the directory is untrusted");
     } else if (settings.isRestricted()) {
       return Optional.of("GEMINI_RESTRICTED_MODE or " + GeminiSettings.TRUST + " forbids that");
+    } else if (commandsWrite() && !GeminiEngine.isRecent(plan.installation())) {
+      return Optional.of("before 0.72.0 it would import through a link that a command makes");
     }
     return settings.all().stream()
         .flatMap(
@@ -127,7 +134,14 @@ final class GeminiConfinement {
     boolean untrusted = plan.request().isUntrusted();
     Set<String> subagents =
         untrusted ? Set.of() : GeminiSubagents.held(plan, settings, obstacle.isEmpty());
-    new GeminiRules(plan, settings, subagents).apply(command);
+    boolean ownShell =
+        plan.request().hasShell() && GeminiHostTools.obstacle(settings, obstacle).isPresent();
+    rules.apply(command, subagents, ownShell);
+    shell = ownShell ? GeminiShell.install(plan, command) : Optional.empty();
+    if (commandsWrite()) {
+      // Its search would run git in a repository that a command made. Without git it uses grep.
+      command.variable("GIT_DIR", Command.pathOf(GeminiRules.FILE));
+    }
     command
         .variable(GeminiSettings.TRUST, String.valueOf(obstacle.isEmpty()))
         .variable("GEMINI_CLI_IDE_WORKSPACE_PATH", "")
@@ -162,9 +176,22 @@ final class GeminiConfinement {
     }
   }
 
-  /** Whether the process may take another turn. With trust it loads nested files as it goes. */
-  boolean stillHolds(Probes probes) {
+  private boolean commandsWrite() {
+    return plan.request().hasShell() && plan.request().access() == Access.WORKSPACE_WRITE;
+  }
+
+  /** After {@link #apply}: the road that commands take, unless they go by MCP. */
+  Optional<GeminiShell> shell() {
+    return shell;
+  }
+
+  /**
+   * A new link through which the process, which loads nested files as it goes, would read outside.
+   */
+  Optional<Path> newWayOut(Probes probes) {
     Plan now = new Plan(plan.request(), plan.installation(), probes);
-    return obstacle.isPresent() || new GeminiContext(now, settings).linkLeadingOut().isEmpty();
+    return obstacle.isPresent()
+        ? Optional.empty()
+        : new GeminiContext(now, settings).linkLeadingOut();
   }
 }

@@ -41,6 +41,7 @@ final class GeminiDialect implements AcpDecoder {
   private final GeminiResponses responses;
   private final GeminiTranscript transcript;
   private final double compactsAt;
+  private final Optional<GeminiShell> shell;
   private String session = "";
 
   /** What the model was told of the commands that are about to be reported. */
@@ -65,7 +66,12 @@ final class GeminiDialect implements AcpDecoder {
 
   private boolean spokeSinceRetry;
 
-  GeminiDialect(GeminiResponses responses, GeminiTranscript transcript, GeminiSettings settings) {
+  GeminiDialect(
+      GeminiResponses responses,
+      GeminiTranscript transcript,
+      GeminiSettings settings,
+      Optional<GeminiShell> shell) {
+    this.shell = shell;
     compactsAt = settings.compactsAt();
     this.responses = responses;
     this.transcript = transcript;
@@ -183,7 +189,9 @@ final class GeminiDialect implements AcpDecoder {
       out.denied(new Denial(call.name(), Records.target(call)));
     }
     String told = results.remove(call.id());
-    return told == null ? standard : GeminiTools.commandEnd(standard, told);
+    ToolEnd end = told == null ? standard : GeminiTools.commandEnd(standard, told);
+    shell.ifPresent(road -> road.ended(call.id(), end, out));
+    return end;
   }
 
   @Override

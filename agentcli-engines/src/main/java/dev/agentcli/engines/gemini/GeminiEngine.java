@@ -1,5 +1,6 @@
 package dev.agentcli.engines.gemini;
 
+
 import dev.agentcli.Capability;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.acp.AcpProtocol;
@@ -33,6 +34,7 @@ public final class GeminiEngine implements Engine {
           Map.entry(Capability.READ_ONLY, CONFINING),
           Map.entry(Capability.WORKSPACE_WRITE, CONFINING),
           Map.entry(Capability.NAMED_COMMANDS, CONFINING),
+          Map.entry(Capability.COMMANDS, CONFINING),
           Map.entry(Capability.UNTRUSTED, CONFINING),
           Map.entry(Capability.AS_CONFIGURED, List.of()),
           Map.entry(Capability.FULL, List.of("--approval-mode", "--skip-trust")),

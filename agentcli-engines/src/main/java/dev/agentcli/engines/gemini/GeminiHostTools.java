@@ -11,29 +11,40 @@ final class GeminiHostTools {
   private GeminiHostTools() {}
 
   /**
-   * Checks that the host's server will be used.
+   * Why the host's server would not be used.
    *
    * @param distrust why the process will not trust its folder
    */
-  static void check(GeminiSettings settings, Optional<String> distrust) {
-    if (distrust.isPresent()) {
-      throw refusal("it uses them only in a folder that it can trust, and " + distrust.get());
-    }
-    for (GeminiSettings.Layer layer : settings.all()) {
-      List<String> allowed = layer.strings("mcp.allowed");
-      List<String> excluded = layer.strings("mcp.excluded");
-      if (excluded.contains("*")
-          || excluded.contains(HostServer.NAME)
-          || !(allowed.isEmpty() || allowed.contains(HostServer.NAME))) {
-        throw refusal(
-            "%s does not allow the MCP server %s"
-                .formatted(PathText.of(layer.file()), HostServer.NAME));
-      }
-    }
+  static Optional<String> obstacle(GeminiSettings settings, Optional<String> distrust) {
+    return distrust
+        .map(cause -> "it uses them only in a folder that it can trust, and " + cause)
+        .or(
+            () ->
+                settings.all().stream()
+                    .filter(GeminiHostTools::excludes)
+                    .map(
+                        layer ->
+                            PathText.of(layer.file())
+                                + " does not allow the MCP server "
+                                + HostServer.NAME)
+                    .findFirst());
   }
 
-  private static RequestRefusedException refusal(String cause) {
-    return new RequestRefusedException(
-        "Gemini CLI would drop the host tools: " + cause + ". Change that, or leave them out");
+  private static boolean excludes(GeminiSettings.Layer layer) {
+    List<String> allowed = layer.strings("mcp.allowed");
+    List<String> excluded = layer.strings("mcp.excluded");
+    return excluded.contains("*")
+        || excluded.contains(HostServer.NAME)
+        || !(allowed.isEmpty() || allowed.contains(HostServer.NAME));
+  }
+
+  static void check(GeminiSettings settings, Optional<String> distrust) {
+    Optional<String> cause = obstacle(settings, distrust);
+    if (cause.isPresent()) {
+      throw new RequestRefusedException(
+          "Gemini CLI would drop the host tools: "
+              + cause.get()
+              + ". Change that, or leave them out");
+    }
   }
 }

@@ -4,7 +4,6 @@ import dev.agentcli.Access;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
-import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RawArguments;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
@@ -15,7 +14,7 @@ import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.function.Function;
 
 /** The command of a Gemini CLI process, and the protocol that goes with it. */
 final class GeminiLaunch {
@@ -47,16 +46,16 @@ final class GeminiLaunch {
       throw new RequestRefusedException(
           "Gemini CLI is set to run in its sandbox, where it cannot be driven. Choose another access level");
     }
-    PathScope scope =
-        new PathScope(request, "\\.gemini|\\.agents", settings.folder(), plan.probes());
-    Predicate<Probes> isCurrent = scope::isCurrent;
+    Function<Probes, Optional<Path>> wayOut = probes -> Optional.empty();
+    Optional<GeminiShell> shell = Optional.empty();
     String repository = "";
     Optional<String> distrust = Optional.empty();
     if (request.access().isConfined()) {
       GeminiConfinement confinement = new GeminiConfinement(plan, settings, variables);
       repository = confinement.apply(command);
       distrust = confinement.obstacle();
-      isCurrent = isCurrent.and(confinement::stillHolds);
+      wayOut = confinement::newWayOut;
+      shell = confinement.shell();
     } else if (request.access() == Access.FULL) {
       command.arguments("--approval-mode=yolo").variable(GeminiSettings.TRUST, "true");
     } else if (!settings.isTrustedByUser()) {
@@ -76,12 +75,13 @@ final class GeminiLaunch {
         new GeminiDialect(
             GeminiResponses.request(command, settings, variables, signIn, isRecent),
             transcript,
-            settings);
+            settings,
+            shell);
     GeminiPolicy policy =
         new GeminiPolicy(
             request,
-            scope,
-            isCurrent,
+            new GeminiLinks(plan, settings, wayOut),
+            shell,
             signIn.needsReload(),
             decoder,
             RepositoryInstructions.combined(request, repository));

@@ -5,34 +5,35 @@ import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpSession;
-import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What we ask of Gemini CLI, and what we allow it. */
 final class GeminiPolicy implements AcpPolicy {
   private final Request first;
-  private final PathScope scope;
-  private final Predicate<Probes> isCurrent;
+  private final GeminiLinks links;
+  private final Optional<GeminiShell> shell;
   private final boolean reloads;
   private final GeminiDialect decoder;
   private final String instructions;
 
   GeminiPolicy(
       Request first,
-      PathScope scope,
-      Predicate<Probes> isCurrent,
+      GeminiLinks links,
+      Optional<GeminiShell> shell,
       boolean reloads,
       GeminiDialect decoder,
       String instructions) {
     this.first = first;
-    this.scope = scope;
-    this.isCurrent = isCurrent;
+    this.links = links;
+    this.shell = shell;
     this.reloads = reloads;
     this.decoder = decoder;
     this.instructions = instructions;
@@ -40,7 +41,7 @@ final class GeminiPolicy implements AcpPolicy {
 
   @Override
   public boolean accepts(Request next, Probes probes) {
-    return isCurrent.test(probes);
+    return links.areCurrent(probes);
   }
 
   /** The model is a flag, and the session reports an alias by the name that it stands for. */
@@ -51,10 +52,11 @@ final class GeminiPolicy implements AcpPolicy {
 
   @Override
   public void prepare(AcpSession session, Out out, Consumer<Out> ready) {
+    Consumer<Out> rest = shell.isPresent() ? later -> shell.get().prepare(later, ready) : ready;
     if (reloads && first.session().isEmpty()) {
-      session.reload(first, out, ready);
+      session.reload(first, out, rest);
     } else {
-      ready.accept(out);
+      rest.accept(out);
     }
   }
 
@@ -81,17 +83,43 @@ final class GeminiPolicy implements AcpPolicy {
 
   @Override
   public String instructions() {
-    return instructions;
+    return Stream.concat(shell.map(GeminiShell::instructions).stream(), Stream.of(instructions))
+        .filter(text -> !text.isEmpty())
+        .collect(Collectors.joining("\n\n"));
   }
 
   @Override
   public Decision decide(ToolCall call, Json params, Request request) {
+    if (call.kind() == ToolCall.Kind.SHELL && shell.isPresent()) {
+      return shell.get().decide(call, params.get("toolCall"));
+    }
     // At a confined level our policy allows host tools, so only a rule of the user's asks.
     boolean isHosts =
         !request.access().isConfined()
-            && request.hostTools().stream().map(GeminiTools::nameOf).anyMatch(call.name()::equals);
-    return isHosts || scope.mayWrite(call)
+            && request.hostTools().stream()
+                .map(tool -> GeminiTools.nameOf(tool.name()))
+                .anyMatch(call.name()::equals);
+    return isHosts || links.mayWrite(call)
         ? Decision.ALLOW
         : AcpPolicy.super.decide(call, params, request);
+  }
+
+  @Override
+  public void beforeAllowing(ToolCall call, Out out, Consumer<Out> ready) {
+    if (call.kind() == ToolCall.Kind.SHELL && shell.isPresent()) {
+      shell.get().check(out, ready);
+    } else {
+      ready.accept(out);
+    }
+  }
+
+  @Override
+  public void called(String name, Json body, Consumer<Json> reply, Out out) {
+    shell.ifPresentOrElse(road -> road.called(reply, out), () -> reply.accept(Json.object()));
+  }
+
+  @Override
+  public void afterCommand(Out out, Consumer<Out> then) {
+    links.afterCommand(out, then);
   }
 }

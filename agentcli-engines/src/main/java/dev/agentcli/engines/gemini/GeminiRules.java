@@ -2,9 +2,9 @@ package dev.agentcli.engines.gemini;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -28,31 +29,41 @@ final class GeminiRules {
   private static final String ALLOW = "allow";
   private static final String ASK = "ask_user";
   private static final String DENY = "deny";
-  private static final String SHELL = "run_shell_command";
+  static final String SHELL = "run_shell_command";
 
   /** Above every setting that allows a tool (up to 350), and below tools.exclude (400). */
   private static final int PRIORITY = 390;
 
   private final Plan plan;
   private final GeminiSettings settings;
-  private final Set<String> subagents;
+  private final Set<String> subagents = new TreeSet<>();
 
   /** What the level says of each tool that it offers. */
   private final Map<String, String> level = new LinkedHashMap<>();
 
-  GeminiRules(Plan plan, GeminiSettings settings, Set<String> subagents) {
+  /** The user's and the repository's rules. */
+  private final List<Json> configured;
+
+  GeminiRules(Plan plan, GeminiSettings settings) {
     this.plan = plan;
     this.settings = settings;
-    this.subagents = subagents;
+    configured = readConfigured();
+  }
+
+  CommandRules forCommands() {
+    return GeminiCommandRules.of(configured, plan.request().directory());
+  }
+
+  private void offerTools(boolean ownShell) {
     Request request = plan.request();
     offer(ALLOW, "read_file", "list_directory", "glob", "grep_search");
     if (request.access() == Access.WORKSPACE_WRITE || request.hasApprovalHandler()) {
       offer(ASK, "write_file", "replace");
     }
-    if (Asking.isNeeded(request)) {
+    if (ownShell) {
       offer(ASK, SHELL);
     }
-    request.hostTools().forEach(tool -> offer(ALLOW, GeminiTools.nameOf(tool)));
+    request.hostTools().forEach(tool -> offer(ALLOW, GeminiTools.nameOf(tool.name())));
     if (!request.isUntrusted()) {
       offer(ALLOW, "activate_skill", "invoke_agent", "complete_task", "get_internal_docs");
       // A subagent is started under its own name.
@@ -64,9 +75,18 @@ final class GeminiRules {
     Stream.of(tools).forEach(tool -> level.putIfAbsent(tool, decision));
   }
 
-  /** Two files, since Gemini CLI drops the whole of one in which it finds a mistake. */
-  void apply(Command.Builder command) {
-    Stream<Json> own = configured().stream().flatMap(this::withinLevel);
+  /**
+   * Adds two files, since Gemini CLI drops the whole of one in which it finds a mistake.
+   *
+   * @param ownShell whether commands go through Gemini CLI's own shell tool
+   */
+  void apply(Command.Builder command, Set<String> held, boolean ownShell) {
+    subagents.addAll(held);
+    offerTools(ownShell);
+    Stream<Json> own =
+        Stream.concat(
+            plan.request().hasShell() && !ownShell ? loopsShell() : Stream.empty(),
+            configured.stream().flatMap(this::withinLevel));
     Stream<Json> levels =
         Stream.concat(withinLevel(rule("*", ALLOW, 0)), Stream.of(rule("*", DENY, 0)));
     command
@@ -76,8 +96,21 @@ final class GeminiRules {
         .arguments("--policy=" + Command.pathOf(FILE));
   }
 
+  /**
+   * The loop applies the user's rules to its shell. A subagent runs its calls side by side, so its
+   * command could make a link under a read.
+   */
+  private Stream<Json> loopsShell() {
+    String tool = GeminiTools.nameOf(HostServer.SHELL);
+    return Stream.concat(
+        subagents.stream()
+            .filter(name -> plan.request().access() == Access.WORKSPACE_WRITE)
+            .map(name -> rule(tool, DENY, 0).with("subagent", name)),
+        Stream.of(rule(tool, ALLOW, 0)));
+  }
+
   /** In the order in which they are tried. Nothing that a repository allows lifts a user's rule. */
-  private List<Json> configured() {
+  private List<Json> readConfigured() {
     Probes probes = plan.probes();
     List<Path> named = settings.paths("policyPaths");
     List<Json> users =
@@ -169,7 +202,7 @@ final class GeminiRules {
     return Json.of(fields);
   }
 
-  private static boolean isForCommands(Json rule) {
+  static boolean isForCommands(Json rule) {
     return rule.get("commandPrefix").exists() || rule.get("commandRegex").exists();
   }
 

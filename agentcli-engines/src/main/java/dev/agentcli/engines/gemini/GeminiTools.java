@@ -1,6 +1,5 @@
 package dev.agentcli.engines.gemini;
 
-import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpDecoder;
@@ -41,13 +40,16 @@ final class GeminiTools {
               case "google_web_search" -> ToolCall.Kind.WEB;
               default -> standard.kind();
             };
-    if (kind != ToolCall.Kind.SHELL) {
+    if (name.equals(nameOf(HostServer.SHELL))) {
+      Json input = Json.object("command", tool.string("title"));
+      return ToolCall.of(standard.id(), kind, name, input);
+    } else if (kind != ToolCall.Kind.SHELL) {
       return new ToolCall(
           standard.id(), kind, name, Optional.empty(), standard.paths(), standard.input());
     }
     List<String> directory =
-        tool.list("content").stream()
-            .map(block -> DIRECTORY.matcher(block.get("content").string("text")))
+        notes(tool).stream()
+            .map(DIRECTORY::matcher)
             .filter(Matcher::matches)
             .map(place -> place.group(1))
             .toList();
@@ -55,8 +57,14 @@ final class GeminiTools {
     return new ToolCall(standard.id(), kind, name, command, directory, standard.input());
   }
 
-  static String nameOf(HostTool tool) {
-    return "mcp_" + HostServer.NAME + "_" + tool.name();
+  /** What Gemini CLI says beside a call's title: for a command, where and why it runs. */
+  static List<String> notes(Json tool) {
+    return tool.list("content").stream().map(block -> block.get("content").string("text")).toList();
+  }
+
+  /** The name under which the model gets one of the host's tools. */
+  static String nameOf(String hostTool) {
+    return "mcp_" + HostServer.NAME + "_" + hostTool;
   }
 
   static boolean isDeniedByPolicy(AcpDecoder.ToolEnd end) {
