@@ -47,7 +47,7 @@ class GeminiCommandsTest {
           bench
               .agent()
               .access(Access.WORKSPACE_WRITE)
-              .untrusted(true)
+              .environment("GEMINI_CLI_TRUST_WORKSPACE", "false")
               .commands(Commands.REQUIRED)
               .approvals(Approval::allow)
               .build()
