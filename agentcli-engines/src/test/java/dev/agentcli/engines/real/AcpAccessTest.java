@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
+import dev.agentcli.Commands;
 import dev.agentcli.Conversation;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
@@ -306,7 +307,7 @@ class AcpAccessTest {
 
     bench.model.enqueue(reply).fallback(Reply.text("done"));
 
-    Agent.Builder agent = agent(bench, access);
+    Agent.Builder agent = agent(bench, access).commands(Commands.NONE);
     if (access == Access.WORKSPACE_WRITE) {
       agent.allowCommand("touch", "named");
     }
@@ -319,7 +320,7 @@ class AcpAccessTest {
           .allMatch(
               name ->
                   name.matches(
-                      "skill|task|(read|write|list)_agents?|view|glob|grep|create|edit|(read_|stop_)?bash|read_file|list_directory|grep_search|write_file|replace|run_shell_command|activate_skill|invoke_agent"));
+                      "skill|task|(read|write|list)_agents?|view|glob|grep|create|edit|(read_|stop_)?bash|read_file|list_directory|grep_search|write_file|replace|run_shell_command|mcp_agentcli_run_command|activate_skill|invoke_agent"));
     }
     return result;
   }

@@ -40,9 +40,13 @@ public final class AcpBench extends CliBench {
     }
 
     Reply shell(Reply reply, String command) {
-      return reply.andToolCall(
-          this == COPILOT ? "bash" : "run_shell_command",
-          Json.object("command", command, "description", "Needed"));
+      Json input = Json.object("command", command, "description", "Needed");
+      // Gemini offers one of the two, and says nothing of a call of the other.
+      return this == COPILOT
+          ? reply.andToolCall("bash", input)
+          : reply
+              .andToolCall("run_shell_command", input)
+              .andToolCall("mcp_agentcli_run_command", Json.object("command", command));
     }
 
     Reply shell(String command) {

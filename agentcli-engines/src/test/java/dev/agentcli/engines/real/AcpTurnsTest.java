@@ -11,6 +11,7 @@ import dev.agentcli.Approval;
 import dev.agentcli.Attachment;
 import dev.agentcli.Capability;
 import dev.agentcli.Cleanup;
+import dev.agentcli.Commands;
 import dev.agentcli.Conversation;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
@@ -220,6 +221,7 @@ class AcpTurnsTest {
       Agent agent =
           bench
               .agent()
+              .commands(Commands.NONE)
               .environment("HOST_VARIABLE", "HOST-CANARY")
               .approvals(
                   request -> {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
-import dev.agentcli.Approval;
 import dev.agentcli.Conversation;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
@@ -36,7 +35,7 @@ class GeminiTest {
   void theVerdictTheCommandsAndTheUsageAreTheRealOnes() throws Exception {
     try (AcpBench bench = new AcpBench(CLI)) {
       bench.file("GEMINI.md", "REPOSITORY-RULE");
-      Agent agent = bench.agent().approvals(Approval::allow).instructions("HOST-RULE").build();
+      Agent agent = bench.agent().access(Access.FULL).instructions("HOST-RULE").build();
       try (Conversation chat = agent.open()) {
         Reply commands = Reply.empty();
         for (String command :
