@@ -8,6 +8,7 @@ import dev.agentcli.internal.host.Grants;
 import dev.agentcli.internal.machine.InstallationCache;
 import dev.agentcli.internal.turn.AgentState;
 import dev.agentcli.internal.turn.OpenConversation;
+import dev.agentcli.internal.turn.Queries;
 import dev.agentcli.internal.turn.RunningTurn;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.PathText;
@@ -94,7 +95,41 @@ public final class Agent implements TurnRunner {
 
   @Override
   public <T> TypedTurn<T> start(Prompt prompt, Class<T> answer) {
-    return RunningTurn.startTyped(state, prompt, answer);
+    return RunningTurn.startTyped(state, prompt, answer, null);
+  }
+
+  @Override
+  public <T> TypedTurn<T> start(Prompt prompt, Class<T> answer, Consumer<? super Event> listener) {
+    return RunningTurn.startTyped(state, prompt, answer, requireNonNull(listener, "listener"));
+  }
+
+  /**
+   * The sessions of this directory, newest first, those begun in a terminal too. No model is
+   * called.
+   *
+   * @throws AgentException if the engine cannot list them
+   */
+  public List<SessionInfo> sessions() {
+    return Queries.sessions(state);
+  }
+
+  /**
+   * A session's events, with the user's messages. Of a damaged transcript it gives what can be
+   * read, and an {@link Event.Warning}.
+   *
+   * @throws AgentException if there is no such session
+   */
+  public List<Event> history(Session session) {
+    return Queries.history(state, requireNonNull(session, "session"));
+  }
+
+  /**
+   * Deletes a session's transcript for good.
+   *
+   * @throws AgentException if there is no such session, or it is in use
+   */
+  public void delete(Session session) {
+    Queries.delete(state, requireNonNull(session, "session"));
   }
 
   /** Opens a conversation in a new session, and starts its process ahead of the first prompt. */
@@ -178,6 +213,15 @@ public final class Agent implements TurnRunner {
      */
     public Builder approvals(Consumer<? super Approval> handler) {
       draft.approvals = requireNonNull(handler, "handler");
+      return this;
+    }
+
+    /**
+     * Lets the agent, and MCP servers, ask this handler questions, on a thread of its own. It may
+     * answer later. If it throws, the question is declined. With no handler the agent cannot ask.
+     */
+    public Builder questions(Consumer<? super Question> handler) {
+      draft.questions = requireNonNull(handler, "handler");
       return this;
     }
 
@@ -340,13 +384,13 @@ public final class Agent implements TurnRunner {
 
     /** A model id in the CLI's own terms. Default: the CLI's. */
     public Builder model(String model) {
-      draft.model = line("model", model);
+      draft.model = Settings.line("model", model);
       return this;
     }
 
     /** A reasoning effort in the CLI's own terms; see {@link Model#efforts}. Default: the CLI's. */
     public Builder effort(String effort) {
-      draft.effort = line("effort", effort);
+      draft.effort = Settings.line("effort", effort);
       return this;
     }
 
@@ -493,17 +537,6 @@ public final class Agent implements TurnRunner {
       if (name.isEmpty() || name.contains("=") || (name + value).contains("\0")) {
         throw new IllegalArgumentException("A variable has a name without '=', and holds no NUL");
       }
-    }
-
-    private static String line(String what, String value) {
-      if (value.isBlank()
-          || value.startsWith("-")
-          || value.chars().anyMatch(Character::isISOControl)) {
-        throw new IllegalArgumentException(
-            "The %s must be one line of text that does not start with '-', not %s"
-                .formatted(what, Json.of(value)));
-      }
-      return value;
     }
 
     private static void requirePositive(String what, BigDecimal cap) {

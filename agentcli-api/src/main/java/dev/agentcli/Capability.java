@@ -39,7 +39,24 @@ public enum Capability {
   TOKEN_CAP,
   STEP_CAP,
   UNTRUSTED,
-  EPHEMERAL;
+  EPHEMERAL,
+  /** {@link Turn#steer}. */
+  STEERING,
+  /** A handler for questions. */
+  QUESTIONS,
+  SESSION_LIST,
+  SESSION_HISTORY,
+  SESSION_DELETE,
+  /** A fork before an earlier message. */
+  FORK_AT,
+  /** Listing commands and skills, and running one. */
+  SLASH_COMMANDS,
+  /** {@link Conversation#compact}. */
+  COMPACT,
+  /** It reports how full the context is. */
+  CONTEXT_GAUGE,
+  /** It reports a subscription's windows. */
+  QUOTA_GAUGE;
 
   /** The capability that running at this level needs. */
   public static Capability of(Access access) {

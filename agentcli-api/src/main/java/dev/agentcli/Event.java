@@ -126,6 +126,26 @@ public interface Event {
   /** The turn's usage so far. It replaces the figures of the previous such event. */
   record UsageUpdated(Usage usage, Json raw) implements Event {}
 
+  /**
+   * A message of the user's: in a history, or one that {@link Turn#steer} has got to the model.
+   *
+   * @param id in a history, for {@link Prompt#forking(Session, String)}
+   */
+  record UserMessage(String id, String text, Json raw) implements Event {}
+
+  /** The CLI has replaced the earlier context by a summary, by itself or when asked. */
+  record Compacted(Optional<String> parent, Json raw) implements Event {}
+
+  /** How full the model's context now is. */
+  record ContextUpdated(ContextUse context, Json raw) implements Event {}
+
+  /** The subscription's windows as they now stand. */
+  record QuotaUpdated(List<Quota> windows, Json raw) implements Event {
+    public QuotaUpdated {
+      windows = List.copyOf(windows);
+    }
+  }
+
   /** An attempt failed and is being made again. */
   record Retry(String reason, Optional<Duration> delay, Json raw) implements Event {}
 

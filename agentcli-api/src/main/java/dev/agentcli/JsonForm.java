@@ -64,6 +64,14 @@ final class JsonForm {
               .toList());
     } else if (event instanceof Event.UsageUpdated e) {
       return Json.object("type", "usage", "usage", of(e.usage()));
+    } else if (event instanceof Event.UserMessage e) {
+      return Json.object("type", "user_message", "id", e.id(), "text", e.text());
+    } else if (event instanceof Event.Compacted) {
+      return Json.object("type", "compacted");
+    } else if (event instanceof Event.ContextUpdated e) {
+      return Json.object("type", "context", "context", of(e.context()));
+    } else if (event instanceof Event.QuotaUpdated e) {
+      return Json.object("type", "quota", "quota", e.windows().stream().map(JsonForm::of).toList());
     } else if (event instanceof Event.Retry e) {
       return Json.object(
           "type", "retry", "reason", e.reason(), "delayMillis", e.delay().map(Duration::toMillis));
@@ -95,7 +103,10 @@ final class JsonForm {
                 .map(file -> Json.object("name", file.name(), "mediaType", file.mediaType()))
                 .toList(),
         "sessionId", prompt.session().map(Session::id),
-        "fork", prompt.isFork());
+        "fork", prompt.isFork(),
+        "forkBefore", prompt.forkBefore(),
+        "command", prompt.command(),
+        "planning", prompt.isPlanning());
   }
 
   static Json of(TurnResult result) {
@@ -108,6 +119,8 @@ final class JsonForm {
         "sessionId", result.session().map(Session::id),
         "session", result.session().map(Session::token),
         "usage", of(result.usage()),
+        "context", result.context().map(JsonForm::of),
+        "quota", result.quota().stream().map(JsonForm::of).toList(),
         "cleanup", result.cleanup().evidence(),
         "remainingPids", result.cleanup().pids(),
         "partialText", result.isCompleted() ? null : result.partialText(),
@@ -124,6 +137,21 @@ final class JsonForm {
         "signal", result.exitStatus().signal(),
         "cliVersion", result.cliVersion().isEmpty() ? null : result.cliVersion(),
         "protocol", result.protocol().isEmpty() ? null : result.protocol());
+  }
+
+  private static Json of(ContextUse context) {
+    return Json.object(
+        "tokens", context.tokens(),
+        "limit", context.limit(),
+        "used", context.used().stream().boxed().findFirst());
+  }
+
+  private static Json of(Quota quota) {
+    return Json.object(
+        "name", quota.name(),
+        "used", quota.used(),
+        "windowMillis", quota.window().map(Duration::toMillis),
+        "resetsAt", quota.resetsAt().map(String::valueOf));
   }
 
   private static Json of(Failure failure) {

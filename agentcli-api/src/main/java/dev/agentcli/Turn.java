@@ -2,6 +2,7 @@ package dev.agentcli;
 
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Flow;
 
 /**
  * One execution of a prompt. Thread-safe. Close it, or it runs until it ends or its deadline
@@ -28,6 +29,20 @@ public interface Turn extends AutoCloseable {
    * {@link IllegalStateException}.
    */
   Iterable<Event> events();
+
+  /**
+   * The events, for one subscriber in place of the iterator. Cancelling the subscription cancels
+   * the turn. It completes however the turn ended, which {@link #result()} tells.
+   */
+  Flow.Publisher<Event> publisher();
+
+  /**
+   * Sends a message into the running turn. The model gets it before its next step.
+   *
+   * @return whether the model got it. If not, the turn ended first, and the message went nowhere.
+   * @throws RequestRefusedException if the text is blank, or the engine cannot be steered
+   */
+  CompletableFuture<Boolean> steer(String text);
 
   /**
    * Waits for the end of the turn and its clean-up. The last 32 MiB of unread events are kept for a

@@ -25,6 +25,8 @@ public sealed class TurnResult permits TypedResult {
   private final @Nullable Session session;
   private final Cleanup cleanup;
   private final Usage usage;
+  private final @Nullable ContextUse context;
+  private final List<Quota> quota;
   private final List<Denial> denials;
   private final List<String> changedFiles;
   private final List<String> warnings;
@@ -43,6 +45,8 @@ public sealed class TurnResult permits TypedResult {
     session = builder.session;
     cleanup = builder.cleanup;
     usage = builder.usage;
+    context = builder.context;
+    quota = builder.quota;
     denials = builder.denials;
     changedFiles = builder.changedFiles;
     warnings = builder.warnings;
@@ -120,6 +124,16 @@ public sealed class TurnResult permits TypedResult {
     return usage;
   }
 
+  /** How full the context was at the turn's end, if the CLI said. */
+  public Optional<ContextUse> context() {
+    return Optional.ofNullable(context);
+  }
+
+  /** The subscription's windows, as far as the CLI reported them in this turn. */
+  public List<Quota> quota() {
+    return quota;
+  }
+
   /** The denials that the CLI reported. A turn can complete in spite of them. */
   public List<Denial> denials() {
     return denials;
@@ -185,6 +199,8 @@ public sealed class TurnResult permits TypedResult {
     private @Nullable Session session;
     private Cleanup cleanup = Cleanup.confirmed();
     private Usage usage = Usage.UNKNOWN;
+    private @Nullable ContextUse context;
+    private List<Quota> quota = List.of();
     private List<Denial> denials = List.of();
     private List<String> changedFiles = List.of();
     private List<String> warnings = List.of();
@@ -231,6 +247,16 @@ public sealed class TurnResult permits TypedResult {
 
     public Builder usage(Usage usage) {
       this.usage = usage;
+      return this;
+    }
+
+    public Builder context(ContextUse context) {
+      this.context = context;
+      return this;
+    }
+
+    public Builder quota(List<Quota> quota) {
+      this.quota = List.copyOf(quota);
       return this;
     }
 

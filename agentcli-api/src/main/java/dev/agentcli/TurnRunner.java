@@ -27,6 +27,9 @@ public interface TurnRunner {
    */
   <T> TypedTurn<T> start(Prompt prompt, Class<T> answer);
 
+  /** As {@link #start(Prompt, Class)}, with a listener as for {@link #start(Prompt, Consumer)}. */
+  <T> TypedTurn<T> start(Prompt prompt, Class<T> answer, Consumer<? super Event> listener);
+
   default Turn start(String prompt) {
     return start(Prompt.of(prompt));
   }

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -59,6 +60,7 @@ final class Puppet implements RunningProcess {
   final BlockingQueue<String> received = new LinkedBlockingQueue<>();
 
   final CountDownLatch stopped = new CountDownLatch(1);
+  volatile Set<Long> living = Set.of(42L);
   volatile boolean exitsAtEndOfInput;
   volatile Cleanup cleanup = Cleanup.confirmed();
   volatile Runnable whenAskedToStop = () -> {};
@@ -118,6 +120,11 @@ final class Puppet implements RunningProcess {
   @Override
   public long pid() {
     return 42;
+  }
+
+  @Override
+  public Optional<Set<Long>> living() {
+    return Optional.of(living);
   }
 
   @Override

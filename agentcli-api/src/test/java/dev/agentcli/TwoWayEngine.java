@@ -2,6 +2,7 @@ package dev.agentcli;
 
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Engine;
+import dev.agentcli.spi.Field;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Out;
@@ -11,6 +12,7 @@ import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -38,6 +40,20 @@ final class TwoWayEngine implements Engine {
   public Launch plan(Request request, Installation installation, Probes probes) {
     whenPlanning.run();
     planned.add(request);
+    if (request.task() == Request.Task.LIST_SESSIONS
+        || request.task() == Request.Task.READ_HISTORY) {
+      return new Launch.Direct(
+          report -> {
+            report.listSession(
+                "old",
+                "<instructions>\nBe brief\n</instructions>\n\nFirst\nline",
+                Instant.ofEpochSecond(1));
+            report.listSession("new", "Second", Instant.ofEpochSecond(2));
+            report.userMessage("u1", "Hello");
+            report.toolStarted(ToolCall.of("t", ToolCall.Kind.READ, "read", Json.MISSING));
+            return Verdict.completed("");
+          });
+    }
     return new Launch.Start(
         installation.command(request.session().map(Session::id).orElse("new")).build(),
         "test",
@@ -47,7 +63,27 @@ final class TwoWayEngine implements Engine {
   private record Lines(Optional<Json> schema, boolean asksToStop) implements Protocol {
     @Override
     public void begin(Request request, Out out) {
-      out.send(request.prompt());
+      if (request.task() == Request.Task.LIST_COMMANDS) {
+        out.listCommand(new SlashCommand("review", "Reviews", ""));
+        out.completed();
+      } else {
+        out.send(request.prompt());
+      }
+    }
+
+    @Override
+    public Set<Capability> switches() {
+      return Set.of(Capability.MODEL);
+    }
+
+    @Override
+    public boolean isSteerable() {
+      return true;
+    }
+
+    @Override
+    public void steer(String id, String text, Out out) {
+      out.send(id);
     }
 
     @Override
@@ -94,6 +130,25 @@ final class TwoWayEngine implements Engine {
                     OptionalLong.empty(),
                     json.decimal("cost"),
                     false));
+        case "steered" -> out.steered(json.string("id"), true);
+        case "question" ->
+            out.question(
+                "q",
+                List.of(
+                    new Field(
+                        "",
+                        "Colour?",
+                        List.of(new Question.Choice("Red", "")),
+                        false,
+                        false,
+                        false,
+                        other -> true),
+                    Field.of("", "Why?", List.of(), false)),
+                (answers, later) -> later.send(answers.toString()));
+        case "gauges" -> {
+          out.context(new ContextUse(json.integer("tokens").orElseThrow(), OptionalLong.of(100)));
+          out.quota(List.of(new Quota(text, 0.5, Optional.empty(), Optional.empty())));
+        }
         case "unpriced" -> out.unpriced();
         case "rejected" ->
             out.retry(Failure.of(Failure.Kind.AUTHENTICATION, "401"), Optional.empty());

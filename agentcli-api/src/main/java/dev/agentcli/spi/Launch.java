@@ -3,6 +3,7 @@ package dev.agentcli.spi;
 import dev.agentcli.Failure;
 import dev.agentcli.TurnResult;
 import java.util.List;
+import java.util.function.Function;
 
 /** An engine's plan for a turn. */
 public sealed interface Launch {
@@ -22,6 +23,11 @@ public sealed interface Launch {
       this(command, protocolName, protocol, List.of());
     }
   }
+
+  /**
+   * The task needs no process, as when a history is read from a file. The work may use the probes.
+   */
+  record Direct(Function<Report, Verdict> work) implements Launch {}
 
   /** The turn is known to fail, as with a session that does not exist. Nothing is started. */
   record Fail(Failure failure) implements Launch {}

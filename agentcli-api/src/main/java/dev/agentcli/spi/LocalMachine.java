@@ -72,7 +72,12 @@ final class LocalMachine implements Machine {
       Path real = path.toRealPath();
       BasicFileAttributes file = Files.readAttributes(real, BasicFileAttributes.class);
       return Optional.of(
-          new Entry(real, kind(file), file.size(), file.lastModifiedTime() + " " + file.fileKey()));
+          new Entry(
+              real,
+              kind(file),
+              file.size(),
+              file.lastModifiedTime().toInstant(),
+              file.lastModifiedTime() + " " + file.fileKey()));
     } catch (IOException e) {
       return Optional.empty();
     }
@@ -105,6 +110,11 @@ final class LocalMachine implements Machine {
     } catch (UncheckedIOException e) {
       throw e.getCause();
     }
+  }
+
+  @Override
+  public void delete(Path path) throws IOException {
+    Files.deleteIfExists(path);
   }
 
   @Override

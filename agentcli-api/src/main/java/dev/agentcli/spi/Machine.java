@@ -3,6 +3,7 @@ package dev.agentcli.spi;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,6 +46,9 @@ public interface Machine {
    */
   void walk(Path directory, BiPredicate<Path, Kind> visitor) throws IOException;
 
+  /** Deletes a file, a link or an empty folder, if it is there. */
+  void delete(Path path) throws IOException;
+
   /** The systems whose CLIs differ. */
   enum OperatingSystem {
     LINUX,
@@ -70,5 +74,5 @@ public interface Machine {
    *
    * @param version changes when the file is written or replaced
    */
-  record Entry(Path realPath, Kind kind, long size, String version) {}
+  record Entry(Path realPath, Kind kind, long size, Instant modified, String version) {}
 }

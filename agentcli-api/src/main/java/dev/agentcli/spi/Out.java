@@ -1,16 +1,12 @@
 package dev.agentcli.spi;
 
-import dev.agentcli.Denial;
-import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
-import dev.agentcli.Usage;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -21,33 +17,12 @@ import java.util.function.Function;
  *
  * <p>Only agentcli implements this interface, and methods will be added.
  */
-public interface Out {
+public interface Out extends Report {
   /**
    * Names the session; repeats and "" are ignored. If a resume is given another id, the CLI has
    * started afresh, and the turn is aborted as {@code SESSION_NOT_FOUND}.
    */
   void session(String id);
-
-  /** Names the model that is answering; "" is ignored. */
-  void model(String id);
-
-  /** A whole message from the model; "" is ignored. */
-  void message(String text);
-
-  /** A whole piece of reasoning; "" is ignored. */
-  void reasoning(String text);
-
-  /**
-   * The next piece of the coming {@link #message}. The loop makes the deltas add up to the message,
-   * and passes them on only if the user is streaming.
-   */
-  void textDelta(String text);
-
-  /** As {@link #textDelta}, for the coming {@link #reasoning}. */
-  void reasoningDelta(String text);
-
-  /** Voids the deltas that have no message yet. A {@link #retry} does so too. */
-  void discardDeltas();
 
   /**
    * Asks whether a tool call may run. {@link Protocol#answer} follows exactly once, unless it is
@@ -73,33 +48,21 @@ public interface Out {
    */
   void mcp(Json message, BiConsumer<Json, Out> callback);
 
+  /**
+   * Puts questions to the host, and calls back exactly once, unless they are withdrawn: with the
+   * answers to each field in order, or with none if the host declined or has no handler.
+   */
+  void question(
+      String id, List<Field> fields, BiConsumer<Optional<List<List<String>>>, Out> callback);
+
+  /**
+   * Says whether the model got the message of a {@link Protocol#steer}. At the turn's end it has
+   * not.
+   */
+  void steered(String id, boolean taken);
+
   /** The CLI no longer waits for this answer or decision. */
   void withdraw(String id);
-
-  /** Starts a tool call, unless one with this id is running. */
-  void toolStarted(ToolCall call);
-
-  /** The next piece of a running tool's output. It is ignored if that tool is not running. */
-  void toolOutput(String id, String text);
-
-  /** Finishes a tool call. The loop makes up a start or a finish that the CLI left out. */
-  void toolFinished(
-      String id, Event.ToolFinished.Status status, String output, OptionalInt exitCode);
-
-  void fileChanged(String path, Event.FileChanged.Change change);
-
-  void plan(List<Event.Plan.Step> steps);
-
-  /** This turn's usage so far, in place of any earlier figure. */
-  void usage(Usage turn);
-
-  /** The CLI knows no price for the model. A turn with a cost cap ends here. */
-  void unpriced();
-
-  /** The session's totals, for a CLI that knows them. Otherwise the loop adds up the turns. */
-  void sessionUsage(Usage totals);
-
-  void denied(Denial denial);
 
   void retry(String reason, Optional<Duration> delay);
 
@@ -109,15 +72,8 @@ public interface Out {
    */
   void retry(Failure cause, Optional<Duration> delay);
 
-  void warning(String message);
-
-  /** Passes the current record on as an unknown event. */
-  void unknown();
-
-  /** Delivers an event of the engine's own kind. */
-  void emit(Event event);
-
   /** A view whose events belong to the subagent that this tool call started. */
+  @Override
   Out within(String toolCallId);
 
   /** Queues text for stdin, as exact UTF-8. No line end is added. */

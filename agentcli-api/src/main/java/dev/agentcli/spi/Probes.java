@@ -53,6 +53,9 @@ public interface Probes {
   /** A directory's entries in order of name, or none if it cannot be listed. */
   List<Path> list(Path directory);
 
+  /** Deletes a file, or a folder with all in it, and follows no link. Only for a task that asks. */
+  void delete(Path path);
+
   /** The path with all links followed, or empty if nothing is there. */
   Optional<Path> realPath(Path path);
 

@@ -1,8 +1,10 @@
 package dev.agentcli.spi;
 
+import dev.agentcli.Capability;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /**
@@ -27,6 +29,29 @@ public interface Protocol {
    */
   default boolean accepts(Request next, Probes probes) {
     return false;
+  }
+
+  /**
+   * Which changes between turns this process can take in {@link #begin}: {@code MODEL}, {@code
+   * EFFORT}, and the levels that it can move between. After any other, a new process resumes.
+   */
+  default Set<Capability> switches() {
+    return Set.of();
+  }
+
+  /** Whether this process takes {@link #steer}. */
+  default boolean isSteerable() {
+    return false;
+  }
+
+  /**
+   * Sends a message into the running turn, and later says {@link Out#steered}. One that comes too
+   * late must never become a turn of its own, even after an interrupt.
+   *
+   * @param id a UUID
+   */
+  default void steer(String id, String text, Out out) {
+    out.steered(id, false);
   }
 
   /** The one answer to an {@link Out#ask}. The reason is for the model, and "" if allowed. */

@@ -21,6 +21,31 @@ import java.util.Set;
 
 /** One turn as the user asked for it. Directories exist, and are given by their real paths. */
 public interface Request {
+  /** What a turn is for. Each but the first needs a capability, and the last four call no model. */
+  enum Task {
+    PROMPT,
+    /** Run {@link #command()}, with the prompt as its arguments, if the CLI lists it. */
+    RUN_COMMAND,
+    COMPACT,
+    LIST_COMMANDS,
+    /** Of the directory. */
+    LIST_SESSIONS,
+    /** Report the session's past as events. */
+    READ_HISTORY,
+    DELETE_SESSION
+  }
+
+  Task task();
+
+  /** The name for {@link Task#RUN_COMMAND}. */
+  Optional<String> command();
+
+  /** For a fork: the id of the first message of the user's that it leaves out. */
+  Optional<String> forkBefore();
+
+  /** Whether the agent may ask questions. If not, do not offer it the tool for that. */
+  boolean hasQuestionHandler();
+
   /**
    * The text with any text attachments after it, and no lone surrogates. Send it on stdin, never as
    * an argument. It is "" when a conversation's process is started ahead of its first turn.

@@ -7,6 +7,7 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -19,6 +20,11 @@ public interface RunningProcess extends AutoCloseable {
 
   /** The folder of the command's private files, on the launcher's machine, if it has one. */
   default Optional<Path> privateFolder() {
+    return Optional.empty();
+  }
+
+  /** The ids of all its processes that are alive now, if the launcher can list them. */
+  default Optional<Set<Long>> living() {
     return Optional.empty();
   }
 

@@ -11,6 +11,7 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -49,6 +50,11 @@ final class ContainedProcess implements RunningProcess {
   @Override
   public Optional<Path> privateFolder() {
     return folder.path();
+  }
+
+  @Override
+  public Optional<Set<Long>> living() {
+    return tree.living();
   }
 
   @Override

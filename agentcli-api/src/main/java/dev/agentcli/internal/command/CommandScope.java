@@ -28,7 +28,7 @@ public final class CommandScope {
       Pattern.compile(
           "^(?:(?:\\w+=\\S*|-\\S+|\\d+[smh]?|!|if|then|else|do|while|env|sudo|time|timeout|nice|nohup|command|exec|eval|xargs)\\s+){0,20}(?:\\S*/)?");
 
-  private final Settings settings;
+  private volatile Settings settings;
   private final List<Path> directories;
   private final SandboxCache sandboxes;
   private final Probes probes;
@@ -64,6 +64,11 @@ public final class CommandScope {
             || settings.approvals != null
             || !settings.namedCommands.isEmpty();
     return hasShell;
+  }
+
+  /** The process goes on with other settings. */
+  public void use(Settings next) {
+    settings = next;
   }
 
   public boolean hasShell() {

@@ -6,7 +6,9 @@ import dev.agentcli.Capability;
 import dev.agentcli.Commands;
 import dev.agentcli.EngineOption;
 import dev.agentcli.HostTool;
+import dev.agentcli.Json;
 import dev.agentcli.McpServer;
+import dev.agentcli.Question;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
@@ -29,6 +31,7 @@ import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -69,6 +72,7 @@ public final class Settings implements Cloneable {
   public List<McpServer> mcpServers = List.of();
   public @Nullable Consumer<? super Approval> approvals;
 
+  public @Nullable Consumer<? super Question> questions;
   public List<HostTool> tools = List.of();
   public @Nullable Function<? super ToolCall, ToolDecision> beforeTool;
   public Duration hookTimeout = Duration.ZERO;
@@ -98,6 +102,79 @@ public final class Settings implements Cloneable {
     } catch (CloneNotSupportedException e) {
       throw new AssertionError(e);
     }
+  }
+
+  /** Checks a value that may become an argument. */
+  public static String line(String what, String value) {
+    if (value.isBlank()
+        || value.startsWith("-")
+        || value.chars().anyMatch(Character::isISOControl)) {
+      throw new IllegalArgumentException(
+          "The %s must be one line of text that does not start with '-', not %s"
+              .formatted(what, Json.of(value)));
+    }
+    return value;
+  }
+
+  /** A copy at another level, without the settings that only widen a lower one. */
+  public Settings at(Access level) {
+    Settings copy = copy();
+    copy.access = level;
+    if (!level.isConfined()) {
+      copy.namedCommands = List.of();
+      copy.network = false;
+      copy.approvals = level == Access.FULL ? null : approvals;
+    }
+    copy.check();
+    return copy;
+  }
+
+  /** A copy under which nothing can be changed. */
+  public Settings forPlanning() {
+    Settings copy = copy();
+    copy.access = Access.READ_ONLY;
+    copy.namedCommands = List.of();
+    copy.approvals = null;
+    return copy;
+  }
+
+  /** Only what finds the CLI and its sessions, for a process that calls no model. */
+  public Settings forQuery() {
+    Settings query = new Settings(engine);
+    query.launcher = launcher;
+    query.scheduler = scheduler;
+    query.executable = executable;
+    query.directory = directory;
+    query.environment = environment;
+    query.untrusted = untrusted;
+    query.commands = Commands.NONE;
+    query.timeout = timeout;
+    query.busyWait = busyWait;
+    query.maxRecordBytes = maxRecordBytes;
+    query.group = group;
+    query.grouped = grouped;
+    query.options = options;
+    return query;
+  }
+
+  /**
+   * What a warm process that was started with these settings must be able to switch, to go on with
+   * those.
+   */
+  public Set<Capability> changesTo(Settings next) {
+    Set<Capability> changes = EnumSet.noneOf(Capability.class);
+    if (!Objects.equals(model, next.model)) {
+      changes.add(Capability.MODEL);
+    }
+    if (!Objects.equals(effort, next.effort)) {
+      changes.add(Capability.EFFORT);
+    }
+    if (access != next.access
+        || (approvals == null) != (next.approvals == null)
+        || !namedCommands.equals(next.namedCommands)) {
+      changes.addAll(List.of(Capability.of(access), Capability.of(next.access)));
+    }
+    return changes;
   }
 
   /**
@@ -167,6 +244,7 @@ public final class Settings implements Cloneable {
                     && (commands == Commands.REQUIRED
                         || !readable.isEmpty()
                         || !commandVariables.isEmpty())),
+            Map.entry(Capability.QUESTIONS, questions != null),
             Map.entry(Capability.NETWORK, network),
             Map.entry(Capability.MCP_SERVERS, !mcpServers.isEmpty()),
             Map.entry(Capability.HOST_TOOLS, !tools.isEmpty()),

@@ -35,6 +35,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,10 +44,16 @@ public final class TurnRequest implements Request {
   private static final String NO_SHELL =
       "You have no shell here, so do not try to run commands. Say which ones the user should run.";
 
+  private static final String PLANNING =
+      "\n\n<planning>For this message only, you cannot change anything. Look into the task, and answer with a plan for it. You may be asked to carry it out later.</planning>";
+  private static final Pattern INSTRUCTIONS =
+      Pattern.compile("\\A<instructions>\\n.*?\\n</instructions>\\n\\n", Pattern.DOTALL);
+
   /** The longest delay that a timer in Node.js takes is 2^31 ms. */
   private static final Duration LONGEST_CALL = Duration.ofDays(24);
 
   private final Settings settings;
+  private final Task task;
   private final @Nullable Prompt prompt;
   private final Optional<Session> session;
   private final @Nullable AnswerSchema answer;
@@ -58,21 +65,30 @@ public final class TurnRequest implements Request {
 
   public TurnRequest(
       Settings settings, Prompt prompt, @Nullable Class<?> answerClass, boolean conversation) {
-    this(settings, prompt, prompt.session(), answerClass, conversation);
+    this(
+        prompt.isPlanning() ? settings.forPlanning() : settings,
+        prompt.command().isPresent() ? Task.RUN_COMMAND : Task.PROMPT,
+        prompt,
+        prompt.session(),
+        answerClass,
+        conversation);
   }
 
-  /** For a process that is started before its first prompt. */
-  public static TurnRequest aheadOfConversation(Settings settings, @Nullable Session session) {
-    return new TurnRequest(settings, null, Optional.ofNullable(session), null, true);
+  /** With no prompt: for a task that needs none, or a process that is started before its first. */
+  public static TurnRequest of(
+      Task task, Settings settings, @Nullable Session session, boolean conversation) {
+    return new TurnRequest(settings, task, null, Optional.ofNullable(session), null, conversation);
   }
 
   private TurnRequest(
       Settings settings,
+      Task task,
       @Nullable Prompt prompt,
       Optional<Session> session,
       @Nullable Class<?> answerClass,
       boolean conversation) {
     this.settings = settings;
+    this.task = task;
     this.prompt = prompt;
     this.session = session;
     this.conversation = conversation;
@@ -108,6 +124,7 @@ public final class TurnRequest implements Request {
 
   private TurnRequest(TurnRequest turn) {
     settings = turn.settings;
+    task = Task.PROMPT;
     prompt = null;
     session = turn.session;
     typed = false;
@@ -123,9 +140,38 @@ public final class TurnRequest implements Request {
     return new TurnRequest(this);
   }
 
-  /** The prompt of a request that has one. */
+  /** The prompt of a request that the host can see. */
   public Prompt asked() {
-    return Objects.requireNonNull(prompt);
+    return prompt != null ? prompt : Prompt.command("compact", "");
+  }
+
+  public boolean callsModel() {
+    return task == Task.PROMPT || task == Task.RUN_COMMAND || task == Task.COMPACT;
+  }
+
+  /** A stored prompt as the user gave it, without what was put around it. */
+  public String asTyped(String stored) {
+    return INSTRUCTIONS.matcher(stored).replaceFirst("").replace(PLANNING, "");
+  }
+
+  @Override
+  public Task task() {
+    return task;
+  }
+
+  @Override
+  public Optional<String> command() {
+    return Optional.ofNullable(prompt).flatMap(Prompt::command);
+  }
+
+  @Override
+  public Optional<String> forkBefore() {
+    return Optional.ofNullable(prompt).flatMap(Prompt::forkBefore);
+  }
+
+  @Override
+  public boolean hasQuestionHandler() {
+    return settings.questions != null;
   }
 
   public Settings settings() {
@@ -159,6 +205,16 @@ public final class TurnRequest implements Request {
         .forEach(
             attachment -> needed.add(attachment.isImage() ? Capability.IMAGES : Capability.PDFS));
     answer().ifPresent(schema -> needed.add(Capability.SCHEMA));
+    forkBefore().ifPresent(message -> needed.add(Capability.FORK_AT));
+    needed.addAll(
+        switch (task) {
+          case PROMPT -> Set.of();
+          case RUN_COMMAND, LIST_COMMANDS -> Set.of(Capability.SLASH_COMMANDS);
+          case COMPACT -> Set.of(Capability.COMPACT);
+          case LIST_SESSIONS -> Set.of(Capability.SESSION_LIST);
+          case READ_HISTORY -> Set.of(Capability.SESSION_HISTORY);
+          case DELETE_SESSION -> Set.of(Capability.SESSION_DELETE);
+        });
     if (conversation) {
       needed.add(Capability.RESUME);
     }
@@ -176,7 +232,10 @@ public final class TurnRequest implements Request {
 
   /** A named or approved call can write even at READ_ONLY. */
   public List<Path> writableDirectories() {
-    return access() == Access.READ_ONLY && !hasApprovalHandler() && allowedCommands().isEmpty()
+    return (task != Task.PROMPT && task != Task.RUN_COMMAND)
+            || (access() == Access.READ_ONLY
+                && !hasApprovalHandler()
+                && allowedCommands().isEmpty())
         ? List.of()
         : roots();
   }
@@ -210,7 +269,7 @@ public final class TurnRequest implements Request {
         text.append(Text.withoutBom(new String(file.bytes(), UTF_8))).append("\n</attachment>");
       }
     }
-    return Text.wellFormed(text.toString());
+    return Text.wellFormed(text.append(prompt.isPlanning() ? PLANNING : "").toString());
   }
 
   @Override

@@ -58,11 +58,15 @@ public final class Delivery {
 
   private volatile @Nullable Throwable thrownByListener;
 
-  public Delivery(Settings settings, @Nullable Consumer<? super Event> listener, Runnable cancel) {
+  public Delivery(
+      Settings settings,
+      List<TurnObserver> observers,
+      @Nullable Consumer<? super Event> listener,
+      Runnable cancel) {
     this.listener = listener;
     this.cancel = cancel;
     scheduler = settings.scheduler;
-    observers = settings.observers;
+    this.observers = observers;
     events = new EventBuffer(listener != null, settings.timeout);
     observed = new EventBuffer(true, settings.timeout);
     sink = new EventSink(observers.isEmpty() ? List.of(events) : List.of(events, observed));

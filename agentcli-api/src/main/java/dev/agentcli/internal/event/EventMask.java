@@ -34,6 +34,8 @@ record EventMask(Secrets secrets, Json maskedRecord) {
           mask(tool.raw()));
     } else if (event instanceof Event.Message said) {
       return new Event.Message(said.id(), mask(said.text()), said.parent(), mask(said.raw()));
+    } else if (event instanceof Event.UserMessage said) {
+      return new Event.UserMessage(said.id(), mask(said.text()), mask(said.raw()));
     } else if (event instanceof Event.Reasoning said) {
       return new Event.Reasoning(said.id(), mask(said.text()), said.parent(), mask(said.raw()));
     } else if (event instanceof Event.FileChanged file) {

@@ -1,11 +1,14 @@
 package dev.agentcli.internal.event;
 
+import dev.agentcli.Access;
 import dev.agentcli.Denial;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Outcome;
 import dev.agentcli.Session;
+import dev.agentcli.SessionInfo;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.ToolCall;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
@@ -14,6 +17,7 @@ import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.internal.io.Text;
 import dev.agentcli.spi.Verdict;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -30,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TurnLog {
   private static final int MAX_OPEN_TOOLS = 10_000;
+  private static final int MAX_TITLE = 200;
   private static final int MAX_ITEM_LENGTH = 4096;
 
   private record OpenTool(
@@ -57,6 +62,9 @@ public final class TurnLog {
   private final BoundedList<Denial> denials = new BoundedList<>(1000, new LinkedHashSet<>());
   private final BoundedList<String> changedFiles = new BoundedList<>(10_000, new LinkedHashSet<>());
   private final TextLog text;
+  private final Gauges gauges = new Gauges();
+  private final List<SessionInfo> sessions = new ArrayList<>();
+  private final List<SlashCommand> commands = new ArrayList<>();
   private volatile @Nullable Session session;
   private @Nullable String model;
   private Usage usage = Usage.UNKNOWN;
@@ -70,6 +78,7 @@ public final class TurnLog {
   private long modelActivity;
   private boolean unpriced;
   private boolean ranCommands;
+  private boolean approved;
   private boolean gaveUnknown;
   private boolean gaveOther;
 
@@ -132,6 +141,9 @@ public final class TurnLog {
       text.remember(message.text());
     } else if (event instanceof Event.ToolStarted tool && !open(tool)) {
       return;
+    } else if (event instanceof Event.ToolDecided tool) {
+      approved |=
+          tool.decider() == Event.ToolDecided.Decider.APPROVAL && !tool.decision().isDenied();
     } else if (event instanceof Event.ToolOutput output) {
       if (!openTools.containsKey(output.id()) || output.text().isEmpty()) {
         return;
@@ -199,6 +211,35 @@ public final class TurnLog {
 
   public TextLog text() {
     return text;
+  }
+
+  Gauges gauges() {
+    return gauges;
+  }
+
+  void listSession(String id, String title, Instant updated) {
+    try {
+      Session listed = new Session(engine, id, Optional.of(request.directory()), Usage.UNKNOWN);
+      String line = secrets.mask(request.asTyped(title)).strip().lines().findFirst().orElse("");
+      sessions.add(new SessionInfo(listed, Text.head(line, MAX_TITLE), updated));
+    } catch (IllegalArgumentException e) {
+      warn("Left a session out. " + e.getMessage());
+    }
+  }
+
+  public List<SessionInfo> sessions() {
+    return sessions;
+  }
+
+  public List<SlashCommand> commands() {
+    return commands;
+  }
+
+  /** Whether a command may have outlived the turn, for all that the CLI has said. */
+  public boolean mayHaveLeftCommands() {
+    Access access = request.access();
+    boolean unconfined = !access.isConfined() || approved;
+    return ranCommands && !request.hasShell() && (unconfined || !openTools.isEmpty());
   }
 
   public boolean ranCommands() {
@@ -313,6 +354,7 @@ public final class TurnLog {
     handling(Json.MISSING, 0);
     text.close();
     if (toolSinceMessage
+        && request.callsModel()
         && verdict instanceof Verdict.Completed completed
         && !completed.text().isEmpty()
         && completed.text().equals(text.lastMessage())) {
@@ -332,6 +374,7 @@ public final class TurnLog {
             .denials(denials.items())
             .changedFiles(changedFiles.items())
             .warnings(allWarnings);
+    gauges.addTo(result);
     if (model != null) {
       result.model(model);
     }

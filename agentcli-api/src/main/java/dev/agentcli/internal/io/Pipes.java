@@ -8,6 +8,8 @@ import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.spi.RunningProcess;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -45,6 +47,15 @@ public final class Pipes {
               (status, error) -> exit.complete(status == null ? ExitStatus.unknown() : status));
     } catch (Throwable e) {
       onFailure.accept(e);
+    }
+  }
+
+  public Optional<Set<Long>> living() {
+    try {
+      return process.living();
+    } catch (Throwable e) {
+      LOG.warn("The launcher failed to list a run's processes", e);
+      return Optional.empty();
     }
   }
 

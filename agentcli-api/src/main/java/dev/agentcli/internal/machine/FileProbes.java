@@ -2,15 +2,19 @@ package dev.agentcli.internal.machine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentcli.AgentException;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.internal.io.Text;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.Machine.Kind;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
@@ -71,6 +75,19 @@ public abstract class FileProbes implements Probes {
       return machine().list(directory).stream().sorted().toList();
     } catch (IOException e) {
       return List.of();
+    }
+  }
+
+  @Override
+  public void delete(Path path) {
+    Deque<Path> entries = new ArrayDeque<>();
+    try {
+      machine().walk(path, (entry, kind) -> entries.offerFirst(entry));
+      for (Path entry : entries) {
+        machine().delete(entry);
+      }
+    } catch (IOException e) {
+      throw new AgentException("Cannot delete " + PathText.of(path) + ": " + e, e);
     }
   }
 

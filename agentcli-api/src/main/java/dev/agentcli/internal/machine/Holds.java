@@ -136,6 +136,15 @@ public final class Holds {
           .orElse(what + " is in use by another turn. Wait for that turn, or set waitWhenBusy");
     }
 
+    /** Takes back a hold that was kept for processes, and says whether it was still there. */
+    public boolean resume() {
+      synchronized (HELD) {
+        cleanup = Optional.empty();
+        cleanUpAgain = null;
+        return HELD.contains(this);
+      }
+    }
+
     /** Adds the session that the CLI named. */
     public void addSession(Session started) {
       synchronized (HELD) {
@@ -167,8 +176,14 @@ public final class Holds {
         return false;
       }
       Cleanup now = again.get();
-      end(now, again);
-      return now.isClean();
+      synchronized (HELD) {
+        // Meanwhile its conversation may have begun another turn.
+        if (!again.equals(cleanUpAgain)) {
+          return false;
+        }
+        end(now, again);
+        return now.isClean();
+      }
     }
 
     @Override

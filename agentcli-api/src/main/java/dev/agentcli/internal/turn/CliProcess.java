@@ -20,6 +20,9 @@ import dev.agentcli.spi.Verdict;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +49,7 @@ final class CliProcess {
   /** What the protocol causes waits here until its call has returned. */
   private final Deque<Input> inputs = new ArrayDeque<>();
 
+  private volatile Optional<Set<Long>> own = Optional.empty();
   private boolean handling;
   private volatile State state;
 
@@ -97,6 +101,29 @@ final class CliProcess {
     stopped.join();
   }
 
+  /** Those of its latest turn. */
+  Settings settings() {
+    return state.log.request().settings();
+  }
+
+  /** Takes the processes that are alive now for the CLI's own. */
+  void noteOwnProcesses() {
+    own = pipes.living();
+  }
+
+  /** The processes that have been started since and still run, if that can be known. */
+  Optional<List<Long>> leftRunning() {
+    Optional<Set<Long>> before = own;
+    return stopped.isDone()
+        ? Optional.of(List.of())
+        : before.flatMap(
+            known ->
+                pipes
+                    .living()
+                    .map(
+                        now -> now.stream().filter(pid -> !known.contains(pid)).sorted().toList()));
+  }
+
   EventSink events() {
     return state.log.events();
   }
@@ -127,7 +154,11 @@ final class CliProcess {
 
   private void step(Input input) {
     State now = state;
-    if (!(input instanceof Input.Call call)) {
+    if (input instanceof Input.Steer steer) {
+      steer(
+          steer,
+          now instanceof Running && now.turn == steer.turn() && steer.turn().finished == null);
+    } else if (!(input instanceof Input.Call call)) {
       State next = now.next(input);
       if (next != now) {
         now.timer.cancel();
@@ -136,6 +167,16 @@ final class CliProcess {
       }
     } else if (!(now instanceof Stopped)) {
       driver.call(now.log, now.turn, call);
+    }
+  }
+
+  private void steer(Input.Steer steer, boolean inTime) {
+    if (inTime) {
+      String id = driver.steering.add(steer.text(), steer.taken());
+      call(out -> plan.protocol().steer(id, steer.text(), out));
+    } else {
+      // Nothing depends on it yet.
+      steer.taken().complete(false);
     }
   }
 
@@ -420,6 +461,7 @@ final class CliProcess {
   /** On another thread, since the turn may start again, and its result runs the user's code. */
   private void end(
       Attempt turn, Verdict verdict, ExitStatus status, Cleanup cleanup, String stderr) {
+    driver.steering.close();
     boolean unheard = turn.records == 0 && pipes.stdin().offered() <= turn.textsBefore;
     Attempt.Ending ending =
         new Attempt.Ending(verdict, status, cleanup, stderr, turn.records, unheard);

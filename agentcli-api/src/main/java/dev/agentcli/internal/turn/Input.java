@@ -5,6 +5,7 @@ import dev.agentcli.ExitStatus;
 import dev.agentcli.Json;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Verdict;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** All that can happen to a {@link CliProcess}. */
@@ -14,6 +15,9 @@ sealed interface Input {
 
   /** The protocol has something to handle: a record, the host's reply, or a callback. */
   record Call(Json raw, long bytes, Consumer<Out> action) implements Input {}
+
+  /** The host has a message for the running turn. */
+  record Steer(Attempt turn, String text, CompletableFuture<Boolean> taken) implements Input {}
 
   /** The protocol has given its verdict. */
   record Finish() implements Input {}

@@ -2,6 +2,7 @@ package dev.agentcli.internal.turn;
 
 import dev.agentcli.AgentException;
 import dev.agentcli.BusyException;
+import dev.agentcli.Capability;
 import dev.agentcli.Cleanup;
 import dev.agentcli.internal.command.ShellTool;
 import dev.agentcli.internal.config.Settings;
@@ -13,21 +14,28 @@ import dev.agentcli.internal.machine.Survivors;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.Protocol;
+import dev.agentcli.spi.Request;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Verdict;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** What a single turn or a whole conversation owns: its hold, its process, and their evidence. */
 final class Lease {
   final AgentState agent;
-  final Settings settings;
   final Secrets secrets;
   final Holds.Claim hold;
   final Survivors survivors = new Survivors();
+  final DirectoryHold directoryHold = new DirectoryHold(survivors);
+
+  /** Those of the latest turn. */
+  volatile Settings settings;
+
   private volatile @Nullable CliProcess process;
 
   /** Of the process that runs, or else of the next. */
@@ -37,7 +45,7 @@ final class Lease {
 
   Lease(AgentState agent, TurnRequest request) {
     this.agent = agent;
-    settings = agent.settings();
+    settings = request.settings();
     secrets = settings.secrets(request.roots());
     directories = request.roots();
     resources = newResources();
@@ -50,7 +58,29 @@ final class Lease {
   }
 
   void acquire(TurnRequest request, AgentProbes probes) {
-    hold.acquire(request.writableDirectories(), request.resumed(), settings.busyWait, probes);
+    // A history may be read beside the turns of its session.
+    hold.acquire(
+        request.isConversation() ? List.of() : request.writableDirectories(),
+        request.resumed().filter(session -> request.task() != Request.Task.READ_HISTORY),
+        settings.busyWait,
+        probes);
+  }
+
+  /** The warm process, if it can take this request. */
+  Optional<CliProcess> processFor(TurnRequest request, AgentProbes probes) {
+    settings = request.settings();
+    resources.commands().use(settings);
+    return process()
+        .filter(
+            warm -> {
+              Set<Capability> changes = warm.settings().changesTo(settings);
+              Protocol protocol = warm.plan.protocol();
+              // The model has been told what the shell may do.
+              boolean level = !Set.of(Capability.MODEL, Capability.EFFORT).containsAll(changes);
+              return protocol.switches().containsAll(changes)
+                  && !(level && resources.hasShell())
+                  && protocol.accepts(request, probes);
+            });
   }
 
   ProcessResources resources() {
@@ -111,6 +141,7 @@ final class Lease {
    */
   Cleanup release() {
     stopProcess();
+    directoryHold.release();
     hold.end(
         survivors.isEmpty() ? Cleanup.confirmed() : survivors.evidence(), survivors::stopAgain);
     return survivors.evidence();

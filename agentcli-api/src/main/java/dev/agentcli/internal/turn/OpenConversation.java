@@ -2,14 +2,17 @@ package dev.agentcli.internal.turn;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentcli.Access;
 import dev.agentcli.AgentException;
 import dev.agentcli.BusyException;
+import dev.agentcli.Capability;
 import dev.agentcli.Cleanup;
 import dev.agentcli.Conversation;
 import dev.agentcli.Event;
 import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TypedTurn;
@@ -20,10 +23,13 @@ import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.internal.machine.AgentProbes;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.Request.Task;
 import dev.agentcli.spi.Verdict;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -32,7 +38,6 @@ import org.jspecify.annotations.Nullable;
 /** The turns of one session under one lease. */
 public final class OpenConversation implements Conversation {
   private final AgentState agent;
-  private final Settings settings;
   private final List<Path> directories;
   private final Lease lease;
   private final CompletableFuture<Cleanup> cleanup = new CompletableFuture<>();
@@ -43,6 +48,9 @@ public final class OpenConversation implements Conversation {
   private final CompletableFuture<Void> opened = new CompletableFuture<>();
 
   // Guarded by this.
+  private Settings settings;
+  private Access access;
+  private final List<String> unsaid = new ArrayList<>();
   private @Nullable Session session;
   private @Nullable RunningTurn running;
 
@@ -61,6 +69,7 @@ public final class OpenConversation implements Conversation {
     settings = agent.settings().copy();
     settings.directory = ahead.directory();
     settings.extraDirectories = ahead.extraDirectories();
+    access = settings.access;
     directories = ahead.roots();
     lease = new Lease(agent, ahead);
     ahead.serveFrom(lease::resources);
@@ -68,7 +77,7 @@ public final class OpenConversation implements Conversation {
   }
 
   public static Conversation open(AgentState agent, @Nullable Session session) {
-    TurnRequest ahead = TurnRequest.aheadOfConversation(agent.settings(), session);
+    TurnRequest ahead = TurnRequest.of(Task.PROMPT, agent.settings(), session, true);
     OpenConversation conversation = new OpenConversation(agent, ahead, session);
     boolean ready = false;
     try {
@@ -90,9 +99,9 @@ public final class OpenConversation implements Conversation {
     AgentProbes probes = lease.probes(stopOpening);
     lease.acquire(request, probes);
     Installation installation =
-        agent.installations().installation(settings, request.needs(), probes);
+        agent.installations().installation(request.settings(), request.needs(), probes);
     // A plan that fails is left to the first turn, which can report it.
-    if (settings.engine.plan(request, installation, probes) instanceof Launch.Start plan
+    if (request.settings().engine.plan(request, installation, probes) instanceof Launch.Start plan
         && plan.protocol().accepts(request, probes)) {
       lease.launch(plan, installation, request, null, probes);
     }
@@ -103,9 +112,15 @@ public final class OpenConversation implements Conversation {
       throw new RequestRefusedException(
           "A conversation has its own session. To go on in another, use agent.open(session)");
     }
-    TurnRequest request =
-        new TurnRequest(
-            settings, session == null ? prompt : prompt.resuming(session), answer, true);
+    Prompt placed = session == null ? prompt : prompt.resuming(session);
+    return inPlace(new TurnRequest(settings.at(access), placed, answer, true));
+  }
+
+  private synchronized TurnRequest request(Task task) {
+    return inPlace(TurnRequest.of(task, settings.at(access), session, true));
+  }
+
+  private TurnRequest inPlace(TurnRequest request) {
     if (!request.roots().equals(directories)) {
       throw new RequestRefusedException(
           "A directory of the conversation has been replaced by a link. Open another with its session");
@@ -126,7 +141,61 @@ public final class OpenConversation implements Conversation {
 
   @Override
   public <T> TypedTurn<T> start(Prompt prompt, Class<T> answer) {
-    return begin(shared -> new RunningTurn.Typed<>(agent, request(prompt, answer), shared));
+    return begin(shared -> new RunningTurn.Typed<>(agent, request(prompt, answer), null, shared));
+  }
+
+  @Override
+  public <T> TypedTurn<T> start(Prompt prompt, Class<T> answer, Consumer<? super Event> listener) {
+    requireNonNull(listener, "listener");
+    return begin(
+        shared -> new RunningTurn.Typed<>(agent, request(prompt, answer), listener, shared));
+  }
+
+  @Override
+  public TurnResult compact() {
+    if (session().isEmpty()) {
+      throw new RequestRefusedException(
+          "The conversation has had no turn, so there is nothing to compact");
+    }
+    return begin(shared -> new RunningTurn(agent, request(Task.COMPACT), event -> {}, shared))
+        .result();
+  }
+
+  @Override
+  public List<SlashCommand> commands() {
+    RunningTurn turn =
+        begin(shared -> new RunningTurn(agent, request(Task.LIST_COMMANDS), event -> {}, shared));
+    Queries.requireCompleted(turn.result());
+    return List.copyOf(turn.log().commands());
+  }
+
+  @Override
+  public void model(String model) {
+    change(Capability.MODEL, next -> next.model = Settings.line("model", model));
+  }
+
+  @Override
+  public void effort(String effort) {
+    change(Capability.EFFORT, next -> next.effort = Settings.line("effort", effort));
+  }
+
+  @Override
+  public void access(Access level) {
+    change(
+        Capability.of(level),
+        next -> {
+          access = next.at(level).access;
+        });
+  }
+
+  /** Changes a copy, since a running turn has the settings that it began with. */
+  private void change(Capability needed, Consumer<Settings> change) {
+    agent.installations().installation(agent.settings(), Set.of(needed), lease.probes(stopOpening));
+    synchronized (this) {
+      Settings next = settings.copy();
+      change.accept(next);
+      settings = next;
+    }
   }
 
   private <R extends RunningTurn> R begin(Function<RunningTurn.Shared, R> factory) {
@@ -141,6 +210,8 @@ public final class OpenConversation implements Conversation {
       }
       turn = factory.apply(new RunningTurn.Shared(lease, this::turnEnded));
       running = turn;
+      unsaid.forEach(turn.log()::warn);
+      unsaid.clear();
     }
     try {
       return RunningTurn.begin(turn);
@@ -154,6 +225,11 @@ public final class OpenConversation implements Conversation {
 
   private synchronized void turnEnded(TurnResult result, TurnLog log) {
     running = null;
+    if (!log.request().callsModel()) {
+      // Nobody sees this result, and it has begun no session.
+      unsaid.addAll(result.warnings());
+      return;
+    }
     established |= result.isCompleted() || log.modelOutputs() > 0;
     // A session with any history is kept even if it is gone, so that no turn silently starts
     // afresh.

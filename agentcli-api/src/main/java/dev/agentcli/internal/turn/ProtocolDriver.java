@@ -53,6 +53,7 @@ final class ProtocolDriver implements RecordReader.Sink {
   final HostTools tools;
   final ShellTool shell;
   final HostPort port;
+  final Steering steering;
   final RejectedCredentials credentials = new RejectedCredentials();
 
   // What the CLI says once for all the turns of a process.
@@ -65,6 +66,7 @@ final class ProtocolDriver implements RecordReader.Sink {
   private final StderrReader stderr;
   private final Map<Object, Scheduler.Timer> callbacks = new HashMap<>();
   private final CompletableFuture<Verdict> stopping = new CompletableFuture<>();
+  private Optional<String> askedModel;
   private boolean recognised;
 
   ProtocolDriver(
@@ -84,6 +86,8 @@ final class ProtocolDriver implements RecordReader.Sink {
     approvals =
         new Approvals(
             hostCalls, lease.agent.grants(), () -> sessionId.isEmpty() ? this : sessionId);
+    askedModel = request.model();
+    steering = new Steering(scheduler);
     hook = new ToolHook(hostCalls, lease.settings);
     shell =
         new ShellTool(
@@ -188,6 +192,9 @@ final class ProtocolDriver implements RecordReader.Sink {
     turn.textsBefore = pipes.stdin().offered();
     tools.serve(turn.handle);
     out.session(sessionId);
+    Optional<String> asked = turn.log.request().model();
+    model = asked.equals(askedModel) ? model : "";
+    askedModel = asked;
     out.model(model);
     protocol.begin(turn.log.request(), out);
   }

@@ -9,10 +9,11 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
-import dev.agentcli.Usage;
 import dev.agentcli.internal.command.ShellTool;
-import dev.agentcli.internal.event.TextLog;
+import dev.agentcli.internal.event.LogReport;
 import dev.agentcli.internal.event.TurnLog;
+import dev.agentcli.internal.host.Questions;
+import dev.agentcli.spi.Field;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Verdict;
@@ -25,14 +26,26 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A protocol's view of its turn's log and of its process.
- *
- * @param turn null between turns
- */
-record ProtocolOut(
-    ProtocolDriver driver, TurnLog log, @Nullable Attempt turn, Optional<String> parent)
-    implements Out {
+/** A protocol's view of its turn's log and of its process. */
+final class ProtocolOut extends LogReport implements Out {
+  private final ProtocolDriver driver;
+  private final @Nullable Attempt turn;
+
+  /** The turn is null between turns. */
+  ProtocolOut(ProtocolDriver driver, TurnLog log, @Nullable Attempt turn, Optional<String> parent) {
+    super(log, parent);
+    this.driver = driver;
+    this.turn = turn;
+  }
+
+  TurnLog log() {
+    return log;
+  }
+
+  @Nullable Attempt turn() {
+    return turn;
+  }
+
   @Override
   public void session(String id) {
     if (id.isEmpty()) {
@@ -58,31 +71,6 @@ record ProtocolOut(
       log.model(id);
       driver.model = id;
     }
-  }
-
-  @Override
-  public void message(String text) {
-    log.text().whole(new TextLog.Source(false, parent), text);
-  }
-
-  @Override
-  public void reasoning(String text) {
-    log.text().whole(new TextLog.Source(true, parent), text);
-  }
-
-  @Override
-  public void textDelta(String text) {
-    log.text().delta(new TextLog.Source(false, parent), text);
-  }
-
-  @Override
-  public void reasoningDelta(String text) {
-    log.text().delta(new TextLog.Source(true, parent), text);
-  }
-
-  @Override
-  public void discardDeltas() {
-    log.text().discard();
   }
 
   @Override
@@ -139,6 +127,19 @@ record ProtocolOut(
   }
 
   @Override
+  public void question(
+      String id, List<Field> fields, BiConsumer<Optional<List<List<String>>>, Out> callback) {
+    Questions questions =
+        new Questions(driver.hostCalls, log.request().settings().questions, id, fields, callback);
+    driver.process.call(questions::askNext);
+  }
+
+  @Override
+  public void steered(String id, boolean taken) {
+    driver.steering.settle(id, taken, log);
+  }
+
+  @Override
   public void withdraw(String id) {
     driver.hostCalls.withdraw(id);
   }
@@ -146,13 +147,8 @@ record ProtocolOut(
   @Override
   public void toolStarted(ToolCall call) {
     ToolCall named = driver.tools.named(call);
-    emit(new Event.ToolStarted(named, parent, log.raw()));
+    super.toolStarted(named);
     driver.shell.started(named, parent, this);
-  }
-
-  @Override
-  public void toolOutput(String id, String text) {
-    log.toolOutput(id, text);
   }
 
   @Override
@@ -160,7 +156,7 @@ record ProtocolOut(
       String id, Event.ToolFinished.Status status, String output, OptionalInt exitCode) {
     ShellTool.Ending ending =
         driver.shell.finished(id).orElse(new ShellTool.Ending(status, output, exitCode));
-    log.finishTool(id, ending.status(), ending.output(), ending.exitCode(), parent);
+    super.toolFinished(id, ending.status(), ending.output(), ending.exitCode());
     // The last line of defence, should an engine's own check of its hook be wrong.
     if (status == Event.ToolFinished.Status.SUCCEEDED
         && turn != null
@@ -174,56 +170,9 @@ record ProtocolOut(
   }
 
   @Override
-  public void fileChanged(String path, Event.FileChanged.Change change) {
-    emit(new Event.FileChanged(path, change, parent, log.raw()));
-  }
-
-  @Override
-  public void plan(List<Event.Plan.Step> steps) {
-    emit(new Event.Plan(steps, parent, log.raw()));
-  }
-
-  @Override
-  public void usage(Usage usage) {
-    if (usage.hasFigures()) {
-      emit(new Event.UsageUpdated(usage, log.raw()));
-    }
-  }
-
-  @Override
-  public void unpriced() {
-    log.unpriced();
-  }
-
-  @Override
-  public void sessionUsage(Usage totals) {
-    log.sessionUsage(totals);
-  }
-
-  @Override
-  public void denied(Denial denial) {
-    log.denied(denial);
-  }
-
-  @Override
   public void retry(String reason, Optional<Duration> delay) {
     discardDeltas();
     emit(new Event.Retry(reason, delay, log.raw()));
-  }
-
-  @Override
-  public void warning(String message) {
-    log.warn(message);
-  }
-
-  @Override
-  public void unknown() {
-    emit(new Event.Unknown(log.raw()));
-  }
-
-  @Override
-  public void emit(Event event) {
-    log.emit(event);
   }
 
   @Override

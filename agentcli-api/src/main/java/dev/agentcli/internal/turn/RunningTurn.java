@@ -1,12 +1,14 @@
 package dev.agentcli.internal.turn;
 
 import dev.agentcli.AgentException;
+import dev.agentcli.Capability;
 import dev.agentcli.Cleanup;
 import dev.agentcli.Event;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
+import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
@@ -16,16 +18,21 @@ import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.event.Delivery;
+import dev.agentcli.internal.event.EventPublisher;
+import dev.agentcli.internal.event.LogReport;
 import dev.agentcli.internal.event.TurnLog;
+import dev.agentcli.internal.io.Text;
 import dev.agentcli.internal.machine.AgentProbes;
 import dev.agentcli.internal.machine.Survivors;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Flow;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -59,6 +66,10 @@ public class RunningTurn implements Turn {
   /** Completes with the host's reason to end the turn, if it has one. */
   private final CompletableFuture<Verdict> stop = new CompletableFuture<>();
 
+  private record Current(CliProcess process, Attempt attempt) {}
+
+  private volatile @Nullable Current current;
+  private volatile boolean steerable = true;
   private int starts;
 
   RunningTurn(
@@ -72,8 +83,18 @@ public class RunningTurn implements Turn {
     settings = request.settings();
     lease = conversation != null ? conversation.lease : new Lease(agent, request);
     request.serveFrom(lease::resources);
-    delivery = new Delivery(settings, listener, this::cancel);
-    log = new TurnLog(request, delivery.sink(), lease.secrets, lease.hold::addSession);
+    delivery =
+        new Delivery(
+            settings,
+            request.callsModel() ? settings.observers : List.of(),
+            listener,
+            this::cancel);
+    log =
+        new TurnLog(
+            request,
+            delivery.sink(),
+            lease.secrets,
+            request.callsModel() ? lease.hold::addSession : session -> {});
     judge = new TurnJudge(log, lease.secrets);
     probes = lease.probes(stop);
   }
@@ -84,9 +105,14 @@ public class RunningTurn implements Turn {
     return begin(new RunningTurn(agent, request, listener, null));
   }
 
-  public static <T> TypedTurn<T> startTyped(AgentState agent, Prompt prompt, Class<T> answer) {
+  public static <T> TypedTurn<T> startTyped(
+      AgentState agent,
+      Prompt prompt,
+      Class<T> answer,
+      @Nullable Consumer<? super Event> listener) {
     return begin(
-        new Typed<>(agent, new TurnRequest(agent.settings(), prompt, answer, false), null));
+        new Typed<>(
+            agent, new TurnRequest(agent.settings(), prompt, answer, false), listener, null));
   }
 
   static <R extends RunningTurn> R begin(R turn) {
@@ -121,6 +147,8 @@ public class RunningTurn implements Turn {
     stop.thenRun(delivery::limitWait);
     if (conversation == null) {
       lease.acquire(request, probes);
+    } else {
+      lease.directoryHold.acquire(request, probes);
     }
   }
 
@@ -128,6 +156,8 @@ public class RunningTurn implements Turn {
     try {
       if (conversation == null) {
         lease.release();
+      } else {
+        lease.directoryHold.release();
       }
     } finally {
       delivery.refuse(cause);
@@ -140,14 +170,20 @@ public class RunningTurn implements Turn {
         agent.installations().installation(settings, request.needs(), probes);
     judge.cliVersion = installation.version();
     probes.checkNotStopped();
-    CliProcess warm = starts == 0 ? lease.process().orElse(null) : null;
-    if (warm != null && warm.plan.protocol().accepts(request, probes)) {
+    steerable = installation.capabilities().contains(Capability.STEERING);
+    CliProcess warm = starts == 0 ? lease.processFor(request, probes).orElse(null) : null;
+    if (warm != null) {
+      if (!request.writableDirectories().isEmpty()
+          && !request.hasShell()
+          && !lease.directoryHold.isWatching()) {
+        warm.noteOwnProcesses();
+      }
       Attempt attempt = new Attempt(this, log, ending -> attemptEnded(ending, true));
       judge.cliVersion = warm.cliVersion;
       judge.protocol = warm.plan.protocolName();
       lease.resources().commands().takeWarning().ifPresent(log::warn);
       if (warm.begin(attempt)) {
-        passOnStop(warm, attempt);
+        attach(warm, attempt);
         return;
       }
       judge.cliVersion = installation.version();
@@ -161,14 +197,17 @@ public class RunningTurn implements Turn {
       lease.resources().commands().takeWarning().ifPresent(log::warn);
       judge.protocol = plan.protocolName();
       Attempt attempt = new Attempt(this, log, ending -> attemptEnded(ending, false));
-      passOnStop(lease.launch(plan, installation, request, attempt, probes), attempt);
+      attach(lease.launch(plan, installation, request, attempt, probes), attempt);
+    } else if (launch instanceof Launch.Direct direct) {
+      endWithoutProcess(direct.work().apply(new LogReport(log, Optional.empty())));
     } else {
       endWithoutProcess(new Verdict.Failed(((Launch.Fail) launch).failure()));
     }
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The process reports through the attempt.
-  private void passOnStop(CliProcess process, Attempt attempt) {
+  private void attach(CliProcess process, Attempt attempt) {
+    current = new Current(process, attempt);
     stop.thenAccept(reason -> process.handle(new Input.Interrupt(attempt, reason)));
   }
 
@@ -232,6 +271,13 @@ public class RunningTurn implements Turn {
     if (log.ranCommands()) {
       lease.resources().commands().review().ifPresent(log::warn);
     }
+    if (conversation != null) {
+      lease
+          .process()
+          .filter(process -> log.mayHaveLeftCommands())
+          .ifPresent(lease.directoryHold::watch);
+      lease.directoryHold.release();
+    }
     Cleanup cleanup =
         conversation == null ? lease.release() : Survivors.weaker(ofProcess, probes.evidence());
     TurnResult result = judge.result(verdict, status, cleanup, stderr);
@@ -253,6 +299,36 @@ public class RunningTurn implements Turn {
   @Override
   public Iterable<Event> events() {
     return delivery::iterator;
+  }
+
+  @Override
+  public Flow.Publisher<Event> publisher() {
+    return new EventPublisher(delivery::iterator, this::cancel, settings.scheduler);
+  }
+
+  @Override
+  public CompletableFuture<Boolean> steer(String text) {
+    Current now = current;
+    if (text.isBlank()) {
+      throw new RequestRefusedException("The message is blank");
+    } else if (!steerable) {
+      throw new RequestRefusedException(
+          settings.engineName() + " does not offer STEERING. Cancel the turn, or wait for it");
+    } else if (now == null) {
+      return CompletableFuture.completedFuture(false);
+    } else if (!now.process.plan.protocol().isSteerable()) {
+      throw new RequestRefusedException(
+          "This turn runs over "
+              + now.process.plan.protocolName()
+              + ", which cannot be steered. Use a conversation");
+    }
+    CompletableFuture<Boolean> taken = new CompletableFuture<>();
+    now.process.handle(new Input.Steer(now.attempt, Text.wellFormed(text), taken));
+    return taken;
+  }
+
+  TurnLog log() {
+    return log;
   }
 
   @Override
@@ -290,8 +366,12 @@ public class RunningTurn implements Turn {
 
   /** A turn whose result has a value. */
   static final class Typed<T> extends RunningTurn implements TypedTurn<T> {
-    Typed(AgentState agent, TurnRequest request, @Nullable Shared conversation) {
-      super(agent, request, null, conversation);
+    Typed(
+        AgentState agent,
+        TurnRequest request,
+        @Nullable Consumer<? super Event> listener,
+        @Nullable Shared conversation) {
+      super(agent, request, listener, conversation);
     }
 
     @Override

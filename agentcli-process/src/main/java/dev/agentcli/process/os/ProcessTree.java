@@ -3,6 +3,8 @@ package dev.agentcli.process.os;
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** One program and everything that it starts. */
@@ -13,6 +15,11 @@ public interface ProcessTree {
 
   /** Completes when the program itself has ended. */
   CompletableFuture<ExitStatus> exit();
+
+  /** The processes that are alive now, if they can be listed for sure. */
+  default Optional<Set<Long>> living() {
+    return Optional.empty();
+  }
 
   /** Asks the program to end. It does not wait, and does nothing if the program has ended. */
   void ask();

@@ -13,7 +13,9 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 
 /** A run under a reaper. If the reaper is killed, what remains is found by its mark. */
 final class ReapedTree implements ProcessTree {
@@ -60,6 +62,13 @@ final class ReapedTree implements ProcessTree {
           }
           return reaper.exit.isDone();
         });
+  }
+
+  @Override
+  public Optional<Set<Long>> living() {
+    return ProcessHandle.of(reaper.child().pid())
+        .filter(root -> !reaper.gone.isDone())
+        .map(root -> root.descendants().map(ProcessHandle::pid).collect(Collectors.toSet()));
   }
 
   @Override
