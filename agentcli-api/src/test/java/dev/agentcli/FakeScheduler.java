@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /** A clock that moves only when told, and real threads that can be refused. */
@@ -77,7 +78,7 @@ final class FakeScheduler implements Scheduler {
   /** Waits until no thread is running. One that has just been woken may be missed. */
   void settle() {
     do {
-      Thread.yield();
+      LockSupport.parkNanos(20_000);
     } while (threads.stream().anyMatch(thread -> thread.getState() == Thread.State.RUNNABLE));
   }
 

@@ -94,9 +94,6 @@ public interface Out extends Report {
    */
   <T> void probe(Function<Probes, T> work, BiConsumer<T, Out> callback);
 
-  /** Has {@link Protocol#wake} called after the delay, in place of any earlier such request. */
-  void wakeAfter(Duration delay);
-
   /**
    * Says whether the final record has been seen. While it has, a CLI that lingers is ended after a
    * short grace, and the verdict stands.

@@ -108,9 +108,6 @@ public interface Protocol {
     return false;
   }
 
-  /** The time given to {@link Out#wakeAfter} has passed. */
-  default void wake(Out out) {}
-
   /**
    * The process has ended and both outputs are drained. Only the CLI's own evidence of a finish
    * makes a completed verdict.
@@ -135,10 +132,6 @@ public interface Protocol {
    * @param stderr the end of its standard error
    */
   record Exit(ExitStatus status, boolean stopped, long records, boolean recognised, String stderr) {
-    public Verdict unrecognised() {
-      return new Exit(status, stopped, records, false, stderr).withoutEvidence();
-    }
-
     /** The verdict on a process that gave no evidence of how its turn ended. */
     public Verdict withoutEvidence() {
       String said = stderr.isBlank() ? "" : ": " + stderr.strip();

@@ -79,7 +79,7 @@ public final class GroupRegistry {
         .map(
             conversation ->
                 CompletableFuture.runAsync(
-                    conversation::close, task -> Scheduler.SYSTEM.execute("cleanup", task)))
+                    conversation::close, task -> Scheduler.system().execute("cleanup", task)))
         .toList()
         .forEach(CompletableFuture::join);
     running.forEach(Turn::close);

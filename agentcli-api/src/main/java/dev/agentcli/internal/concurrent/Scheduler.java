@@ -7,7 +7,9 @@ import java.time.Duration;
  * The loop's clock, timers and threads. Tests have one that does not wait and can be made to fail.
  */
 public interface Scheduler {
-  Scheduler SYSTEM = new SystemScheduler();
+  static Scheduler system() {
+    return SystemScheduler.INSTANCE;
+  }
 
   /** A task that has not run yet. */
   interface Timer {

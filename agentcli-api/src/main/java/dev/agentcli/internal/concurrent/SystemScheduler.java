@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * scheduled executor would keep a task for which it could not make a thread, and never run it.
  */
 final class SystemScheduler implements Scheduler {
+  static final Scheduler INSTANCE = new SystemScheduler();
+
   private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private record Entry(long due, long number, Runnable task) implements Comparable<Entry> {

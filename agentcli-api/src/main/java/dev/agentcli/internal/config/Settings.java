@@ -48,7 +48,7 @@ import org.jspecify.annotations.Nullable;
 public final class Settings implements Cloneable {
   public final Engine engine;
   public ProcessLauncher launcher = new DefaultLauncher();
-  public Scheduler scheduler = Scheduler.SYSTEM;
+  public Scheduler scheduler = Scheduler.system();
   public @Nullable Path executable;
   public @Nullable Path directory;
   public List<Path> extraDirectories = List.of();

@@ -209,11 +209,6 @@ final class ProtocolOut extends LogReport implements Out {
   }
 
   @Override
-  public void wakeAfter(Duration delay) {
-    after(delay, driver.protocol::wake);
-  }
-
-  @Override
   public void expectExit(boolean expected) {
     driver.credentials.clear();
     driver.process.handle(new Input.ExpectExit(expected));

@@ -40,7 +40,7 @@ class LoopbackServerTest {
   private final CountDownLatch progress = new CountDownLatch(2);
   private final LoopbackServer server =
       new LoopbackServer(
-          Scheduler.SYSTEM,
+          Scheduler.system(),
           new HostRoutes(
               new McpService(
                   List.of(

@@ -110,6 +110,6 @@ final class OpenCodeFailures {
               Kind.CLI_ERROR,
               "OpenCode could not open its database, which another process was setting up"));
     }
-    return exit.unrecognised();
+    return exit.withoutEvidence();
   }
 }

@@ -136,7 +136,7 @@ public final class CommandScenarios {
 
   private void noWayLeadsOut(Access level) throws Exception {
     Path socket = root.resolve("host.sock");
-    try (ServerSocket port = new ServerSocket(0, 5, InetAddress.getByName("127.0.0.1"));
+    try (ServerSocket port = new ServerSocket(0, 5, InetAddress.getLoopbackAddress());
         ServerSocketChannel unix = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
       unix.bind(UnixDomainSocketAddress.of(socket));
       String before = disk();

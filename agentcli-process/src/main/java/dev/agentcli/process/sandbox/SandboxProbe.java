@@ -51,7 +51,8 @@ final class SandboxProbe {
             .privateFile("work/.git/HEAD", "text\n")
             .build();
     try (RunningProcess process = launcher.launch(bystander);
-        ServerSocket listener = new ServerSocket(0, 5, InetAddress.getByName("127.0.0.1"))) {
+        ServerSocket listener =
+            new ServerSocket(0, 5, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}))) {
       Path folder = process.privateFolder().orElseThrow();
       run(sandbox, false, folder, canary, listener.getLocalPort());
       if (sandbox.canWrite()) {
