@@ -307,7 +307,10 @@ class AcpAccessTest {
 
     bench.model.enqueue(reply).fallback(Reply.text("done"));
 
-    Agent.Builder agent = agent(bench, access).commands(Commands.NONE);
+    Agent.Builder agent = agent(bench, access);
+    if (access.isConfined()) {
+      agent.commands(Commands.NONE);
+    }
     if (access == Access.WORKSPACE_WRITE) {
       agent.allowCommand("touch", "named");
     }

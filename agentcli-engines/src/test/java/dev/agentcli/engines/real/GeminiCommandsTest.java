@@ -12,7 +12,9 @@ import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
 import dev.agentcli.engines.real.AcpBench.Cli;
 import dev.agentcli.testkit.Reply;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -63,6 +65,21 @@ class GeminiCommandsTest {
           .filteredOn(Event.ToolFinished.class::isInstance)
           .map(event -> ((Event.ToolFinished) event).exitCode().orElse(-1))
           .containsExactlyInAnyOrder(3, 0, -1, 0);
+    }
+  }
+
+  @Test
+  void aWrapperThatPutsAnotherBashFirstFailsTheTurn() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      Path wrapper =
+          bench.file(
+              "../gemini", "#!/bin/sh\nPATH=/bin:$PATH exec " + bench.executable() + " \"$@\"");
+      Files.setPosixFilePermissions(wrapper, PosixFilePermissions.fromString("rwx------"));
+      bench.model.enqueue(CLI.shell("true"), Reply.text("done"));
+
+      TurnResult result = bench.agent().executable(wrapper).untrusted(true).build().run("Run");
+
+      assertThat(result.failure().orElseThrow().message()).contains("another bash");
     }
   }
 
