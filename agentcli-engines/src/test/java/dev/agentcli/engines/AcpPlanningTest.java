@@ -70,9 +70,18 @@ class AcpPlanningTest {
     "GIT~1/config, no",
     "sub/.gemini/settings.json, no",
     "~/.bashrc, no",
+    "out/file, no",
+    "out/../file, no",
+    "dangling, no",
+    "SRC/file, no",
     "'', no"
   })
-  void workspaceWriteAllowsOnlyEditsInside(String path, String option) {
+  void workspaceWriteAllowsOnlyEditsInside(String path, String option) throws IOException {
+    Files.createSymbolicLink(
+        directory.resolve("out"), Files.createDirectory(directory.resolve(".git")));
+    Files.createSymbolicLink(directory.resolve("dangling"), directory.resolveSibling("absent"));
+    Files.createSymbolicLink(
+        directory.resolve("SRC"), Files.createDirectory(directory.resolve("src")));
     peer.on(
         "session/prompt",
         "{'id':0,'method':'session/request_permission','params':{'toolCall':{'toolCallId':'t','kind':'edit','locations':[{'path':'"

@@ -30,7 +30,11 @@ final class Survey {
           "opencode.json",
           "opencode.jsonc",
           ".github/hooks",
-          ".github/copilot");
+          ".github/copilot",
+          ".github/agents",
+          ".github/extensions",
+          ".github/mcp.json",
+          ".github/lsp.json");
 
   final Set<Path> readOnly = new TreeSet<>();
   final Set<Path> hidden = new TreeSet<>();

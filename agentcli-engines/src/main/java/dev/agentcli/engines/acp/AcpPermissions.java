@@ -42,8 +42,17 @@ final class AcpPermissions {
     AcpTool tool = turn.tool(toolId, toolCall, out);
     tool.asked(toolCall, out);
     pending.put(id, new Asked(request, turn, tool, toolId));
+    policy.beforeDecision(tool.call(), out, later -> decide(id, later));
+  }
+
+  private void decide(String id, Out out) {
+    Asked asked = pending.get(id);
+    if (asked == null) {
+      return;
+    }
+    AcpTool tool = asked.tool;
     ToolCall call = tool.reported();
-    switch (policy.decide(tool.call(), params, turn.request)) {
+    switch (policy.decide(tool.call(), asked.request.get("params"), asked.turn.request)) {
       case ALLOW -> policy.beforeAllowing(tool.call(), out, later -> answer(id, true, "", later));
       case ASK -> out.ask(id, call, tool.diff(), call.input().string("description"));
       case DENY -> {

@@ -105,6 +105,11 @@ public interface AcpPolicy {
     reply.accept(Json.object());
   }
 
+  /** As {@link #prepare}, before each {@link #decide}, as for looking at the call's paths. */
+  default void beforeDecision(ToolCall call, Out out, Consumer<Out> ready) {
+    ready.accept(out);
+  }
+
   /**
    * Decides on a request for permission.
    *

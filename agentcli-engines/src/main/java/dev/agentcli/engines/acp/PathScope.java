@@ -3,24 +3,27 @@ package dev.agentcli.engines.acp;
 import dev.agentcli.Access;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.Out;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
+import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.text.Normalizer;
 import java.util.Comparator;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /**
- * Which paths a level covers, for agents that ask before they touch one. A protocol does no I/O, so
- * the links are listed beforehand, and no path through one is covered.
+ * Which paths a level covers, for agents that ask before they touch one. No path through a link is
+ * covered.
  */
 public final class PathScope {
   /** Git's folder by any name that Windows takes for it, and Windows's alternate streams. */
@@ -29,10 +32,12 @@ public final class PathScope {
   private final Request request;
   private final Pattern guarded;
   private final Path configuration;
-  private final Set<String> links;
+
+  /** Where each path of the call that is being decided on leads. */
+  private Map<String, Path> examined = Map.of();
 
   /**
-   * Lists the links, if the request can depend on them.
+   * Describes the level.
    *
    * @param guarded a pattern for the agent's own files and folders in a repository
    * @param configuration the user's folder for the agent
@@ -41,28 +46,32 @@ public final class PathScope {
     this.request = request;
     this.guarded = Pattern.compile("(?i)/(" + GIT + "|" + guarded + ")[. ]*(/|$)");
     this.configuration = probes.realPath(configuration).orElse(configuration);
-    links = links(probes);
   }
 
-  private Set<String> links(Probes probes) {
-    List<Path> roots =
-        request.access() == Access.WORKSPACE_WRITE
-            ? Locations.roots(request)
-            : request.access() == Access.FULL ? List.of() : request.extraDirectories();
-    return roots.stream()
-        .flatMap(root -> probes.links(root).stream())
-        .map(PathScope::key)
-        .collect(Collectors.toUnmodifiableSet());
+  /** Looks at the call's paths as they are now. Only within {@code then} can they be covered. */
+  public void examine(ToolCall call, Out out, Consumer<Out> then) {
+    if (call.paths().isEmpty() || request.access() == Access.FULL) {
+      then.accept(out);
+      return;
+    }
+    out.probe(
+        probes -> {
+          Map<String, Path> places = new HashMap<>();
+          for (String text : call.paths()) {
+            resolve(text, probes.machine()).ifPresent(place -> places.put(text, place));
+          }
+          return places;
+        },
+        (places, later) -> {
+          examined = places;
+          then.accept(later);
+          examined = Map.of();
+        });
   }
 
   /** Some file systems take no notice of case or of how an accent is encoded. */
   private static String key(Path path) {
     return Normalizer.normalize(PathText.of(path), Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
-  }
-
-  /** Whether no link has appeared since. */
-  public boolean isCurrent(Probes probes) {
-    return links.containsAll(links(probes));
   }
 
   /** Whether the level lets this call change all the files that it names. */
@@ -79,7 +88,8 @@ public final class PathScope {
 
   private boolean covers(ToolCall call, Predicate<Path> test) {
     return !call.paths().isEmpty()
-        && call.paths().stream().allMatch(path -> resolve(path).filter(test).isPresent());
+        && call.paths().stream()
+            .allMatch(path -> Optional.ofNullable(examined.get(path)).filter(test).isPresent());
   }
 
   private boolean isWritable(Path path) {
@@ -93,7 +103,7 @@ public final class PathScope {
   }
 
   /** The place that a path names, unless the way there is not known for sure. */
-  private Optional<Path> resolve(String text) {
+  private Optional<Path> resolve(String text, Machine machine) {
     try {
       Path given = PathText.resolve(request.directory(), text);
       Path reached = given.getRoot();
@@ -101,19 +111,31 @@ public final class PathScope {
         return Optional.empty();
       }
       for (Path name : given) {
-        // Links are known only under the directories, so elsewhere ".." could lead anywhere.
-        if (PathText.of(name).equals("..")
-            && Locations.roots(request).stream().noneMatch(reached::startsWith)) {
-          return Optional.empty();
-        }
         reached = reached.resolve(name).normalize();
-        if (links.contains(key(reached))) {
+        if (isLink(reached, machine)) {
           return Optional.empty();
         }
       }
       return Optional.of(reached);
-    } catch (InvalidPathException e) {
+    } catch (InvalidPathException | IOException e) {
       return Optional.empty();
     }
+  }
+
+  /** No folder above the path is a link. */
+  private static boolean isLink(Path path, Machine machine) throws IOException {
+    Optional<Machine.Entry> entry = machine.entry(path);
+    Path parent = path.getParent();
+    if (entry.isPresent()) {
+      Path real = entry.get().realPath();
+      // Where case counts, a link may lead to a name that differs only in that.
+      return !real.equals(path)
+          && (!key(real).equals(key(path))
+              || (parent != null && machine.list(parent).contains(path)));
+    }
+    // One that leads nowhere shows only in its folder.
+    return parent != null
+        && machine.entry(parent).isPresent()
+        && machine.list(parent).stream().map(PathScope::key).anyMatch(key(path)::equals);
   }
 }

@@ -57,7 +57,7 @@ final class CopilotPolicy implements AcpPolicy {
 
   @Override
   public boolean accepts(Request next, Probes probes) {
-    if (servers.isOneLost() || !scope.isCurrent(probes)) {
+    if (servers.isOneLost()) {
       return false;
     }
     Plan again = new Plan(next, installation, probes);
@@ -114,6 +114,11 @@ final class CopilotPolicy implements AcpPolicy {
     return request.access().isConfined()
         ? List.of(Choice.mode(AGENT_MODE), new Choice("allow_all", "off", Failure.Kind.CLI_ERROR))
         : List.of();
+  }
+
+  @Override
+  public void beforeDecision(ToolCall call, Out out, Consumer<Out> ready) {
+    scope.examine(call, out, ready);
   }
 
   @Override

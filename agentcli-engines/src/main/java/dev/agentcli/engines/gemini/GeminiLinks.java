@@ -16,22 +16,18 @@ import java.util.function.Function;
 
 /** The links in the directories, which commands can add to while a process runs. */
 final class GeminiLinks {
-  private record Found(PathScope scope, Optional<Path> wayOut) {}
-
   private final Request request;
-  private final Path configuration;
   private final Function<Probes, Optional<Path>> wayOut;
-  private volatile PathScope scope;
+  private final PathScope scope;
 
   GeminiLinks(Plan plan, GeminiSettings settings, Function<Probes, Optional<Path>> wayOut) {
     request = plan.request();
-    configuration = settings.folder();
     this.wayOut = wayOut;
-    scope = scope(plan.probes());
+    scope = new PathScope(request, "\\.gemini|\\.agents", settings.folder(), plan.probes());
   }
 
-  private PathScope scope(Probes probes) {
-    return new PathScope(request, "\\.gemini|\\.agents", configuration, probes);
+  void examine(ToolCall call, Out out, Consumer<Out> then) {
+    scope.examine(call, out, then);
   }
 
   boolean mayWrite(ToolCall call) {
@@ -39,7 +35,7 @@ final class GeminiLinks {
   }
 
   boolean areCurrent(Probes probes) {
-    return scope.isCurrent(probes) && wayOut.apply(probes).isEmpty();
+    return wayOut.apply(probes).isEmpty();
   }
 
   void afterCommand(Out out, Consumer<Out> then) {
@@ -48,17 +44,16 @@ final class GeminiLinks {
       return;
     }
     out.probe(
-        probes -> new Found(scope(probes), wayOut.apply(probes)),
+        wayOut,
         (found, later) -> {
-          scope = found.scope();
-          if (found.wayOut().isEmpty()) {
+          if (found.isEmpty()) {
             then.accept(later);
           } else {
             later.abort(
                 Failure.of(
                     Failure.Kind.PERMISSION_DENIED,
                     "A command made %s a link out of the repository, which Gemini CLI would load as instructions"
-                        .formatted(PathText.of(found.wayOut().get()))));
+                        .formatted(PathText.of(found.get()))));
           }
         });
   }

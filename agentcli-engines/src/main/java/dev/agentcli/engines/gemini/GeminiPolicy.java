@@ -89,6 +89,11 @@ final class GeminiPolicy implements AcpPolicy {
   }
 
   @Override
+  public void beforeDecision(ToolCall call, Out out, Consumer<Out> ready) {
+    links.examine(call, out, ready);
+  }
+
+  @Override
   public Decision decide(ToolCall call, Json params, Request request) {
     if (call.kind() == ToolCall.Kind.SHELL && shell.isPresent()) {
       return shell.get().decide(call, params.get("toolCall"));
