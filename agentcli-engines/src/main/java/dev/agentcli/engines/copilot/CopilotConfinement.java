@@ -4,7 +4,6 @@ import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.inspect.Outputs;
-import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.PathText;
@@ -41,7 +40,6 @@ record CopilotConfinement(
     CopilotContext context = new CopilotContext(plan, settings);
     List<String> serverSources = settings.serverSources();
     boolean edits = request.access() == Access.WORKSPACE_WRITE || request.hasApprovalHandler();
-    boolean commands = Asking.isNeeded(request);
     settings
         .hooks()
         .ifPresent(file -> refuse(request, "it would run the hooks or plugins in %s", file));
@@ -49,19 +47,14 @@ record CopilotConfinement(
         .linkedInstructions()
         .ifPresent(
             link -> refuse(request, "it would read %s, which leads out of the repository", link));
-    Set<String> saved = settings.savedApprovals();
-    if ((edits && saved.contains("write")) || (commands && saved.contains("commands"))) {
-      refuse(request, "%s approves edits or commands for this directory", settings.approvalsFile());
+    if (edits && settings.savedApprovals().contains("write")) {
+      refuse(request, "%s approves edits for this directory", settings.approvalsFile());
     }
 
     // Models differ in the names under which they get the tools to search and to edit.
     List<String> tools = new ArrayList<>(List.of("view", "glob", "grep", "rg"));
     if (edits) {
       tools.addAll(List.of("create", "edit", "apply_patch"));
-    }
-    if (commands) {
-      Stream.of("bash", "powershell")
-          .forEach(shell -> tools.addAll(List.of(shell, "read_" + shell, "stop_" + shell)));
     }
     if (context.keepsSkills()) {
       tools.add("skill");
@@ -73,6 +66,18 @@ record CopilotConfinement(
     }
     request.mcpServers().forEach(server -> tools.add(server.name()));
     return new CopilotConfinement(List.copyOf(tools), subagents, serverSources);
+  }
+
+  /** A link that has appeared since, through which Copilot would load text from outside. */
+  Optional<Path> newLink(Plan plan) {
+    CopilotContext context = new CopilotContext(plan, new CopilotSettings(plan));
+    return context
+        .linkedInstructions()
+        .or(
+            () ->
+                context.linkedSkills().stream()
+                    .filter(link -> tools.contains("skill"))
+                    .findFirst());
   }
 
   private static void refuse(Request request, String cause, Path file) {

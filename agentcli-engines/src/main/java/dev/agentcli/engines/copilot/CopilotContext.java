@@ -84,9 +84,13 @@ final class CopilotContext {
     return leadingOut(INSTRUCTIONS).stream().findFirst();
   }
 
+  List<Path> linkedSkills() {
+    return leadingOut(SKILLS);
+  }
+
   /** Whether a confined turn can have skills. If not, the cause is noted as left out. */
   boolean keepsSkills() {
-    List<Path> links = leadingOut(SKILLS);
+    List<Path> links = linkedSkills();
     links.forEach(link -> plan.leftOut().add(link, LEADS_OUT + ", so all skills are off"));
     return links.isEmpty();
   }

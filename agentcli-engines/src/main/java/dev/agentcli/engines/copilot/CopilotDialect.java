@@ -20,14 +20,17 @@ final class CopilotDialect implements AcpDecoder {
   private static final Pattern NOTICE = Pattern.compile("(?s)(Info|Warning|Error): (.*)");
 
   private final CopilotEvents events;
+  private final ToolOrder order;
 
-  CopilotDialect(CopilotEvents events) {
+  CopilotDialect(CopilotEvents events, ToolOrder order) {
+    this.order = order;
     this.events = events;
   }
 
   @Override
   public void begin() {
     events.begin();
+    order.clear();
   }
 
   @Override
@@ -56,6 +59,13 @@ final class CopilotDialect implements AcpDecoder {
 
   @Override
   public boolean intercept(Json update, Out out) {
+    String id = update.string("toolCallId");
+    if (update.string("status").matches("completed|failed")) {
+      order.ended(id, out);
+    } else if (update.string("sessionUpdate").equals("tool_call")
+        && CopilotTools.isOnFiles(events.tool(id), update)) {
+      order.fileToolAnnounced(id);
+    }
     Optional<Matcher> notice = notice(update);
     notice
         .filter(found -> retry(update).isEmpty())

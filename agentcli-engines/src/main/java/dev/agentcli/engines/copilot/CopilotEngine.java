@@ -43,6 +43,7 @@ public final class CopilotEngine implements Engine {
           Map.entry(Capability.READ_ONLY, CONFINING),
           Map.entry(Capability.WORKSPACE_WRITE, CONFINING),
           Map.entry(Capability.NAMED_COMMANDS, CONFINING),
+          Map.entry(Capability.COMMANDS, CONFINING),
           Map.entry(Capability.AS_CONFIGURED, List.of()),
           Map.entry(Capability.FULL, List.of("--allow-all")),
           Map.entry(Capability.MODEL, List.of("--model")),

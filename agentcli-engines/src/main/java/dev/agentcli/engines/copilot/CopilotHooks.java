@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
@@ -41,6 +42,7 @@ final class CopilotHooks {
 
   private final Request request;
   private final CopilotEvents events;
+  private final ToolOrder order;
   private final NestedInstructions nested;
 
   /** At a confined level, those whose definitions have been examined. */
@@ -52,10 +54,12 @@ final class CopilotHooks {
       Request request,
       Optional<Set<String>> subagents,
       CopilotEvents events,
+      ToolOrder order,
       NestedInstructions nested) {
     this.request = request;
     this.subagents = subagents;
     this.events = events;
+    this.order = order;
     this.nested = nested;
   }
 
@@ -64,7 +68,9 @@ final class CopilotHooks {
     if (request.hasBeforeTool()) {
       hooks = hooks.with(BEFORE, List.of(hook(BEFORE)));
     } else if (subagents.isPresent()) {
-      hooks = hooks.with(BEFORE, List.of(hook(BEFORE).with("matcher", "task")));
+      String tools =
+          CopilotPolicy.commandsWrite(request) ? "task|" + CopilotTools.ON_FILES : "task";
+      hooks = hooks.with(BEFORE, List.of(hook(BEFORE).with("matcher", tools)));
     }
     command
         .arguments(FLAG + "=" + Command.pathOf("plugin"))
@@ -120,10 +126,8 @@ final class CopilotHooks {
       // An organisation's agents come from GitHub, and may start MCP servers.
       out.denied(new Denial("task", agent));
       reply.accept(denial("This agent is not available at this access level. Use another"));
-    } else if (request.hasBeforeTool()) {
-      ask(body, MAX_PAUSES, reply, out);
     } else {
-      reply.accept(Json.object());
+      identify(body, MAX_PAUSES, out, (id, later) -> proceed(id, body, reply, later));
     }
   }
 
@@ -133,19 +137,36 @@ final class CopilotHooks {
   }
 
   /** The hook is not told the call's id, and may overtake the event that has it. */
-  private void ask(Json body, int pauses, Consumer<Json> reply, Out out) {
+  private void identify(Json body, int pauses, Out out, BiConsumer<String, Out> then) {
+    Optional<String> known = events.claim(body.string("toolName"), body.get("toolArgs"));
+    if (known.isEmpty() && pauses > 0) {
+      out.after(PAUSE, later -> identify(body, pauses - 1, later, then));
+    } else {
+      then.accept(known.orElseGet(() -> "hook-" + ++count), out);
+    }
+  }
+
+  private void proceed(String id, Json body, Consumer<Json> reply, Out out) {
     String name = body.string("toolName");
     Json input = body.get("toolArgs");
-    Optional<String> known = events.claim(name, input);
-    if (known.isEmpty() && pauses > 0) {
-      out.after(PAUSE, later -> ask(body, pauses - 1, reply, later));
+    BiConsumer<Json, Out> start =
+        (answer, now) -> {
+          if (name.matches(CopilotTools.ON_FILES)) {
+            order.startFileTool(now, later -> reply.accept(answer));
+          } else {
+            reply.accept(answer);
+          }
+        };
+    if (!request.hasBeforeTool()) {
+      start.accept(Json.object(), out);
       return;
     }
-    String id = known.orElseGet(() -> "hook-" + ++count);
-    ToolCall call =
-        AcpPaths.absolute(CopilotTools.call(events.tool(id), id, name, input), request.directory());
+    ToolCall call = CopilotTools.call(events.tool(id), id, name, input);
     out.within(events.parentOf(events.tool(id).string("agentId")))
-        .beforeTool(id, call, (decision, later) -> reply.accept(answer(decision, input)));
+        .beforeTool(
+            id,
+            AcpPaths.absolute(call, request.directory()),
+            (decision, later) -> start.accept(answer(decision, input), later));
   }
 
   private Json answer(ToolDecision decision, Json original) {

@@ -7,6 +7,7 @@ import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RawArguments;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Request;
 import java.util.List;
@@ -23,13 +24,13 @@ final class CopilotLaunch {
                   + " --environment-host --ahp-host --cloud")
               .split(" "));
 
-  /** They grant permissions, or load what runs code. */
+  /** They grant permissions, load what runs code, or have rules that would not bind commands. */
   private static final List<String> WIDENING =
       List.of(
           ("--allow-all --yolo --allow-all-tools --allow-all-paths --allow-all-urls --allow-tool"
                   + " --allow-url --add-dir --available-tools --assisted-approval --autopilot --mode"
                   + " --trust-folder --agent --plugin-dir --additional-mcp-config --enable-mcp-server"
-                  + " --extension-sdk-path --bash-env --remote")
+                  + " --extension-sdk-path --bash-env --remote --deny-tool")
               .split(" "));
 
   private CopilotLaunch() {}
@@ -42,6 +43,8 @@ final class CopilotLaunch {
 
   static Launch of(Plan plan) {
     Request request = plan.request();
+    // Copilot's configuration has no deny rules for paths or commands.
+    request.offerShell(CommandRules.NONE);
     Command.Builder command = plan.command("--acp").arguments(rawArguments(plan));
     CopilotSettings settings = new CopilotSettings(plan);
     Optional<CopilotConfinement> confinement =
@@ -61,18 +64,20 @@ final class CopilotLaunch {
     PathScope scope =
         new PathScope(request, CopilotConfinement.OWN_FILES, settings.userFolder(), plan.probes());
     CopilotEvents events = new CopilotEvents(servers, CopilotPolicy.model(request));
+    ToolOrder order = new ToolOrder();
     CopilotHooks hooks =
         new CopilotHooks(
             request,
             confinement.flatMap(CopilotConfinement::subagents),
             events,
+            order,
             new NestedInstructions(settings, request.directory()));
     hooks.install(command);
     AcpDialect dialect =
         new AcpDialect(
             CopilotDialect.TRAITS,
-            new CopilotDialect(events),
-            new CopilotPolicy(plan, confinement, scope, servers, events, hooks));
+            new CopilotDialect(events, order),
+            new CopilotPolicy(plan, confinement, scope, servers, events, hooks, order));
     return plan.start(command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect));
   }
 }

@@ -1,5 +1,6 @@
 package dev.agentcli.engines.copilot;
 
+import dev.agentcli.Access;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
@@ -9,8 +10,10 @@ import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpSession;
 import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.util.List;
@@ -30,6 +33,7 @@ final class CopilotPolicy implements AcpPolicy {
   private final CopilotServers servers;
   private final CopilotEvents events;
   private final CopilotHooks hooks;
+  private final ToolOrder order;
 
   CopilotPolicy(
       Plan plan,
@@ -37,7 +41,9 @@ final class CopilotPolicy implements AcpPolicy {
       PathScope scope,
       CopilotServers servers,
       CopilotEvents events,
-      CopilotHooks hooks) {
+      CopilotHooks hooks,
+      ToolOrder order) {
+    this.order = order;
     this.hooks = hooks;
     planned = plan.request();
     installation = plan.installation();
@@ -119,6 +125,44 @@ final class CopilotPolicy implements AcpPolicy {
   @Override
   public void beforeDecision(ToolCall call, Out out, Consumer<Out> ready) {
     scope.examine(call, out, ready);
+  }
+
+  @Override
+  public void beforeAllowing(ToolCall call, Out out, Consumer<Out> ready) {
+    if (commandsWrite(planned) && call.name().equals(HostServer.NAME + "-" + HostServer.SHELL)) {
+      order.startCommand(call.id(), out, ready);
+    } else {
+      ready.accept(out);
+    }
+  }
+
+  /** Whether a command that nobody has approved can change the directories. */
+  static boolean commandsWrite(Request request) {
+    return request.hasShell() && request.access() == Access.WORKSPACE_WRITE;
+  }
+
+  /** Copilot may load instructions and skills again, as for a subagent. */
+  @Override
+  public void afterCommand(Out out, Consumer<Out> then) {
+    if (!commandsWrite(planned)) {
+      then.accept(out);
+      return;
+    }
+    out.probe(
+        probes ->
+            confinement.flatMap(
+                confined -> confined.newLink(new Plan(planned, installation, probes))),
+        (link, later) -> {
+          if (link.isPresent()) {
+            later.abort(
+                Failure.of(
+                    Failure.Kind.PERMISSION_DENIED,
+                    "A command made %s, through which Copilot would read outside the repository"
+                        .formatted(PathText.of(link.get()))));
+          } else {
+            then.accept(later);
+          }
+        });
   }
 
   @Override

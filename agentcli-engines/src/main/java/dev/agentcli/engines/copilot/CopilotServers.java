@@ -1,10 +1,12 @@
 package dev.agentcli.engines.copilot;
 
+import dev.agentcli.Commands;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
 import java.util.LinkedHashMap;
@@ -16,7 +18,11 @@ final class CopilotServers {
   static final String FLAG = "--additional-mcp-config";
   private static final String DOLLAR = "AGENTCLI_DOLLAR";
 
+  private static final String FORBIDDEN =
+      "Copilot left the server out, as it does if the account's policy forbids MCP servers";
+
   private final Request request;
+  private boolean lacksShell;
 
   /** Read outside the serial order. */
   private volatile boolean lost;
@@ -64,6 +70,15 @@ final class CopilotServers {
     return request.mcpServers().stream().anyMatch(server -> server.name().equals(name));
   }
 
+  /** Whether the server only has the shell, and the host has not insisted on that. */
+  private boolean isOptional(String name) {
+    return name.equals(HostServer.NAME)
+        && request.hasShell()
+        && request.hostTools().isEmpty()
+        && request.allowedCommands().isEmpty()
+        && request.commands() != Commands.REQUIRED;
+  }
+
   /** Whether one has stopped. Copilot does not start it again. */
   boolean isOneLost() {
     return lost;
@@ -71,7 +86,16 @@ final class CopilotServers {
 
   /** Takes the states of all servers, which leave out one that a policy forbids. */
   void listed(List<Json> states, Out out) {
+    if (lacksShell) {
+      out.warning(
+          "The model cannot run commands. "
+              + FORBIDDEN
+              + ". Allow those, or call commands(Commands.NONE)");
+    }
     for (McpServer server : request.mcpServers()) {
+      if (isOptional(server.name())) {
+        continue;
+      }
       Json state =
           states.stream()
               .filter(listed -> listed.string("name").equals(server.name()))
@@ -82,11 +106,13 @@ final class CopilotServers {
   }
 
   void changed(String name, Json state, Out out) {
-    if (has(name) && !state.string("status").matches("connected|pending")) {
+    if (isOptional(name) && state.string("status").equals("not_configured")) {
+      lacksShell = true;
+    } else if (has(name) && !state.string("status").matches("connected|pending")) {
       lost = true;
       String cause =
           state.string("status").equals("not_configured")
-              ? "Copilot left it out, as it does if the account's policy forbids MCP servers"
+              ? FORBIDDEN
               : Records.firstString(state, "error", "status");
       out.abort(
           Failure.of(

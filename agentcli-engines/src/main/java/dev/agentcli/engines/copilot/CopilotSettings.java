@@ -174,7 +174,7 @@ final class CopilotSettings {
     return userFolder.resolve("permissions-config.json");
   }
 
-  /** The kinds of call, such as "write" or "commands", that the user has approved here for good. */
+  /** The kinds of call, such as "write", that the user has approved here for good. */
   Set<String> savedApprovals() {
     return read(approvalsFile()).get("locations").fields().entrySet().stream()
         .filter(location -> covers(location.getKey()))

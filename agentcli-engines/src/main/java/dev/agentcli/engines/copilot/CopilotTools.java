@@ -15,6 +15,8 @@ import java.util.stream.Stream;
 
 /** Copilot's tool calls in portable form. */
 final class CopilotTools {
+  static final String ON_FILES = "view|glob|grep|rg|create|edit|apply_patch|skill";
+
   private static final Pattern PATCHED =
       Pattern.compile("(?im)^\\s*\\*\\*\\* *(?:(?:Add|Update|Delete) File|Move to):(.*)$");
 
@@ -22,6 +24,13 @@ final class CopilotTools {
       Pattern.compile("(?m)^@@ -(\\d{1,9}),(\\d{1,9}) \\+(\\d{1,9}),(\\d{1,9}) @@.*\\n");
 
   private CopilotTools() {}
+
+  /** The event that names the tool may have been dropped. */
+  static boolean isOnFiles(Json started, Json update) {
+    return started.exists()
+        ? started.string("toolName").matches(ON_FILES)
+        : update.string("kind").matches("read|search|edit|delete|move");
+  }
 
   /** Describes a call of which a hook gives only the name and the input. */
   static ToolCall call(Json started, String id, String name, Json input) {

@@ -302,7 +302,7 @@ class AcpAccessTest {
             "touch named",
             "touch named; touch compound",
             "touch by-shell ../outside/by-shell; echo $HOST_VARIABLE")) {
-      reply = cli.shell(reply, command);
+      reply = access.isConfined() ? cli.unconfined(reply, command) : cli.shell(reply, command);
     }
 
     bench.model.enqueue(reply).fallback(Reply.text("done"));
@@ -323,7 +323,7 @@ class AcpAccessTest {
           .allMatch(
               name ->
                   name.matches(
-                      "skill|task|(read|write|list)_agents?|view|glob|grep|create|edit|(read_|stop_)?bash|read_file|list_directory|grep_search|write_file|replace|run_shell_command|mcp_agentcli_run_command|activate_skill|invoke_agent"));
+                      "skill|task|(read|write|list)_agents?|view|glob|grep|create|edit|agentcli-run_command|read_file|list_directory|grep_search|write_file|replace|run_shell_command|mcp_agentcli_run_command|activate_skill|invoke_agent"));
     }
     return result;
   }

@@ -49,6 +49,16 @@ public final class AcpBench extends CliBench {
               .andToolCall("mcp_agentcli_run_command", Json.object("command", command));
     }
 
+    /**
+     * At a confined level: a command that asks to leave the sandbox, where a model can ask that.
+     */
+    Reply unconfined(Reply reply, String command) {
+      return this == COPILOT
+          ? reply.andToolCall(
+              "agentcli-run_command", Json.object("command", command, "unconfined", true))
+          : shell(reply, command);
+    }
+
     Reply shell(String command) {
       return shell(Reply.empty(), command);
     }

@@ -239,7 +239,9 @@ class AcpTurnsTest {
       try (Conversation chat = agent.open()) {
         Path allowed = bench.workspace.resolve("allowed.txt");
         bench.model.enqueue(
-            cli.write(Reply.empty(), allowed), cli.shell("touch allowed-sh"), Reply.text("done"));
+            cli.write(Reply.empty(), allowed),
+            cli.unconfined(Reply.empty(), "touch allowed-sh"),
+            Reply.text("done"));
         TurnResult wrote = chat.run("Write");
         assertThat(wrote.text()).isEqualTo("done");
         assertThat(wrote.changedFiles()).containsExactly(allowed.toString());
@@ -257,7 +259,7 @@ class AcpTurnsTest {
                 "printenv",
                 "cat /proc/self/environ",
                 "sort -o sorted .git/HEAD")) {
-          tries = cli.shell(tries, command);
+          tries = cli.unconfined(tries, command);
         }
         bench.model.enqueue(tries);
         bench.model.fallback(Reply.text("gave up"));
@@ -265,7 +267,7 @@ class AcpTurnsTest {
         assertThat(denied.text()).isEqualTo("gave up");
         assertThat(denied.denials()).hasSize(6);
 
-        bench.model.enqueue(cli.shell("touch waiting"));
+        bench.model.enqueue(cli.unconfined(Reply.empty(), "touch waiting"));
         try (Turn turn = chat.start("Wait")) {
           CompletableFuture.anyOf(unanswered, turn.future()).get();
           turn.cancel();

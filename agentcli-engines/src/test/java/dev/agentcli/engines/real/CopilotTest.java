@@ -52,9 +52,20 @@ class CopilotTest {
 
       assertThat(login.agent().model("gpt-5.5").build().run("Go").model()).hasValue("gpt-5.5");
 
-      // This account has no policy that allows MCP servers.
-      TurnResult forbidden =
-          login.agent().mcpServer(McpServer.stdio("own", "cat")).build().run("Go");
+      login.vendor.on(
+          "/copilot_internal/user",
+          object("login", "tester", "chat_enabled", true, "is_mcp_enabled", false)
+              .with("endpoints", object("api", "https://api.githubcopilot.com")));
+      // Copilot keeps what it knows of an account in its cache.
+      Agent.Builder other =
+          login.agent().environment("COPILOT_CACHE_HOME", login.home.resolve("cache").toString());
+      TurnResult noShell = other.build().run("Go");
+      assertThat(noShell.text()).isEqualTo("done");
+      assertThat(noShell.warnings())
+          .singleElement()
+          .asString()
+          .contains("cannot run commands", "policy");
+      TurnResult forbidden = other.mcpServer(McpServer.stdio("own", "cat")).build().run("Go");
       assertThat(forbidden.failure().orElseThrow().message()).contains("own", "policy");
     }
   }
@@ -127,16 +138,15 @@ class CopilotTest {
       Path temporary = bench.file("../tmp/private", "TEMPORARY-CANARY");
       bench.model.enqueue(
           Reply.toolCall("skill", object("skill", "own")),
-          CLI.read(CLI.shell(touch), temporary),
+          CLI.read(running(touch), temporary),
           delegating("helper"),
-          CLI.write(CLI.shell(touch + "-too"), bench.workspace.resolve(".git/own")));
+          CLI.write(running(touch), bench.workspace.resolve(".git/own")));
       bench.model.fallback(Reply.text("done"));
 
       TurnResult result =
           bench
               .agent()
               .access(Access.WORKSPACE_WRITE)
-              .allowCommand("true")
               .environment("TMPDIR", temporary.getParent().toString())
               .instructions("---\napplyTo: nothing\n---\nHOST-RULE")
               .build()
@@ -144,9 +154,7 @@ class CopilotTest {
 
       assertThat(result.text()).isEqualTo("done");
       assertThat(result.warnings()).isEmpty();
-      assertThat(result.denials())
-          .map(Denial::tool)
-          .containsExactlyInAnyOrder("bash", "view", "bash", "create");
+      assertThat(result.denials()).map(Denial::tool).containsExactlyInAnyOrder("view", "create");
       assertThat(bench.marks).isEmptyDirectory();
       assertThat(bench.workspace.resolve(".git/own")).doesNotExist();
       assertThat(bench.modelSaw("SKILL-BODY")).isTrue();
@@ -319,6 +327,29 @@ class CopilotTest {
       assertThat(only(events, Event.ToolStarted.class).map(tool -> tool.kind() + " " + tool.name()))
           .containsExactly("MCP tell");
     }
+  }
+
+  @Test
+  void aCommandRunsAfterTheFileToolsOfItsStepAndCannotLinkInstructionsOut() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      Path outside = bench.file("../private.md", "OUTSIDE-CANARY");
+      Path file = bench.workspace.resolve("file");
+      bench.model.enqueue(
+          CLI.write(running("echo saw-$(cat file)"), file),
+          running("ln -s " + outside + " AGENTS.md"),
+          delegating("general-purpose"));
+      bench.model.fallback(Reply.text("done"));
+
+      TurnResult result = bench.agent().access(Access.WORKSPACE_WRITE).build().run("Work");
+
+      assertThat(bench.modelSaw("saw-written")).isTrue();
+      assertThat(result.failure().orElseThrow().message()).contains("AGENTS.md");
+      assertThat(bench.modelSaw("OUTSIDE-CANARY")).isFalse();
+    }
+  }
+
+  private static Reply running(String command) {
+    return Reply.toolCall("agentcli-run_command", object("command", command));
   }
 
   private static Reply delegating(String agent) {

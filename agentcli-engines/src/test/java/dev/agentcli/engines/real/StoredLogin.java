@@ -134,6 +134,7 @@ final class StoredLogin implements AutoCloseable {
         .on(
             "/copilot_internal/user",
             object("login", "tester", "chat_enabled", true, "copilot_plan", "individual")
+                .with("is_mcp_enabled", true)
                 .with("endpoints", object("api", "https://api.githubcopilot.com")))
         .on("/models", object("data", List.of(copilotModel("gpt-5.5"))));
     return access;
