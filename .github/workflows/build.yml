@@ -52,7 +52,7 @@ jobs:
           distribution: temurin
           java-version: 17
       # The isolated tests have only the system's folders on PATH.
-      - run: sudo apt-get update && sudo apt-get install -y ripgrep && sudo ln -sf "$(command -v node)" /usr/bin/node
+      - run: sudo apt-get update && sudo apt-get install -y bubblewrap ripgrep && sudo ln -sf "$(command -v node)" /usr/bin/node
       - name: Let the CLIs' sandboxes make namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: sudo env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" .ci/real --${{ matrix.pass }}

@@ -4,6 +4,7 @@ import dev.agentcli.Access;
 import dev.agentcli.Attachment;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
+import dev.agentcli.spi.PathText;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -52,6 +53,6 @@ public record Call(
   /** Leaves out the environment, which holds the host's secrets, and the prompt. */
   @Override
   public String toString() {
-    return "Call[" + String.join(" ", arguments) + " in " + directory + "]";
+    return "Call[" + String.join(" ", arguments) + " in " + PathText.of(directory) + "]";
   }
 }

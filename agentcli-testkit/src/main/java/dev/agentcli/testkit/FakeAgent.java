@@ -3,6 +3,7 @@ package dev.agentcli.testkit;
 import dev.agentcli.Agent;
 import dev.agentcli.Failure;
 import dev.agentcli.Session;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.fake.Dialect;
 import dev.agentcli.testkit.internal.fake.FakeAgentServer;
 import java.nio.file.Path;
@@ -82,7 +83,7 @@ public class FakeAgent implements AutoCloseable {
    * reads this machine's real agent configuration, which can change or refuse a turn.
    */
   public final Map<String, String> environment() {
-    String home = server.home().toString();
+    String home = PathText.of(server.home());
     return Map.of("HOME", home, "USERPROFILE", home);
   }
 
@@ -173,6 +174,6 @@ public class FakeAgent implements AutoCloseable {
 
   @Override
   public final String toString() {
-    return "FakeAgent[" + executable() + "]";
+    return "FakeAgent[" + PathText.of(executable()) + "]";
   }
 }

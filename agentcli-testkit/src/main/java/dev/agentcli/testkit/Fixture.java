@@ -2,6 +2,7 @@ package dev.agentcli.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.fake.Dialect;
 import dev.agentcli.testkit.internal.record.Recording;
 import java.io.IOException;
@@ -74,9 +75,10 @@ public final class Fixture {
    */
   public static Fixture read(Path file) {
     try {
-      return new Fixture(Recording.parse(file.toString(), Files.readString(file)));
+      return new Fixture(Recording.parse(PathText.of(file), Files.readString(file)));
     } catch (IOException e) {
-      throw new UncheckedIOException("Cannot read the fixture " + file + " as UTF-8 text", e);
+      throw new UncheckedIOException(
+          "Cannot read the fixture " + PathText.of(file) + " as UTF-8 text", e);
     }
   }
 

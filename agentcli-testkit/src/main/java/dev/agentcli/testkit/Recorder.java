@@ -5,6 +5,7 @@ import dev.agentcli.Json;
 import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Sandbox;
@@ -142,12 +143,12 @@ public final class Recorder implements ProcessLauncher {
       for (String name : List.of("HOME", "USERPROFILE")) {
         Optional.ofNullable(environment.get(name))
             .filter(home -> !home.isBlank() && !home.contains("\0"))
-            .ifPresent(home -> scrubber.folder(Path.of(home), "/home/user"));
+            .ifPresent(home -> scrubber.folder(PathText.parse(home), "/home/user"));
       }
     }
-    scrubber.folder(Path.of(System.getProperty("user.home")), "/home/user");
-    scrubber.folder(Path.of(System.getProperty("java.io.tmpdir")), "/tmp");
-    scrubber.folder(turn.program(), "/usr/local/bin/" + turn.program().getFileName());
+    scrubber.folder(PathText.parse(System.getProperty("user.home")), "/home/user");
+    scrubber.folder(PathText.parse(System.getProperty("java.io.tmpdir")), "/tmp");
+    scrubber.folder(turn.program(), "/usr/local/bin/" + PathText.name(turn.program()));
     // Some CLIs are told of every folder above the workspace.
     for (Path above = turn.directory().map(Path::getParent).orElse(null);
         above != null && above.getNameCount() > 1;

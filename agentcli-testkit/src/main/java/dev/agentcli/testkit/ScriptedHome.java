@@ -3,6 +3,7 @@ package dev.agentcli.testkit;
 import static dev.agentcli.Json.object;
 
 import dev.agentcli.Json;
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -101,8 +102,8 @@ public final class ScriptedHome {
   /** All the variables that a CLI needs, in a new map. Only PATH comes from this JVM. */
   public Map<String, String> environment() {
     Map<String, String> environment = new HashMap<>();
-    environment.put("HOME", path.toString());
-    environment.put("USERPROFILE", path.toString());
+    environment.put("HOME", PathText.of(path));
+    environment.put("USERPROFILE", PathText.of(path));
     environment.put("PATH", System.getenv().getOrDefault("PATH", ""));
     environment.put("LANG", "C.UTF-8");
     environment.put("SCRIPTED_API_KEY", API_KEY);
@@ -152,7 +153,7 @@ public final class ScriptedHome {
 
   /** Writes any other file, by its path from the home directory. */
   public ScriptedHome file(String relativePath, String text) {
-    Path file = path.resolve(relativePath);
+    Path file = PathText.resolve(path, relativePath);
     try {
       Files.createDirectories(file.getParent());
       Files.writeString(file, text);

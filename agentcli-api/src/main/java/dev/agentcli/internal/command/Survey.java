@@ -58,7 +58,7 @@ final class Survey {
       }
     }
     for (Path directory : directories) {
-      GUARDED.forEach(name -> readOnly.add(directory.resolve(name)));
+      GUARDED.forEach(name -> readOnly.add(PathText.resolve(directory, name)));
       if (writable || !rules.unreadable().isEmpty()) {
         try {
           probes.machine().walk(directory, this::visit);
@@ -99,7 +99,8 @@ final class Survey {
   /** Packages often ship their authors' configuration, which no agent loads. */
   private static boolean isConfiguration(Path path) {
     String name = PathText.name(path);
-    return GUARDED.stream().anyMatch(guarded -> guarded.endsWith(name) && path.endsWith(guarded))
+    return GUARDED.stream()
+            .anyMatch(guarded -> guarded.endsWith(name) && path.endsWith(PathText.parse(guarded)))
         && steps(path).noneMatch(folder -> folder.endsWith("node_modules"));
   }
 

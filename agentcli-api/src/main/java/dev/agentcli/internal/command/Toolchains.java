@@ -76,8 +76,10 @@ final class Toolchains {
     // Java's tools take the home from the system, whatever HOME says.
     homes = new LinkedHashSet<>(List.of(home, machine.home()));
     for (Path each : homes) {
-      UNDER_HOME.forEach(name -> add(each.resolve(name)));
-      CACHES.stream().filter(name -> !settings.untrusted).forEach(name -> add(each.resolve(name)));
+      UNDER_HOME.forEach(name -> add(PathText.resolve(each, name)));
+      CACHES.stream()
+          .filter(name -> !settings.untrusted)
+          .forEach(name -> add(PathText.resolve(each, name)));
     }
     for (String name : HOMES) {
       path(environment.get(name))
@@ -100,14 +102,14 @@ final class Toolchains {
     addBin(folder);
     for (String name : LINKED) {
       machine
-          .entry(folder.resolve(name))
+          .entry(PathText.resolve(folder, name))
           .ifPresent(real -> addBin(real.realPath().resolveSibling("")));
     }
   }
 
   private void addBin(Path folder) {
     if (add(folder) && folder.endsWith("bin") && !homes.contains(folder.resolveSibling(""))) {
-      BESIDE_BIN.forEach(name -> add(folder.resolveSibling(name)));
+      BESIDE_BIN.forEach(name -> add(folder.resolveSibling(PathText.parse(name))));
     }
   }
 
@@ -179,7 +181,7 @@ final class Toolchains {
   /** The credentials that exist, less any that the host named itself. */
   List<Path> credentials(List<Path> named) {
     List<Path> found = new ArrayList<>();
-    homes.forEach(each -> CREDENTIALS.forEach(name -> found.add(each.resolve(name))));
+    homes.forEach(each -> CREDENTIALS.forEach(name -> found.add(PathText.resolve(each, name))));
     found.removeIf(
         path ->
             machine.entry(path).isEmpty() || named.stream().anyMatch(own -> own.startsWith(path)));

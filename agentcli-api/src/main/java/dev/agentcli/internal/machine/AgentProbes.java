@@ -182,7 +182,7 @@ public final class AgentProbes extends FileProbes {
 
   @Override
   public Optional<Path> privateFile(String name) {
-    return privateFolder.map(folder -> folder.resolve(name));
+    return privateFolder.map(folder -> PathText.resolve(folder, name));
   }
 
   @Override

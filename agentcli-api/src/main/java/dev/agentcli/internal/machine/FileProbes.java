@@ -37,12 +37,13 @@ public abstract class FileProbes implements Probes {
     try (InputStream in = machine().open(file, 0)) {
       byte[] bytes = in.readNBytes(MAX_FILE + 1);
       if (bytes.length > MAX_FILE) {
-        throw new RequestRefusedException(file + " is larger than " + (MAX_FILE >> 20) + " MiB");
+        throw new RequestRefusedException(
+            PathText.of(file) + " is larger than " + (MAX_FILE >> 20) + " MiB");
       }
       return Optional.of(bytes);
     } catch (IOException e) {
       checkNotStopped();
-      throw new RequestRefusedException("Cannot read " + file + ": " + e);
+      throw new RequestRefusedException("Cannot read " + PathText.of(file) + ": " + e);
     }
   }
 
@@ -103,7 +104,7 @@ public abstract class FileProbes implements Probes {
 
   @Override
   public List<Path> find(Path directory, String name) {
-    return search(directory, (path, kind) -> path.endsWith(name));
+    return search(directory, (path, kind) -> path.endsWith(PathText.parse(name)));
   }
 
   private List<Path> search(Path directory, BiPredicate<Path, Kind> wanted) {
@@ -117,7 +118,7 @@ public abstract class FileProbes implements Probes {
                 return !(wanted.test(path, kind) && found.add(path));
               });
     } catch (IOException e) {
-      throw new RequestRefusedException("Cannot search " + directory + ": " + e);
+      throw new RequestRefusedException("Cannot search " + PathText.of(directory) + ": " + e);
     }
     return found.stream().sorted().toList();
   }

@@ -36,11 +36,11 @@ final class AntigravityConfinement {
     Request request = plan.request();
     Probes probes = plan.probes();
     Path home = Locations.home(probes);
-    USER_FOLDERS.forEach(folder -> refuseCode(home.resolve(folder), probes));
+    USER_FOLDERS.forEach(folder -> refuseCode(PathText.resolve(home, folder), probes));
     List<Path> roots = Locations.roots(request);
     for (Path root : roots) {
       for (Path folder : Locations.withinRepository(root, probes)) {
-        WORKSPACE_FOLDERS.forEach(name -> refuseCode(folder.resolve(name), probes));
+        WORKSPACE_FOLDERS.forEach(name -> refuseCode(PathText.resolve(folder, name), probes));
         refuseLinkedInstructions(folder, probes);
       }
     }
@@ -69,7 +69,7 @@ final class AntigravityConfinement {
                   root ->
                       Stream.concat(
                           Stream.concat(Stream.of(".git"), WORKSPACE_FOLDERS.stream())
-                              .map(root::resolve),
+                              .map(entryName -> PathText.resolve(root, entryName)),
                           probes.find(root, ".git").stream()));
       Stream.concat(guarded, Links.toDeny(roots, probes).stream())
           .forEach(path -> denied.add("write_file(" + PathText.exact(path) + ")"));
@@ -90,7 +90,7 @@ final class AntigravityConfinement {
 
   private static void refuseCode(Path folder, Probes probes) {
     for (String name : CODE_FILES) {
-      Path file = folder.resolve(name);
+      Path file = PathText.resolve(folder, name);
       if (!isEmpty(Locations.configuration(file, probes))) {
         throw refusal(file);
       }
@@ -116,12 +116,12 @@ final class AntigravityConfinement {
   private static void refuseLinkedInstructions(Path folder, Probes probes) {
     for (String name : List.of("AGENTS.md", "GEMINI.md")) {
       if (probes
-          .realPath(folder.resolve(name))
+          .realPath(PathText.resolve(folder, name))
           .filter(real -> !real.startsWith(folder))
           .isPresent()) {
         throw new RequestRefusedException(
             "Antigravity would send "
-                + PathText.of(folder.resolve(name))
+                + PathText.of(PathText.resolve(folder, name))
                 + " to the model, and it is a link that leads out of its directory. Remove the link");
       }
     }

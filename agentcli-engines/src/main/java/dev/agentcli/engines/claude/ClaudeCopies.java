@@ -67,7 +67,8 @@ final class ClaudeCopies {
       copy(folder, skill.resolve("SKILL.md"), note, text);
     }
     for (String kind : List.of("commands", "agents", "output-styles")) {
-      text.files(folder.resolve(kind), ".md").forEach(file -> copy(folder, file, "", text));
+      text.files(PathText.resolve(folder, kind), ".md")
+          .forEach(file -> copy(folder, file, "", text));
     }
   }
 

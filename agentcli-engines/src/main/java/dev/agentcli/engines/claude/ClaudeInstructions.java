@@ -23,7 +23,7 @@ final class ClaudeInstructions {
   /** The folder's instruction files and rules, with their imports. */
   private static List<RepositoryText.Part> read(Path folder, RepositoryText text) {
     return Stream.concat(
-            NAMES.stream().map(folder::resolve),
+            NAMES.stream().map(entryName -> PathText.resolve(folder, entryName)),
             text.files(folder.resolve(".claude/rules"), ".md").stream())
         .flatMap(file -> text.withImports(file).stream())
         .toList();

@@ -71,7 +71,7 @@ final class ClaudeSettings {
     if (!plan.request().isUntrusted()) {
       for (Path project : Locations.withinRepository(plan.request().directory(), plan.probes())) {
         Stream.of(".claude/settings.json", ".claude/settings.local.json")
-            .map(project::resolve)
+            .map(entryName -> PathText.resolve(project, entryName))
             .filter(file -> !file.equals(user.file))
             .forEach(file -> repository.add(read(file, project)));
       }

@@ -103,7 +103,7 @@ final class CodexProject {
                 .formatted(PathText.of(rules), cause, PathText.of(folder)));
       }
       Stream.of("config.toml", "agents")
-          .map(folder::resolve)
+          .map(entryName -> PathText.resolve(folder, entryName))
           .filter(repository::holds)
           .forEach(file -> plan.leftOut().add(file, cause));
     }

@@ -82,7 +82,8 @@ final class CodexUsage {
     Instant began = Instant.ofEpochMilli(UUID.fromString(id).getMostSignificantBits() >>> 16);
     Path sessions = CodexSettings.home(probes).resolve("sessions");
     return IntStream.of(0, -1, 1)
-        .mapToObj(days -> sessions.resolve(FOLDER.format(began.plus(Duration.ofDays(days)))))
+        .mapToObj(
+            days -> PathText.resolve(sessions, FOLDER.format(began.plus(Duration.ofDays(days)))))
         .flatMap(folder -> probes.list(folder).stream())
         .filter(file -> PathText.name(file).endsWith(id + ".jsonl"))
         .findFirst();

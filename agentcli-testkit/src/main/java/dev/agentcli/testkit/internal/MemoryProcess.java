@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.RunningProcess;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -54,8 +55,8 @@ public final class MemoryProcess extends Terminal implements RunningProcess {
   /** Writes the command's private files into this folder, which is the caller's to delete. */
   public MemoryProcess keepingFilesIn(Path folder) throws IOException {
     for (Map.Entry<String, String> file : command.privateFiles().entrySet()) {
-      Files.createDirectories(folder.resolve(file.getKey()).getParent());
-      Files.writeString(folder.resolve(file.getKey()), file.getValue());
+      Files.createDirectories(PathText.resolve(folder, file.getKey()).getParent());
+      Files.writeString(PathText.resolve(folder, file.getKey()), file.getValue());
     }
     privateFolder = Optional.of(folder);
     return this;
@@ -169,7 +170,7 @@ public final class MemoryProcess extends Terminal implements RunningProcess {
   public Optional<Path> privateFile(String name) {
     return privateFolder
         .filter(folder -> command.privateFiles().containsKey(name))
-        .map(folder -> folder.resolve(name));
+        .map(folder -> PathText.resolve(folder, name));
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.agentcli.AgentException;
 import dev.agentcli.Capability;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -68,7 +69,7 @@ public final class Help {
               : "asked for its help, it " + Outputs.describe(output);
       throw new AgentException(
           "%s is no version of %s that can be driven: %s. Update it, or give another executable"
-              .formatted(executable, engine.displayName(), cause));
+              .formatted(PathText.of(executable), engine.displayName(), cause));
     }
   }
 

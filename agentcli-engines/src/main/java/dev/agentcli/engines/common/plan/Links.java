@@ -1,6 +1,7 @@
 package dev.agentcli.engines.common.plan;
 
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 import java.util.List;
@@ -31,13 +32,13 @@ public final class Links {
                 .filter(folder -> folder.endsWith("node_modules") && !root.startsWith(folder))
                 .reduce((inner, outer) -> outer)
                 .orElse(link);
-        length += denied.add(path) ? root.relativize(path).toString().length() + 16 : 0;
+        length += denied.add(path) ? PathText.of(root.relativize(path)).length() + 16 : 0;
       }
     }
     if (length > MAX_TOTAL_LENGTH) {
       throw new RequestRefusedException(
           "There are %d links under %s, too many to keep this engine from writing through. Use a narrower directory or another engine"
-              .formatted(denied.size(), roots.get(0)));
+              .formatted(denied.size(), PathText.of(roots.get(0))));
     }
     return denied;
   }

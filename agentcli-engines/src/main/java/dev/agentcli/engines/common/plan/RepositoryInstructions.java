@@ -1,5 +1,6 @@
 package dev.agentcli.engines.common.plan;
 
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
@@ -29,11 +30,12 @@ public final class RepositoryInstructions {
     List<String> parts = new ArrayList<>();
     for (Path folder : Locations.withinRepository(directory, probes)) {
       for (String name : names) {
-        Path file = folder.resolve(name);
+        Path file = PathText.resolve(folder, name);
         Optional<Path> real = probes.realPath(file).filter(seen::add);
         if (real.isPresent() && !real.get().startsWith(folder)) {
           warnings.accept(
-              file + " was left out, because it is a link that leads out of its directory");
+              PathText.of(file)
+                  + " was left out, because it is a link that leads out of its directory");
         } else {
           real.flatMap(probes::read)
               .filter(text -> !text.isBlank())
@@ -46,7 +48,7 @@ public final class RepositoryInstructions {
 
   /** A file's text under a line that says where it came from. */
   public static String titled(Path file, String text) {
-    return "Instructions from " + file + ":\n\n" + text.strip();
+    return "Instructions from " + PathText.of(file) + ":\n\n" + text.strip();
   }
 
   /** These texts and then the request's own instructions, which so have the last word. */

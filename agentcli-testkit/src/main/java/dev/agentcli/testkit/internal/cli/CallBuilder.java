@@ -7,6 +7,7 @@ import dev.agentcli.Attachment;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.spi.HostServer;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.net.URI;
@@ -104,7 +105,7 @@ public final class CallBuilder {
 
   public Workspace workspace() {
     List<Path> roots = new ArrayList<>(List.of(directory));
-    extraDirectories.forEach(extra -> roots.add(directory.resolve(extra)));
+    extraDirectories.forEach(extra -> roots.add(PathText.resolve(directory, extra)));
     return new Workspace(roots);
   }
 }

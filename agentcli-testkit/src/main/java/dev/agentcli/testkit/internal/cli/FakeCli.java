@@ -9,6 +9,7 @@ import dev.agentcli.McpServer;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
 import dev.agentcli.spi.HostServer;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.Filler;
@@ -299,7 +300,7 @@ public abstract class FakeCli {
   }
 
   public final Path resolve(String path) {
-    return nextCall.directory.resolve(path).normalize();
+    return PathText.resolve(nextCall.directory, path).normalize();
   }
 
   /** Ends the turn badly, and gives the exit code. */
@@ -448,7 +449,7 @@ public abstract class FakeCli {
   /** A file that the command line names. Every CLI stops if it cannot read one. */
   public final String read(String file) {
     try {
-      return Files.readString(process.directory().resolve(file));
+      return Files.readString(PathText.resolve(process.directory(), file));
     } catch (IOException e) {
       throw reject(1, "Error: cannot read " + file);
     }

@@ -1,6 +1,7 @@
 package dev.agentcli.testkit.internal.cli;
 
 import dev.agentcli.Json;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.Decision;
 import dev.agentcli.testkit.internal.Exit;
@@ -189,7 +190,7 @@ public abstract class TwoWay extends FakeCli {
       return search.pattern();
     }
     Path file = action.touched().orElseThrow();
-    return nextCall.directory.relativize(file).toString().replace(File.separatorChar, '/');
+    return PathText.of(nextCall.directory.relativize(file)).replace(File.separatorChar, '/');
   }
 
   /** Each replay of one dialogue in one process plays its next turn, and then the first again. */

@@ -15,6 +15,7 @@ import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.Protocol;
@@ -197,7 +198,7 @@ public final class Bench {
         .launcher(launcher)
         .directory(directory)
         .cleanEnvironment()
-        .environment(Map.of("HOME", home.toString(), "USERPROFILE", home.toString()))
+        .environment(Map.of("HOME", PathText.of(home), "USERPROFILE", PathText.of(home)))
         .timeout(STALL);
   }
 
@@ -237,7 +238,9 @@ public final class Bench {
 
     @Override
     public Lookup find(List<String> names, List<String> places, Map<String, String> environment) {
-      return new Lookup(names.stream().findFirst().map(home::resolve), List.of(home));
+      return new Lookup(
+          names.stream().findFirst().map(entryName -> PathText.resolve(home, entryName)),
+          List.of(home));
     }
   }
 }

@@ -12,6 +12,7 @@ import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.HostServer;
+import dev.agentcli.spi.PathText;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -69,7 +70,7 @@ public final class LaunchRules {
     Bench.Trial trial = bench.run();
     Check.that(
         trial.process().flatMap(p -> p.command().directory()).equals(Optional.of(bench.directory))
-            || slashed(trial.given()).contains(slashed(bench.directory.toString())),
+            || slashed(trial.given()).contains(slashed(PathText.of(bench.directory))),
         "The CLI neither runs in the request's directory nor is told of it");
   }
 

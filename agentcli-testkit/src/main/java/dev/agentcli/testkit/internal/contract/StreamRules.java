@@ -6,6 +6,7 @@ import dev.agentcli.Json;
 import dev.agentcli.Outcome;
 import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.testkit.internal.record.Transcript;
@@ -75,7 +76,7 @@ public final class StreamRules {
   public void givesTheRecordedVerdict() {
     Json header = bench.recording.header();
     Check.that(!header.string("outcome").isEmpty(), "The fixture's first line has no \"outcome\"");
-    String directory = bench.directory.toString().replace(File.separatorChar, '/');
+    String directory = PathText.of(bench.directory).replace(File.separatorChar, '/');
     Check.same(
         "The verdict",
         Bench.verdict(header.string("outcome"), header.string("text") + header.string("failure")),

@@ -6,6 +6,7 @@ import dev.agentcli.Failure;
 import dev.agentcli.Session;
 import dev.agentcli.Usage;
 import dev.agentcli.spi.Installation;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.Arrivals;
 import dev.agentcli.testkit.internal.Exit;
@@ -233,7 +234,7 @@ public final class FakeAgentServer {
   private static UnsupportedOperationException unscripted(int index, Path directory) {
     return new UnsupportedOperationException(
         "No script was queued for call %d, in %s. Add a fake.next() for it"
-            .formatted(index, directory));
+            .formatted(index, PathText.of(directory)));
   }
 
   private void replay(Connection process, Recording recorded) throws InterruptedException {

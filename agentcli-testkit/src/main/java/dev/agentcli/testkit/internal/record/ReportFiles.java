@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.Json;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -38,7 +39,8 @@ final class ReportFiles {
   List<String> growth(Path folder) {
     List<String> added = new ArrayList<>();
     for (Map.Entry<String, Long> file : offsets.entrySet()) {
-      try (InputStream in = machine.open(folder.resolve(file.getKey()), file.getValue())) {
+      try (InputStream in =
+          machine.open(PathText.resolve(folder, file.getKey()), file.getValue())) {
         String text = new String(in.readAllBytes(), UTF_8);
         text = text.substring(0, text.lastIndexOf('\n') + 1);
         if (!text.isEmpty()) {

@@ -1,6 +1,7 @@
 package dev.agentcli.testkit.internal.record;
 
 import dev.agentcli.Json;
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -65,9 +66,9 @@ public final class Scrubber {
     if (folder.getNameCount() == 0) {
       return;
     }
-    Set<String> spellings = new HashSet<>(Set.of(folder.toString()));
+    Set<String> spellings = new HashSet<>(Set.of(PathText.of(folder)));
     try {
-      spellings.add(folder.toRealPath().toString());
+      spellings.add(PathText.of(folder.toRealPath()));
     } catch (IOException e) {
       // A folder that is gone has no other spelling.
     }

@@ -3,6 +3,7 @@ package dev.agentcli.testkit.internal.record;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.Json;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.Terminal;
 import java.io.File;
 import java.util.List;
@@ -101,7 +102,7 @@ public record Transcript(List<String> arguments, List<Entry> entries, int exit) 
 
   /** Prints an entry, with the terminal's directory as its workspace. */
   public static void print(Entry entry, Terminal terminal) {
-    String directory = terminal.directory().toString().replace(File.separatorChar, '/');
+    String directory = PathText.of(terminal.directory()).replace(File.separatorChar, '/');
     String quoted = Json.of(directory).toString();
     String here = entry.isRecord() ? quoted.substring(1, quoted.length() - 1) : directory;
     byte[] bytes =

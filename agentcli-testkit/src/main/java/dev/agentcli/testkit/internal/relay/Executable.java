@@ -1,5 +1,6 @@
 package dev.agentcli.testkit.internal.relay;
 
+import dev.agentcli.spi.PathText;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,13 +39,14 @@ final class Executable {
 
   /** Writes the script into the folder, which also holds the relay's class and the address. */
   static Path write(Path folder, String name, Path address) throws IOException {
-    List<String> command = new ArrayList<>(List.of(JAVA.toString()));
+    List<String> command = new ArrayList<>(List.of(PathText.of(JAVA)));
     command.addAll(FLAGS);
-    command.addAll(List.of("-cp", folder.toString(), Relay.class.getName(), address.toString()));
+    command.addAll(
+        List.of("-cp", PathText.of(folder), Relay.class.getName(), PathText.of(address)));
     if (WINDOWS) {
-      return Files.writeString(folder.resolve(name + ".cmd"), batchFile(command));
+      return Files.writeString(PathText.resolve(folder, name + ".cmd"), batchFile(command));
     }
-    Path script = Files.writeString(folder.resolve(name), shellScript(command));
+    Path script = Files.writeString(PathText.resolve(folder, name), shellScript(command));
     return Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
   }
 

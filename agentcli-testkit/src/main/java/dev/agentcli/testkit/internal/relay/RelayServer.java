@@ -1,5 +1,6 @@
 package dev.agentcli.testkit.internal.relay;
 
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.Folders;
 import dev.agentcli.testkit.internal.Threads;
 import java.io.BufferedInputStream;
@@ -64,7 +65,7 @@ public final class RelayServer {
     String key = UUID.randomUUID().toString();
     Path address = folder.resolve("address");
     // A copy of the class works wherever the original is: a module, a nested or a shaded jar.
-    Path relay = folder.resolve(Relay.class.getName().replace('.', '/') + ".class");
+    Path relay = PathText.resolve(folder, Relay.class.getName().replace('.', '/') + ".class");
     try (InputStream original = Relay.class.getResourceAsStream("Relay.class");
         DataOutputStream out = new DataOutputStream(Files.newOutputStream(address))) {
       Files.createDirectories(relay.getParent());
@@ -77,7 +78,8 @@ public final class RelayServer {
       return endpoint;
     } catch (IOException e) {
       Folders.delete(folder);
-      throw new UncheckedIOException("The fake agent cannot be written to " + folder, e);
+      throw new UncheckedIOException(
+          "The fake agent cannot be written to " + PathText.of(folder), e);
     }
   }
 

@@ -22,6 +22,7 @@ import dev.agentcli.Access;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.cli.Action;
 import dev.agentcli.testkit.internal.cli.FakeCli;
@@ -183,7 +184,7 @@ public final class Codex extends FakeCli {
     }
     nextCall.session = named;
     nextCall.fork = fork;
-    nextCall.directory = process.directory().resolve(flags.value("--cd").orElse(""));
+    nextCall.directory = PathText.resolve(process.directory(), flags.value("--cd").orElse(""));
     nextCall.extraDirectories = flags.values("--add-dir");
     nextCall.model = flags.value("--model");
     nextCall.effort = CodexParts.config(flags, "model_reasoning_effort");

@@ -6,6 +6,7 @@ import static dev.agentcli.testkit.internal.cli.Wire.text;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.cli.CallBuilder;
 import dev.agentcli.testkit.internal.cli.RpcServer;
 import java.util.Map;
@@ -43,7 +44,7 @@ final class CodexThread {
     } else {
       nextCall.access = sandbox().equals("danger-full-access") ? Access.FULL : Access.AS_CONFIGURED;
     }
-    nextCall.directory = nextCall.directory.resolve(params.string("cwd"));
+    nextCall.directory = PathText.resolve(nextCall.directory, params.string("cwd"));
     nextCall.extraDirectories = strings(params.list("runtimeWorkspaceRoots"));
     nextCall.model = text(params, "model");
     nextCall.effort = text(params.get("config"), "model_reasoning_effort");
