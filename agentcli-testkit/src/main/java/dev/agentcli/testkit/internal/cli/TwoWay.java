@@ -32,6 +32,8 @@ public abstract class TwoWay extends FakeCli {
     INTERRUPT,
     /** The CLI's request for approval. */
     QUESTION,
+    /** Its call of the host's hook or tool. */
+    CALL,
     /** Either side's answer to a request. */
     ANSWER,
     OTHER
@@ -168,6 +170,21 @@ public abstract class TwoWay extends FakeCli {
         : perform(action);
   }
 
+  /** Prints a call, and gives the host's answer, which is missing if stdin ends first. */
+  public final Json call(Json request) throws InterruptedException {
+    print(request);
+    return awaitAnswer(request);
+  }
+
+  private Json awaitAnswer(Json request) throws InterruptedException {
+    CompletableFuture<Json> answer = new CompletableFuture<>();
+    questions.put(requestId(request), answer);
+    listen(answer);
+    settled(requestId(request), questions.remove(requestId(request)) == null);
+    checkpoint();
+    return answer.getNow(Json.MISSING);
+  }
+
   /** Waits for the answer to a question that was printed, and gives the reason of a denial. */
   private Optional<String> decide(Json question, String subject) throws InterruptedException {
     CompletableFuture<Json> answer = new CompletableFuture<>();
@@ -244,6 +261,8 @@ public abstract class TwoWay extends FakeCli {
     if (role == Role.QUESTION) {
       decide(record, "");
       checkpoint();
+    } else if (role == Role.CALL) {
+      awaitAnswer(record);
     }
   }
 

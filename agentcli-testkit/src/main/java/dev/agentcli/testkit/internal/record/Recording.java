@@ -13,6 +13,7 @@ public record Recording(Json header, List<Transcript> probes, Transcript turn) {
 
   public Recording {
     probes = List.copyOf(probes);
+    turn = PipedToolCalls.disarm(turn);
   }
 
   /** The probe that was run with these arguments, or with ones like them. */

@@ -1,5 +1,7 @@
 package dev.agentcli.testkit.internal.cli.claude;
 
+import dev.agentcli.spi.HostServer;
+import dev.agentcli.ToolDecision;
 import static dev.agentcli.Failure.Kind.AUTHENTICATION;
 import static dev.agentcli.Failure.Kind.CONTEXT_OVERFLOW;
 import static dev.agentcli.Failure.Kind.INVALID_OUTPUT;
@@ -64,6 +66,7 @@ public final class Claude extends TwoWay {
   private static final String VERSION = "2.1.358";
   private static final String DEFAULT_MODEL = "claude-opus-5-6";
   private final List<Json> denials = new ArrayList<>();
+  private final ClaudeHost host = new ClaudeHost(this);
   private Flags.Parsed flags = ClaudeCommand.FLAGS.parse(List.of());
   private ClaudeCommand command = new ClaudeCommand(flags, this);
 
@@ -131,6 +134,7 @@ public final class Claude extends TwoWay {
       case "user" -> Role.PROMPT;
       case "interrupt" -> Role.INTERRUPT;
       case "can_use_tool" -> Role.QUESTION;
+      case "hook_callback", "mcp_message" -> Role.CALL;
       case "control_response" -> Role.ANSWER;
       default -> Role.OTHER;
     };
@@ -177,6 +181,9 @@ public final class Claude extends TwoWay {
     if (message.get("request").get("jsonSchema").isObject()) {
       nextCall.schema = Optional.of(message.get("request").get("jsonSchema"));
     }
+    if (message.get("request").string("subtype").equals("initialize")) {
+      host.declare(message.get("request"));
+    }
     Json response =
         switch (message.get("request").string("subtype")) {
           case "initialize", "list_models" ->
@@ -212,6 +219,7 @@ public final class Claude extends TwoWay {
 
   @Override
   protected void start() {
+    host.promptSubmitted();
     emit(
         json(
             """
@@ -313,7 +321,24 @@ public final class Claude extends TwoWay {
 
   @Override
   protected Action.Rule rule(Action action, boolean risky) {
-    return command.rule(action, risky);
+    return command.rule(action, risky, host.asks);
+  }
+
+  @Override
+  protected ToolDecision beforeTool(Action action) throws InterruptedException {
+    ToolDecision decision = command.offers(action) ? host.beforeTool(use) : ToolDecision.proceed();
+    decision.input().ifPresent(input -> use = use.with("input", input));
+    return decision;
+  }
+
+  @Override
+  protected void stoppedByHook(Action action, String reason) {
+    tool(action, new Action.Effect(Action.Status.DECLINED, reason));
+  }
+
+  @Override
+  protected Json askHost(Json request) throws InterruptedException {
+    return host.mcp(HostServer.NAME, request);
   }
 
   @Override
@@ -363,6 +388,7 @@ public final class Claude extends TwoWay {
   // A tool that is not offered is only an error, and one that is offered and refused is a denial.
   @Override
   protected void tool(Action action, Action.Effect effect) {
+    host.asks = false;
     String id = use.string("id");
     String name = use.string("name");
     if (!command.offers(action)) {

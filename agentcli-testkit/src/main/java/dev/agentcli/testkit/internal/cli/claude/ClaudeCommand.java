@@ -141,7 +141,7 @@ final class ClaudeCommand {
             : tools().contains(tool));
   }
 
-  Action.Rule rule(Action action, boolean risky) {
+  Action.Rule rule(Action action, boolean risky, boolean hookAsks) {
     Access access = cli.nextCall.access;
     Workspace workspace = cli.nextCall.workspace();
     String tool = ClaudeTools.name(action);
@@ -163,7 +163,7 @@ final class ClaudeCommand {
         access == Access.FULL
             || (access == Access.AS_CONFIGURED && !risky)
             || listed("allow", tool);
-    if (free && !listed("ask", tool)) {
+    if (free && !hookAsks && !listed("ask", tool)) {
       return Action.Rule.ALLOW;
     }
     return flags.values("--permission-prompt-tool").contains("stdio") && !mode().equals("dontAsk")
