@@ -1,6 +1,5 @@
 package dev.agentcli.engines.testkit;
 
-import dev.agentcli.testkit.Fixture;
 import static dev.agentcli.Json.object;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
@@ -19,12 +18,11 @@ import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.testkit.Decision;
 import dev.agentcli.testkit.FakeAgent;
+import dev.agentcli.testkit.Fixture;
 import dev.agentcli.testkit.Recorder;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.OptionalInt;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
@@ -67,7 +65,10 @@ class FakeHostTest {
   @Test
   void aHostToolIsCalledOnEachTurnAndItsErrorsGoToTheModel() {
     fake.next().callsHostTool("find", object("id", "T-1")).says("Found");
-    fake.next().callsHostTool("find", object("id", "gone")).callsHostTool("find", object("id", 7)).says("Not found");
+    fake.next()
+        .callsHostTool("find", object("id", "gone"))
+        .callsHostTool("find", object("id", 7))
+        .says("Not found");
 
     try (Conversation chat = agent().tool(find).build().open()) {
       assertThat(chat.run(Prompt.of("One"), events::add).text()).isEqualTo("Found");
@@ -75,9 +76,13 @@ class FakeHostTest {
     }
 
     assertThat(lookedUp).containsExactly("T-1", "gone");
-    assertThat(all(Event.ToolStarted.class)).map(Event.ToolStarted::name).containsExactly("find", "find", "find");
+    assertThat(all(Event.ToolStarted.class))
+        .map(Event.ToolStarted::name)
+        .containsExactly("find", "find", "find");
     List<Event.ToolFinished> ends = all(Event.ToolFinished.class).toList();
-    assertThat(ends).map(Event.ToolFinished::status).containsExactly(Status.SUCCEEDED, Status.FAILED, Status.FAILED);
+    assertThat(ends)
+        .map(Event.ToolFinished::status)
+        .containsExactly(Status.SUCCEEDED, Status.FAILED, Status.FAILED);
     assertThat(ends.get(0).output()).isEqualTo("Größe of T-1");
     assertThat(ends.get(1).output()).contains("The tracker is down");
     assertThat(fake.calls().get(0).mcpServers()).isEmpty();
@@ -140,7 +145,8 @@ class FakeHostTest {
     assertThat(directory.resolve("denied.txt")).doesNotExist();
     assertThat(directory.resolve("allowed.txt")).hasContent("text");
     assertThat(lookedUp).containsExactly("T-2");
-    assertThat(all(Event.ToolDecided.class).filter(e -> e.decider() == Event.ToolDecided.Decider.HOOK))
+    assertThat(
+            all(Event.ToolDecided.class).filter(e -> e.decider() == Event.ToolDecided.Decider.HOOK))
         .map(decided -> decided.decision().reason())
         .containsExactly("Not that one", "", "");
   }
@@ -153,8 +159,10 @@ class FakeHostTest {
 
     assertThat(result.text()).isEqualTo("Done");
     assertThat(directory).isEmptyDirectory();
-    assertThat(all(Event.ToolStarted.class).findFirst().orElseThrow().kind()).isEqualTo(ToolCall.Kind.SHELL);
-    assertThat(all(Event.ToolFinished.class).findFirst().orElseThrow().output()).isEqualTo("Scripted\n");
+    assertThat(all(Event.ToolStarted.class).findFirst().orElseThrow().kind())
+        .isEqualTo(ToolCall.Kind.SHELL);
+    assertThat(all(Event.ToolFinished.class).findFirst().orElseThrow().output())
+        .isEqualTo("Scripted\n");
     assertThat(fake.decisions())
         .extracting(Decision::subject, Decision::allowed)
         .containsExactly(tuple("touch ran", true), tuple("touch denied", false));
@@ -162,7 +170,10 @@ class FakeHostTest {
 
   @Test
   void aReplayRunsNeitherToolsNorCommands() {
-    fake.next().callsHostTool("find", object("id", "T-1")).asksToRun("touch ran", "Scripted\n").says("Done");
+    fake.next()
+        .callsHostTool("find", object("id", "T-1"))
+        .asksToRun("touch ran", "Scripted\n")
+        .says("Done");
     Recorder recorder = new Recorder();
     Agent recorded = approving(agent().tool(find)).launcher(recorder).build();
     TurnResult result = recorded.run("Go");

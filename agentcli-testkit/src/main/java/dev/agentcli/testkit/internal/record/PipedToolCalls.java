@@ -18,8 +18,10 @@ final class PipedToolCalls {
   static Transcript disarm(Transcript turn) {
     Map<Json, Json> results = new HashMap<>();
     for (Entry entry : turn.entries()) {
-      Json answer = entry.channel() == Transcript.Channel.IN ? entry.json().get("response") : Json.MISSING;
-      results.put(answer.get("request_id"), answer.get("response").get("mcp_response").get("result"));
+      Json answer =
+          entry.channel() == Transcript.Channel.IN ? entry.json().get("response") : Json.MISSING;
+      results.put(
+          answer.get("request_id"), answer.get("response").get("mcp_response").get("result"));
     }
     Set<Json> dropped = new HashSet<>();
     List<Entry> entries = new ArrayList<>();
@@ -34,7 +36,8 @@ final class PipedToolCalls {
         }
       } else if (params.string("name").equals(HostServer.SHELL)) {
         Json played = played(results.getOrDefault(record.get("request_id"), Json.MISSING));
-        Json call = message.with("params", params.with("_meta", Json.object(HostServer.PLAYED, played)));
+        Json call =
+            message.with("params", params.with("_meta", Json.object(HostServer.PLAYED, played)));
         entries.add(entry.withText(record.with("request", request.with("message", call)) + "\n"));
       } else if (record.get("request_id").exists()) {
         dropped.add(record.get("request_id"));
@@ -44,7 +47,8 @@ final class PipedToolCalls {
   }
 
   private static Json played(Json result) {
-    String text = result.list("content").stream().map(block -> block.string("text")).findFirst().orElse("");
+    String text =
+        result.list("content").stream().map(block -> block.string("text")).findFirst().orElse("");
     return Json.object(
         "output", text.replaceFirst("(^|\\n\\[)It ended with .*$", ""),
         "exitCode", result.get("_meta").integer("exitCode").orElse(1),

@@ -1,7 +1,5 @@
 package dev.agentcli.testkit.internal.cli.claude;
 
-import dev.agentcli.spi.HostServer;
-import dev.agentcli.ToolDecision;
 import static dev.agentcli.Failure.Kind.AUTHENTICATION;
 import static dev.agentcli.Failure.Kind.CONTEXT_OVERFLOW;
 import static dev.agentcli.Failure.Kind.INVALID_OUTPUT;
@@ -26,7 +24,9 @@ import static dev.agentcli.testkit.internal.cli.Wire.written;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.TurnOver;

@@ -38,7 +38,9 @@ final class ClaudeHost {
     Json input =
         json(
             "{'tool_name':$,'tool_input':$,'cwd':$}",
-            use.get("name"), use.get("input"), cli.nextCall.directory);
+            use.get("name"),
+            use.get("input"),
+            cli.nextCall.directory);
     Optional<Json> request = callback("PreToolUse", input, use.string("id"));
     if (request.isEmpty()) {
       return ToolDecision.proceed();
@@ -68,12 +70,16 @@ final class ClaudeHost {
                 request(
                     json(
                         "{'subtype':'hook_callback','callback_id':$,'input':$,'tool_use_id':$}",
-                        id, input.with("hook_event_name", event), toolUseId)));
+                        id,
+                        input.with("hook_event_name", event),
+                        toolUseId)));
   }
 
   private static Json request(Json body) {
     return json(
-        "{'type':'control_request','request_id':$,'request':$}", UUID.randomUUID().toString(), body);
+        "{'type':'control_request','request_id':$,'request':$}",
+        UUID.randomUUID().toString(),
+        body);
   }
 
   private Json responseTo(Json request) throws InterruptedException {

@@ -318,7 +318,8 @@ public final class CodexAppServer extends RpcServer {
     } else if (action instanceof Action.Mcp) {
       endItem(
           json(
-              "{'status':'completed','result':{'content':[{'type':'text','text':$}]}}",
+              "{'status':$,'result':{'content':[{'type':'text','text':$}]}}",
+              effect.succeeded() ? "completed" : "failed",
               effect.output()));
     } else {
       int code = CodexParts.exitCode(action, effect);
