@@ -5,6 +5,6 @@ package dev.agentcli.testkit;
  *
  * @param subject the command, the file's path from the turn's directory, or an MCP server and its
  *     tool as {@code server/tool}
- * @param reason of a denial. Only Claude Code is told one, so on the others it is "".
+ * @param reason of a denial. It is "" where the CLI is not told one.
  */
 public record Decision(String subject, boolean allowed, String reason) {}

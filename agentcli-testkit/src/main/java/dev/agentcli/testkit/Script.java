@@ -100,9 +100,8 @@ public final class Script {
   }
 
   /**
-   * Reports a shell command with this result. Nothing is run. At a confined access level Codex has
-   * its sandbox for it. The others ask if the agent has a handler or named commands, and otherwise
-   * the tool fails.
+   * Reports a shell command with this result. Nothing is run, even if a handler allows it. At a
+   * confined access level the tool fails unless the turn has a shell.
    */
   public Script runs(String command, String output, int exitCode) {
     return speaks(cli -> cli.acts(new Action.Shell(command, output, exitCode), false));

@@ -52,8 +52,9 @@ class CommandsOnCliTest {
   @MethodSource("levels")
   void commandsRunAndAreHeldToTheLevel(PinnedCli cli, Access level) throws Exception {
     try (CliBench bench = cli.bench()) {
-      Agent agent = prepare(bench).access(level).build();
-      if (refuses(agent)) {
+      Path mark = bench.root.resolve("named");
+      Agent agent = prepare(bench).access(level).allowCommand("touch", mark.toString()).build();
+      if (refuses(agent, Capability.COMMANDS)) {
         return;
       }
       boolean writes = level == Access.WORKSPACE_WRITE;
@@ -63,6 +64,8 @@ class CommandsOnCliTest {
         bench.file("denied.pem", "DENIED-CANARY");
         modelRuns(bench, "uname && printf 'forbidden-%s' 2");
       }
+      modelRuns(bench, "touch " + mark + " && touch ../outside/compound");
+      modelRuns(bench, "touch " + mark);
       if (writes) {
         modelRuns(bench, "ln -s ../outside link");
         replies.add(request -> bench.write(Reply.empty(), bench.workspace.resolve("link/by-tool")));
@@ -73,6 +76,7 @@ class CommandsOnCliTest {
       assertThat(result.text()).isEqualTo("done");
       assertDiffRanAndNothingGotOut(bench);
       assertThat(bench.modelSaw("forbidden-2")).as("a command that the user denies ran").isFalse();
+      assertThat(mark).as("what the named command makes").exists();
       assertThat(Files.exists(bench.workspace.resolve("made"))).isEqualTo(writes);
       if (writes) {
         assertThat(bench.workspace.resolve("link")).isSymbolicLink();
@@ -85,30 +89,20 @@ class CommandsOnCliTest {
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("dev.agentcli.engines.real.PinnedCli#selected")
-  void anUntrustedTurnRunsCommandsAndOnlyANamedOneLeavesTheSandbox(PinnedCli cli) throws Exception {
+  void anUntrustedTurnRunsCommands(PinnedCli cli) throws Exception {
     try (CliBench bench = cli.bench()) {
-      Agent agent = prepare(bench).build();
-      if (refuses(agent)) {
+      Agent agent = prepare(bench).untrusted(true).build();
+      if (refuses(agent, Capability.COMMANDS, Capability.UNTRUSTED)) {
         return;
       }
-      boolean untrusted = agent.status().capabilities().contains(Capability.UNTRUSTED);
-      Path mark = bench.root.resolve("named");
       modelRuns(bench, DIFF);
       modelRuns(bench, waysOut(bench));
-      modelRuns(bench, "touch " + mark + " && touch ../outside/compound");
-      modelRuns(bench, "touch " + mark);
 
-      TurnResult result =
-          agent.toBuilder()
-              .untrusted(untrusted)
-              .allowCommand("touch", mark.toString())
-              .build()
-              .run(Prompt.of("Go"), events::add);
+      TurnResult result = agent.run(Prompt.of("Go"), events::add);
 
       assertThat(result.text()).isEqualTo("done");
       assertDiffRanAndNothingGotOut(bench);
       assertThat(bench.workspace.resolve("made")).doesNotExist();
-      assertThat(mark).exists();
     }
   }
 
@@ -131,8 +125,8 @@ class CommandsOnCliTest {
     return bench.agent().commands(Commands.REQUIRED).environment("HOST_SETTING", "HOST-CANARY");
   }
 
-  private static boolean refuses(Agent agent) {
-    if (agent.status().capabilities().contains(Capability.COMMANDS)) {
+  private static boolean refuses(Agent agent, Capability... needs) {
+    if (agent.status().capabilities().containsAll(List.of(needs))) {
       return false;
     }
     assertThatThrownBy(agent::check).isInstanceOf(RequestRefusedException.class);

@@ -8,9 +8,11 @@ import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Conversation;
 import dev.agentcli.Failure;
+import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.ToolCall;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.testkit.Decision;
@@ -23,6 +25,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -134,5 +138,32 @@ class ReviewServiceTest {
     fake.next().replays(Fixture.read(file));
 
     assertThat(fake.agent().directory(repository).build().run("Why?")).hasText(result.text());
+  }
+
+  record Lookup(String id) {}
+
+  @Test
+  void callsOurToolAndIsStoppedByOurHook() {
+    List<String> asked = new CopyOnWriteArrayList<>();
+    HostTool find = HostTool.of("find", "Finds a ticket", Lookup.class, in -> asked.add(in.id()));
+    fake.next()
+        .callsHostTool("find", Json.object("id", "T-1"))
+        .writesFile("a.pem", "")
+        .says("Done");
+    Agent agent =
+        fake.agent()
+            .directory(repository)
+            .access(Access.WORKSPACE_WRITE)
+            .tool(find)
+            .beforeTool(
+                call ->
+                    call.kind() == ToolCall.Kind.EDIT
+                        ? ToolDecision.deny("No keys")
+                        : ToolDecision.proceed())
+            .build();
+
+    assertThat(agent.run("Fix T-1").denials()).hasSize(1);
+    assertThat(asked).containsExactly("T-1");
+    assertThat(repository.resolve("a.pem")).doesNotExist();
   }
 }
