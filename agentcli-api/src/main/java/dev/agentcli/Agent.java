@@ -335,6 +335,15 @@ public final class Agent implements TurnRunner {
       return this;
     }
 
+    /**
+     * Whether each result has its turn's {@link Changes}. It needs git, but no repository. Default
+     * false.
+     */
+    public Builder trackChanges(boolean track) {
+      draft.trackChanges = track;
+      return this;
+    }
+
     /** Whether text and reasoning also arrive as deltas, while they are produced. Default false. */
     public Builder streaming(boolean streaming) {
       draft.streaming = streaming;

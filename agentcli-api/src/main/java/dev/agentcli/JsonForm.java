@@ -130,6 +130,7 @@ final class JsonForm {
                 .map(denial -> Json.object("tool", denial.tool(), "detail", denial.detail()))
                 .toList(),
         "changedFiles", result.changedFiles(),
+        "changes", result.changes().map(JsonForm::of),
         "warnings", result.warnings(),
         "durationMillis", result.duration().toMillis(),
         "model", result.model(),
@@ -152,6 +153,16 @@ final class JsonForm {
         "used", quota.used(),
         "windowMillis", quota.window().map(Duration::toMillis),
         "resetsAt", quota.resetsAt().map(String::valueOf));
+  }
+
+  private static Json of(Changes changes) {
+    return Json.object(
+        "files",
+        changes.files().stream()
+            .map(file -> Json.object("path", file.path(), "change", file.change()))
+            .toList(),
+        "diff",
+        changes.diff());
   }
 
   private static Json of(Failure failure) {

@@ -29,6 +29,7 @@ public sealed class TurnResult permits TypedResult {
   private final List<Quota> quota;
   private final List<Denial> denials;
   private final List<String> changedFiles;
+  private final @Nullable Changes changes;
   private final List<String> warnings;
   private final Duration duration;
   private final @Nullable String model;
@@ -49,6 +50,7 @@ public sealed class TurnResult permits TypedResult {
     quota = builder.quota;
     denials = builder.denials;
     changedFiles = builder.changedFiles;
+    changes = builder.changes;
     warnings = builder.warnings;
     duration = builder.duration;
     model = builder.model;
@@ -144,6 +146,14 @@ public sealed class TurnResult permits TypedResult {
     return changedFiles;
   }
 
+  /**
+   * All that changed on disk, after any outcome, if the agent tracks changes. Should they not be
+   * found, a warning says why.
+   */
+  public Optional<Changes> changes() {
+    return Optional.ofNullable(changes);
+  }
+
   /** The messages of the turn's {@link Event.Warning} events. */
   public List<String> warnings() {
     return warnings;
@@ -203,6 +213,7 @@ public sealed class TurnResult permits TypedResult {
     private List<Quota> quota = List.of();
     private List<Denial> denials = List.of();
     private List<String> changedFiles = List.of();
+    private @Nullable Changes changes;
     private List<String> warnings = List.of();
     private Duration duration = Duration.ZERO;
     private @Nullable String model;
@@ -267,6 +278,11 @@ public sealed class TurnResult permits TypedResult {
 
     public Builder changedFiles(List<String> changedFiles) {
       this.changedFiles = List.copyOf(changedFiles);
+      return this;
+    }
+
+    public Builder changes(Changes changes) {
+      this.changes = changes;
       return this;
     }
 

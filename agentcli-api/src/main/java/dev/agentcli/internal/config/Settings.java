@@ -61,6 +61,7 @@ public final class Settings implements Cloneable {
   public List<String> arguments = List.of();
   public boolean streaming;
   public boolean ephemeral;
+  public boolean trackChanges;
 
   public Access access = Access.READ_ONLY;
   public boolean untrusted;

@@ -1,6 +1,7 @@
 package dev.agentcli.internal.turn;
 
 import dev.agentcli.Agent;
+import dev.agentcli.internal.changes.ChangeTracker;
 import dev.agentcli.internal.command.CommandScope;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.host.Grants;
@@ -15,6 +16,7 @@ import java.util.List;
 public record AgentState(
     Agent agent, Settings settings, InstallationCache installations, Grants grants) {
   public void check() {
+    ChangeTracker.check(settings);
     installations.check(
         settings,
         (request, probes) -> {

@@ -14,6 +14,7 @@ import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TypedResult;
 import dev.agentcli.TypedTurn;
+import dev.agentcli.internal.changes.ChangeTracker;
 import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
@@ -62,6 +63,7 @@ public class RunningTurn implements Turn {
   private final TurnLog log;
   private final TurnJudge judge;
   private final AgentProbes probes;
+  private final ChangeTracker changes;
 
   /** Completes with the host's reason to end the turn, if it has one. */
   private final CompletableFuture<Verdict> stop = new CompletableFuture<>();
@@ -97,6 +99,7 @@ public class RunningTurn implements Turn {
             request.callsModel() ? lease.hold::addSession : session -> {});
     judge = new TurnJudge(log, lease.secrets);
     probes = lease.probes(stop);
+    changes = new ChangeTracker(settings, request.roots(), lease.secrets);
   }
 
   public static Turn start(
@@ -154,6 +157,7 @@ public class RunningTurn implements Turn {
 
   private void refuse(Throwable cause) {
     try {
+      changes.close();
       if (conversation == null) {
         lease.release();
       } else {
@@ -169,6 +173,7 @@ public class RunningTurn implements Turn {
     Installation installation =
         agent.installations().installation(settings, request.needs(), probes);
     judge.cliVersion = installation.version();
+    changes.begin(probes::checkNotStopped);
     probes.checkNotStopped();
     steerable = installation.capabilities().contains(Capability.STEERING);
     CliProcess warm = starts == 0 ? lease.processFor(request, probes).orElse(null) : null;
@@ -278,6 +283,8 @@ public class RunningTurn implements Turn {
           .ifPresent(lease.directoryHold::watch);
       lease.directoryHold.release();
     }
+    // While the directories are still held.
+    judge.changes = changes.end(log::warn);
     Cleanup cleanup =
         conversation == null ? lease.release() : Survivors.weaker(ofProcess, probes.evidence());
     TurnResult result = judge.result(verdict, status, cleanup, stderr);

@@ -1,5 +1,6 @@
 package dev.agentcli.internal.turn;
 
+import dev.agentcli.Changes;
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Failure;
@@ -11,6 +12,7 @@ import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,6 +23,7 @@ final class TurnJudge {
 
   String cliVersion = "";
   String protocol = "";
+  Optional<Changes> changes = Optional.empty();
   private final TurnLog log;
   private final TurnRequest request;
   private final Secrets secrets;
@@ -92,6 +95,7 @@ final class TurnJudge {
         .cliVersion(cliVersion)
         .protocol(protocol)
         .duration(Duration.ofNanos(request.settings().scheduler.nanoTime() - startedAt));
+    changes.ifPresent(result::changes);
     return request.isTyped() ? result.build(value) : result.build();
   }
 }

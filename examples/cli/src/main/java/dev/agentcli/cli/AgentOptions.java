@@ -2,6 +2,10 @@ package dev.agentcli.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
+import java.util.List;
+import dev.agentcli.spi.Machine;
+import dev.agentcli.Commands;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Engines;
@@ -76,6 +80,25 @@ final class AgentOptions {
       description = "How to answer when the agent wants more than its access level.")
   Approver.@Nullable Policy approve;
 
+  @Option(
+      names = "--commands",
+      paramLabel = "WHEN",
+      converter = CommandsConverter.class,
+      description = "Sandboxed commands: where-possible (default), required or none.")
+  Commands commands = Commands.WHERE_POSSIBLE;
+
+  @Option(names = "--readable", paramLabel = "PATH", description = "One more file or folder that commands may read. Repeatable.")
+  List<Path> readable = new ArrayList<>();
+
+  @Option(names = "--command-variable", paramLabel = "NAME", description = "One of your variables that commands may see. Repeatable.")
+  List<String> commandVariables = new ArrayList<>();
+
+  @Option(names = "--argument", paramLabel = "ARG", description = "A raw argument for the CLI, as in --argument=--flag. Repeatable.")
+  List<String> arguments = new ArrayList<>();
+
+  @Option(names = "--track-changes", description = "Lists the files that each turn changed.")
+  boolean trackChanges;
+
   /** The agent, once the user has been shown the engine's notice. */
   Agent.Builder builder(Optional<Session> session, Console console) {
     Engine chosen = Engines.load().engine(engineOr(Optional.empty()));
@@ -90,7 +113,15 @@ final class AgentOptions {
     Optional.ofNullable(effort).ifPresent(builder::effort);
     Optional.ofNullable(timeout).ifPresent(builder::timeout);
     Optional.ofNullable(idleTimeout).ifPresent(builder::idleTimeout);
-    return builder;
+    readable.forEach(builder::readable);
+    for (String name : commandVariables) {
+      String value = Machine.local().environment().get(name);
+      if (value == null) {
+        throw new IllegalArgumentException("--command-variable takes the name of a variable that is set");
+      }
+      builder.commandVariable(name, value);
+    }
+    return builder.commands(commands).arguments(arguments.toArray(String[]::new)).trackChanges(trackChanges);
   }
 
   /** Settles on the engine that was given, or else this one, and returns its id. */
@@ -111,6 +142,7 @@ final class AgentOptions {
     executable = null;
     model = null;
     effort = null;
+    arguments = List.of();
   }
 
   /** A constant as it is written on the command line. */
@@ -118,19 +150,24 @@ final class AgentOptions {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
+  private static <E extends Enum<E>> E constant(E[] constants, String text) {
+    return Stream.of(constants)
+        .filter(constant -> spelling(constant).equals(text))
+        .findFirst()
+        .orElseThrow(() -> new TypeConversionException("'" + text + "' is not one of " + Stream.of(constants).map(AgentOptions::spelling).toList()));
+  }
+
   static final class AccessConverter implements ITypeConverter<Access> {
     @Override
     public Access convert(String text) {
-      return Stream.of(Access.values())
-          .filter(level -> spelling(level).equals(text))
-          .findFirst()
-          .orElseThrow(
-              () ->
-                  new TypeConversionException(
-                      "'"
-                          + text
-                          + "' is not one of "
-                          + Stream.of(Access.values()).map(AgentOptions::spelling).toList()));
+      return constant(Access.values(), text);
+    }
+  }
+
+  static final class CommandsConverter implements ITypeConverter<Commands> {
+    @Override
+    public Commands convert(String text) {
+      return constant(Commands.values(), text);
     }
   }
 

@@ -41,6 +41,7 @@ final class ChatView implements Consumer<Event> {
 
   void ended(TurnResult result) {
     endLine();
+    Progress.changes(result).forEach(this::note);
     if (!result.isCompleted()) {
       note(Progress.summary(result));
     }

@@ -1,5 +1,6 @@
 package dev.agentcli.cli;
 
+import java.util.List;
 import dev.agentcli.Agent;
 import dev.agentcli.Event;
 import dev.agentcli.Prompt;
@@ -47,8 +48,17 @@ final class Progress implements Consumer<Event>, AutoCloseable {
     } else if (!result.partialText().isEmpty()) {
       console.err().println("Partial text:\n" + Console.printable(result.partialText()));
     }
+    changes(result).forEach(console.err()::println);
     console.err().println(summary(result));
     return result;
+  }
+
+  /** A line for each file that the turn changed, if that was tracked. */
+  static List<String> changes(TurnResult result) {
+    return result.changes().stream()
+        .flatMap(changes -> changes.files().stream())
+        .map(file -> clip(AgentOptions.spelling(file.change()) + ": " + file.path()))
+        .toList();
   }
 
   static String summary(TurnResult result) {
@@ -93,6 +103,9 @@ final class Progress implements Consumer<Event>, AutoCloseable {
               AgentOptions.spelling(tool.kind())
                   + " "
                   + (target.isEmpty() ? tool.name() : target)));
+    } else if (event instanceof Event.ToolOutput output) {
+      // The latest line shows that a command is alive, and a build's whole log would bury the rest.
+      return output.text().lines().filter(line -> !line.isBlank()).reduce((earlier, later) -> later).map(line -> clip("  | " + line));
     } else if (event instanceof Event.ToolFinished tool
         && tool.status() == Event.ToolFinished.Status.FAILED) {
       return Optional.of(clip("  " + tool.name() + " failed: " + tool.output()));

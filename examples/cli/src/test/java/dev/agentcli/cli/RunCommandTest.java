@@ -2,6 +2,8 @@ package dev.agentcli.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Optional;
+import dev.agentcli.Event;
 import dev.agentcli.Access;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
@@ -53,6 +55,20 @@ class RunCommandTest {
         .containsSubsequence("session", "message", "result");
     assertThat(second.lastLine().string("text")).isEqualTo("Again");
     assertThat(second.lastLine().get("usage").integer("outputTokens")).hasValue(20);
+  }
+
+  @Test
+  void changesAreListedAndTheOptionsForCommandsAndArgumentsAreTaken() {
+    fake.next().writesFile("a.txt", "one\n").says("Done");
+    fake.next().writesFile("a.txt", "two\n").says("Done");
+    List<String> options = List.of("--access=workspace-write", "--track-changes", "--commands=none", "--argument=--fallback-model=haiku");
+
+    assertThat(run("", options, "Go").err()).contains("added: a.txt");
+    assertThat(run("", options, "--json", "Go").lastLine().get("changes").string("diff")).endsWith("-one\n+two\n");
+    assertThat(fake.calls().get(0).arguments()).contains("--fallback-model=haiku");
+    assertThat(run("", "--commands=some", "Go").err()).contains("where-possible");
+    assertThat(run("", "--command-variable=NOT_SET_HERE", "Go").exit()).isEqualTo(2);
+    assertThat(Progress.describe(new Event.ToolOutput("1", "one\ntwo\n\n", Optional.empty(), Json.MISSING))).hasValue("  | two");
   }
 
   @Test
