@@ -60,7 +60,8 @@ class ChangesTest {
             JsonLinesEngine.builder("sh")
                 .args("-e")
                 .access(Access.FULL)
-                .resume("-s").extraDirectory("-s")
+                .resume("-s")
+                .extraDirectory("-s")
                 .on("text", (json, out) -> out.message("text"))
                 .on("done", (json, out) -> out.completed())
                 .build())
@@ -305,7 +306,8 @@ class ChangesTest {
   void aFileOverTheLimitOrWithANameThatIsNoTextIsStillListed() throws Exception {
     sh("truncate -s 33M large; echo a > \"$(printf 'caf\\351')\"");
 
-    reverted(agent(), "truncate -s 40M new; echo b | tee -a caf* > /dev/null", "M caf\uFFFD", "A new");
+    reverted(
+        agent(), "truncate -s 40M new; echo b | tee -a caf* > /dev/null", "M caf\uFFFD", "A new");
     assertThatThrownBy(run(agent(), "rm large")::revert)
         .hasMessageContaining("large cannot be put back");
   }
@@ -340,7 +342,7 @@ class ChangesTest {
     Random random = new Random(1);
     sh("echo a > a" + COMMIT);
     for (int round = 0; round < 8; round++) {
-      sh(edits(random) + (round % 2 == 0 ? COMMIT.replace("commit", "commit --allow-empty") : ""));
+      sh(edits(random) + (round % 2 == 0 ? "git add -A" : ""));
       String before = disk();
       Changes changes = run(agent(), "echo " + round + " > round\n" + edits(random));
       String after = sh("find . -name .git -prune -o -type f -exec cksum {} + | sort");

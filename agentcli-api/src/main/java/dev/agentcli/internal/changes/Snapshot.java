@@ -1,8 +1,6 @@
 package dev.agentcli.internal.changes;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -54,8 +52,8 @@ final class Snapshot {
 
   /** Adds a directory, with its submodules and the other repositories in it. */
   void add(Path root, Runnable checkNotStopped) throws IOException {
- add(root, false, checkNotStopped);
-}
+    add(root, false, checkNotStopped);
+  }
 
   private void add(Path root, boolean isNested, Runnable checkNotStopped) throws IOException {
     if (trees.containsKey(root)) {
@@ -78,7 +76,7 @@ final class Snapshot {
       }
       for (Path nested : part.repositories()) {
         if (FileVersion.isRealFolder(nested)) {
- add(nested, true, checkNotStopped);
+          add(nested, true, checkNotStopped);
         }
       }
     }

@@ -86,7 +86,11 @@ final class WorkTree {
                 "HEAD"),
             Git.Input.NONE);
     List<String> lines = Git.text(found.stdout()).lines().toList();
-    if (!found.succeeded() || lines.size() < 3 || !(isNested ? root.equals(PathText.parse(lines.get(0))) : root.startsWith(PathText.parse(lines.get(0))))) {
+    if (!found.succeeded()
+        || lines.size() < 3
+        || !(isNested
+            ? root.equals(PathText.parse(lines.get(0)))
+            : root.startsWith(PathText.parse(lines.get(0))))) {
       return alone(git, root, repository);
     }
     WorkTree tree = new WorkTree(git, root, PathText.parse(lines.get(0)), repository);

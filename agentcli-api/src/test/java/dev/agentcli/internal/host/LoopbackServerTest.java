@@ -15,6 +15,7 @@ import io.modelcontextprotocol.client.transport.HttpClientStreamableHttpTranspor
 import io.modelcontextprotocol.spec.McpSchema;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
@@ -131,7 +132,7 @@ class LoopbackServerTest {
   }
 
   private Socket send(String request) throws IOException {
-    Socket socket = new Socket("127.0.0.1", address.port());
+    Socket socket = new Socket(InetAddress.getLoopbackAddress(), address.port());
     socket.getOutputStream().write(request.getBytes(UTF_8));
     return socket;
   }

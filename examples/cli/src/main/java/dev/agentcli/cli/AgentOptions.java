@@ -2,17 +2,17 @@ package dev.agentcli.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
-import java.util.List;
-import dev.agentcli.spi.Machine;
-import dev.agentcli.Commands;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
+import dev.agentcli.Commands;
 import dev.agentcli.Engines;
 import dev.agentcli.Session;
 import dev.agentcli.spi.Engine;
+import dev.agentcli.spi.Machine;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -87,13 +87,22 @@ final class AgentOptions {
       description = "Sandboxed commands: where-possible (default), required or none.")
   Commands commands = Commands.WHERE_POSSIBLE;
 
-  @Option(names = "--readable", paramLabel = "PATH", description = "One more file or folder that commands may read. Repeatable.")
+  @Option(
+      names = "--readable",
+      paramLabel = "PATH",
+      description = "One more file or folder that commands may read. Repeatable.")
   List<Path> readable = new ArrayList<>();
 
-  @Option(names = "--command-variable", paramLabel = "NAME", description = "One of your variables that commands may see. Repeatable.")
+  @Option(
+      names = "--command-variable",
+      paramLabel = "NAME",
+      description = "One of your variables that commands may see. Repeatable.")
   List<String> commandVariables = new ArrayList<>();
 
-  @Option(names = "--argument", paramLabel = "ARG", description = "A raw argument for the CLI, as in --argument=--flag. Repeatable.")
+  @Option(
+      names = "--argument",
+      paramLabel = "ARG",
+      description = "A raw argument for the CLI, as in --argument=--flag. Repeatable.")
   List<String> arguments = new ArrayList<>();
 
   @Option(names = "--track-changes", description = "Lists the files that each turn changed.")
@@ -117,11 +126,15 @@ final class AgentOptions {
     for (String name : commandVariables) {
       String value = Machine.local().environment().get(name);
       if (value == null) {
-        throw new IllegalArgumentException("--command-variable takes the name of a variable that is set");
+        throw new IllegalArgumentException(
+            "--command-variable takes the name of a variable that is set");
       }
       builder.commandVariable(name, value);
     }
-    return builder.commands(commands).arguments(arguments.toArray(String[]::new)).trackChanges(trackChanges);
+    return builder
+        .commands(commands)
+        .arguments(arguments.toArray(String[]::new))
+        .trackChanges(trackChanges);
   }
 
   /** Settles on the engine that was given, or else this one, and returns its id. */
@@ -154,7 +167,13 @@ final class AgentOptions {
     return Stream.of(constants)
         .filter(constant -> spelling(constant).equals(text))
         .findFirst()
-        .orElseThrow(() -> new TypeConversionException("'" + text + "' is not one of " + Stream.of(constants).map(AgentOptions::spelling).toList()));
+        .orElseThrow(
+            () ->
+                new TypeConversionException(
+                    "'"
+                        + text
+                        + "' is not one of "
+                        + Stream.of(constants).map(AgentOptions::spelling).toList()));
   }
 
   static final class AccessConverter implements ITypeConverter<Access> {

@@ -1,11 +1,11 @@
 package dev.agentcli.cli;
 
-import java.util.List;
 import dev.agentcli.Agent;
 import dev.agentcli.Event;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.Executors;
@@ -105,7 +105,12 @@ final class Progress implements Consumer<Event>, AutoCloseable {
                   + (target.isEmpty() ? tool.name() : target)));
     } else if (event instanceof Event.ToolOutput output) {
       // The latest line shows that a command is alive, and a build's whole log would bury the rest.
-      return output.text().lines().filter(line -> !line.isBlank()).reduce((earlier, later) -> later).map(line -> clip("  | " + line));
+      return output
+          .text()
+          .lines()
+          .filter(line -> !line.isBlank())
+          .reduce((earlier, later) -> later)
+          .map(line -> clip("  | " + line));
     } else if (event instanceof Event.ToolFinished tool
         && tool.status() == Event.ToolFinished.Status.FAILED) {
       return Optional.of(clip("  " + tool.name() + " failed: " + tool.output()));

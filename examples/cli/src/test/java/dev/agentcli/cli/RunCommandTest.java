@@ -2,9 +2,8 @@ package dev.agentcli.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.Optional;
-import dev.agentcli.Event;
 import dev.agentcli.Access;
+import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.testkit.Call;
@@ -14,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -61,14 +61,28 @@ class RunCommandTest {
   void changesAreListedAndTheOptionsForCommandsAndArgumentsAreTaken() {
     fake.next().writesFile("a.txt", "one\n").says("Done");
     fake.next().writesFile("a.txt", "two\n").says("Done");
-    List<String> options = List.of("--access=workspace-write", "--track-changes", "--commands=none", "--argument=--fallback-model=haiku");
+    List<String> options =
+        List.of(
+            "--access=workspace-write",
+            "--track-changes",
+            "--commands=none",
+            "--argument=--fallback-model=haiku");
 
-    assertThat(run("", options, "Go").err()).contains("added: a.txt");
-    assertThat(run("", options, "--json", "Go").lastLine().get("changes").string("diff")).endsWith("-one\n+two\n");
+    assertThat(Invocation.of("", "run", Invocation.on(fake, directory), options, "Go").err())
+        .contains("added: a.txt");
+    assertThat(
+            Invocation.of("", "run", Invocation.on(fake, directory), options, "--json", "Go")
+                .lastLine()
+                .get("changes")
+                .string("diff"))
+        .endsWith("-one\n+two\n");
     assertThat(fake.calls().get(0).arguments()).contains("--fallback-model=haiku");
     assertThat(run("", "--commands=some", "Go").err()).contains("where-possible");
     assertThat(run("", "--command-variable=NOT_SET_HERE", "Go").exit()).isEqualTo(2);
-    assertThat(Progress.describe(new Event.ToolOutput("1", "one\ntwo\n\n", Optional.empty(), Json.MISSING))).hasValue("  | two");
+    assertThat(
+            Progress.describe(
+                new Event.ToolOutput("1", "one\ntwo\n\n", Optional.empty(), Json.MISSING)))
+        .hasValue("  | two");
   }
 
   @Test
