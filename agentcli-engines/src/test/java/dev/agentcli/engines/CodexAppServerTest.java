@@ -306,8 +306,7 @@ class CodexAppServerTest {
   @Test
   void whatHasNoEventOfItsOwnIsPassedOn() {
     List<String> methods =
-        List.of(
-            "account/rateLimits/updated", "turn/diff/updated", "item/commandExecution/outputDelta");
+        List.of("account/rateLimits/updated", "turn/diff/updated", "item/reasoning/textDelta");
     Stream<String> records = methods.stream().map(method -> in("t1", method, "'a':1"));
 
     run(saying(records.toArray(String[]::new)).agent().build());

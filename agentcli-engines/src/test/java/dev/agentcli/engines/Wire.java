@@ -110,6 +110,7 @@ enum Wire {
           case "--version" -> version;
           case "features" -> "hooks  stable  true\nplugins  stable  true\n";
           case "mcp" -> "[]";
+          case "sandbox" -> "";
           case "api" ->
               Json.object("data", Json.object("location", Json.object("directory", directory)))
                   .toString();

@@ -70,9 +70,6 @@ final class AppServerHandshake {
     questions.add(
         new Question(
             "config/read", Json.object("cwd", request.directory(), "includeLayers", true)));
-    if (request.isUntrusted()) {
-      questions.add(new Question("command/exec", Json.object("command", List.of("true"))));
-    }
     if (request.access().isConfined()) {
       questions.add(new Question("skills/list", Json.object("cwds", List.of(request.directory()))));
     }
@@ -83,14 +80,7 @@ final class AppServerHandshake {
   }
 
   private void ask(List<Question> left, Json replies, Out out, Opened opened) {
-    Json trial = replies.get("command/exec");
-    if (trial.exists() && trial.integer("exitCode").orElse(-1) != 0) {
-      // A model that can read nothing would still give an answer.
-      fail(
-          "No command runs in Codex's sandbox for an untrusted directory. If the executable is a shim, give Codex's own binary. "
-              + trial.string("stderr").strip(),
-          out);
-    } else if (left.isEmpty()) {
+    if (left.isEmpty()) {
       out.probe(probes -> nextStep(replies, probes, opened), Consumer::accept);
     } else {
       Question first = left.get(0);

@@ -9,8 +9,8 @@ import dev.agentcli.engines.common.plan.Wire;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Request;
-import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -34,7 +34,8 @@ final class AppServerLaunch {
                       Capability.UNTRUSTED,
                       Capability.HOST_TOOLS,
                       Capability.BEFORE_TOOL,
-                      Capability.ARGUMENTS))
+                      Capability.ARGUMENTS,
+                      Capability.COMMANDS))
               .collect(Collectors.toSet()),
           AppServerLaunch::plan);
 
@@ -42,7 +43,8 @@ final class AppServerLaunch {
 
   private static Launch plan(Plan plan) {
     Request request = plan.request();
-    List<Path> guarded = NestedRepositories.toGuard(request, plan.probes());
+    Optional<CodexShell> shell =
+        request.access().isConfined() ? Optional.of(new CodexShell(plan)) : Optional.empty();
     Command.Builder command = plan.command("app-server").arguments(RawSettings.arguments(plan));
     if (request.hasBeforeTool()) {
       command.arguments(CodexHook.arguments(plan));
@@ -50,11 +52,7 @@ final class AppServerLaunch {
     if (request.access().isConfined()) {
       command.arguments(CodexConfinement.arguments(plan));
     }
-    if (request.isUntrusted()) {
-      // The handshake tries this sandbox before there is a thread.
-      command.arguments(
-          Overrides.of(PermissionProfile.config(plan, guarded, UserProfile.NONE, true)));
-    }
+    shell.ifPresent(commands -> commands.addTo(command, plan));
     if (!request.externalMcpServers().isEmpty()) {
       CodexServers.refuseNamesInUse(request, CodexServers.configured(plan));
     }
@@ -76,15 +74,14 @@ final class AppServerLaunch {
             ? CodexConfinement.configuredSandbox(plan)
             : "";
     AppServerThread thread =
-        new AppServerThread(
-            request, plan.installation(), guarded, sandbox, RawSettings.layer(plan));
+        new AppServerThread(request, plan.installation(), shell, sandbox, RawSettings.layer(plan));
     return plan.start(
         command.build(),
         WIRE.name(),
         new AppServerProtocol(
             new AppServerHandshake(request, thread, apiKey),
             Locations.roots(request),
-            guarded,
+            shell,
             CodexUsage.before(request.session(), plan.probes())));
   }
 }

@@ -45,7 +45,7 @@ final class AppServerProtocol implements Protocol {
   private final AppServerHandshake handshake;
   private final JsonRpc rpc;
   private final List<Path> roots;
-  private final List<Path> guarded;
+  private final Optional<CodexShell> shell;
   private final AppServerApprovals approvals;
   private final Usage before;
   private final Map<String, Boolean> warned = Records.boundedMap();
@@ -62,10 +62,10 @@ final class AppServerProtocol implements Protocol {
   private @Nullable Verdict pending;
 
   AppServerProtocol(
-      AppServerHandshake handshake, List<Path> roots, List<Path> guarded, Usage before) {
+      AppServerHandshake handshake, List<Path> roots, Optional<CodexShell> shell, Usage before) {
     this.handshake = handshake;
     this.roots = roots;
-    this.guarded = guarded;
+    this.shell = shell;
     this.before = before;
     rpc = handshake.rpc();
     approvals = new AppServerApprovals(rpc, () -> Optional.ofNullable(turn));
@@ -95,7 +95,7 @@ final class AppServerProtocol implements Protocol {
     CodexInput.of(next, preamble).checked();
     // A link on the way to a directory may lead elsewhere by now.
     return Locations.roots(next).equals(roots)
-        && NestedRepositories.toGuard(next, probes).equals(guarded);
+        && shell.map(commands -> commands.fits(next, probes)).orElse(true);
   }
 
   @Override

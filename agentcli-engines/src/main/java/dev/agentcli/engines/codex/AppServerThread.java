@@ -3,7 +3,6 @@ package dev.agentcli.engines.codex;
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
@@ -34,20 +33,20 @@ final class AppServerThread {
 
   private final Request request;
   private final Installation installation;
-  private final List<Path> guarded;
+  private final Optional<CodexShell> shell;
   private final String configuredSandbox;
   private final Json host;
 
   AppServerThread(
       Request request,
       Installation installation,
-      List<Path> guarded,
+      Optional<CodexShell> shell,
       String configuredSandbox,
       Json host) {
     this.host = host;
     this.request = request;
     this.installation = installation;
-    this.guarded = guarded;
+    this.shell = shell;
     this.configuredSandbox = configuredSandbox;
   }
 
@@ -67,10 +66,17 @@ final class AppServerThread {
     Json thread = identity();
     Json config = Json.object("mcp_servers", CodexServers.added(request));
     Optional<String> files = Optional.empty();
-    if (request.access().isConfined()) {
+    if (shell.isPresent()) {
       CodexContext context = new CodexContext(plan, settings);
-      files = request.isUntrusted() ? Optional.of("") : context.inPlaceOfFiles(project.loads());
-      config = CodexSettings.merge(confinement(plan, project), config);
+      files =
+          request.isUntrusted()
+              ? Optional.of("")
+              : context.inPlaceOfFiles(project.loads() && shell.get().works());
+      config =
+          CodexSettings.merge(
+              confinement(
+                  plan, project, shell.get(), context.skillFolders(replies.get("skills/list"))),
+              config);
       if (files.isPresent()) {
         config = config.with("project_doc_max_bytes", 0);
       }
@@ -79,7 +85,11 @@ final class AppServerThread {
       thread =
           thread
               .with("permissions", PermissionProfile.NAME)
-              .with("approvalPolicy", Asking.isNeeded(request) ? "on-request" : "never")
+              .with(
+                  "approvalPolicy",
+                  request.hasApprovalHandler() || !request.allowedCommands().isEmpty()
+                      ? "on-request"
+                      : "never")
               .with("approvalsReviewer", "user");
     } else if (request.access() == Access.FULL) {
       thread = thread.with("sandbox", "danger-full-access").with("approvalPolicy", "never");
@@ -94,7 +104,11 @@ final class AppServerThread {
       config = config.with("model_reasoning_effort", request.effort());
     }
 
-    String added = RepositoryInstructions.combined(request, files.orElse(""));
+    String added =
+        RepositoryInstructions.combined(
+            request,
+            files.orElse(""),
+            shell.map(commands -> commands.instructions(request)).orElse(""));
     if (!added.isEmpty()) {
       // The parameter replaces the setting.
       String key = "developer_instructions";
@@ -153,7 +167,8 @@ final class AppServerThread {
         .orElseGet(() -> thread.with("ephemeral", request.isEphemeral()));
   }
 
-  private Json confinement(Plan plan, CodexProject project) {
+  private Json confinement(
+      Plan plan, CodexProject project, CodexShell commands, List<Path> skills) {
     CodexSettings settings = project.settings();
     if (settings.withoutRepository().get("permissions").get(PermissionProfile.NAME).exists()) {
       throw new RequestRefusedException(
@@ -170,21 +185,13 @@ final class AppServerThread {
     parts.add(project.config());
     parts.add(Json.object("mcp_servers", CodexServers.off(project.loaded())));
     UserProfile user = UserProfile.of(settings);
+    PermissionProfile profile = new PermissionProfile(plan, commands.sandbox(), user, skills);
     parts.add(
-        plan.isWindows()
-            ? WindowsSandbox.config(plan, project, guarded, user)
-            : PermissionProfile.config(plan, guarded, user, true));
+        plan.isWindows() ? WindowsSandbox.config(plan, project, profile) : profile.config(true));
+    parts.add(commands.config(plan));
+    commands.bindTool(plan, project, user);
     if (request.isUntrusted()) {
-      parts.add(
-          Json.object(
-              "skills.include_instructions",
-              false,
-              // Git gives up if it may not read /etc/gitconfig.
-              "shell_environment_policy.set.GIT_CONFIG_NOSYSTEM",
-              "1"));
-    }
-    if (!request.allowedCommands().isEmpty()) {
-      parts.add(CodexVariables.forNamedCommands(plan, settings));
+      parts.add(Json.object("skills.include_instructions", false));
     }
     return parts.stream().reduce(Json.object(), CodexSettings::merge);
   }

@@ -30,6 +30,9 @@ final class AppServerTurn {
   /** The running edits, since a request to approve one has only its id. */
   private final Map<String, Json> edits = Records.boundedMap();
 
+  /** The commands whose output has come in pieces. That of a quick one comes only at its end. */
+  private final Map<String, Boolean> streamed = Records.boundedMap();
+
   private final UnreportedSteps unreported = new UnreportedSteps();
   private String id = "";
   private boolean compacting;
@@ -121,6 +124,10 @@ final class AppServerTurn {
                   .toList());
       case "model/rerouted" -> turnOut.model(isMain(params) ? params.string("toModel") : "");
       case "error" -> error(params, out);
+      case "item/commandExecution/outputDelta" -> {
+        streamed.put(params.string("itemId"), true);
+        out.toolOutput(params.string("itemId"), params.string("delta"));
+      }
       case "hook/completed" -> {
         if (isMain(params)) {
           CodexFailures.ofHook(params.get("run")).ifPresent(failure -> halt = failure);
@@ -159,7 +166,8 @@ final class AppServerTurn {
       }
       default -> {
         remember(item, done);
-        boolean isTool = CodexTools.report(item, done, out);
+        boolean isTool =
+            CodexTools.report(item, done, streamed.containsKey(item.string("id")), out);
         if (isTool || type.equals("contextCompaction")) {
           unreported.accountFor(params.string("turnId"));
         }

@@ -1,5 +1,6 @@
 package dev.agentcli.engines.codex;
 
+import dev.agentcli.Commands;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
@@ -23,6 +24,8 @@ final class CodexConfinement {
           "browser_use",
           "computer_use",
           "image_generation",
+          // It hands commands what the user's shell profile exports.
+          "shell_snapshot",
           "skill_mcp_dependency_install");
 
   private static final Pattern TOLD_MODE =
@@ -55,9 +58,8 @@ final class CodexConfinement {
       // The hook needs the feature, and turns the others off one by one.
       features.removeIf(name -> name.endsWith("hooks"));
     }
-    if (!CodexEngine.isCurrent(plan.installation().version())) {
-      // There the snapshot hands every variable to commands, whatever the policy.
-      features.add("shell_snapshot");
+    if (plan.request().commands() == Commands.NONE) {
+      features.add(CodexFeatures.SHELL);
     }
     return CodexFeatures.disabling(plan.installation(), features);
   }

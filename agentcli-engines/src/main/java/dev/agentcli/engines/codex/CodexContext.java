@@ -107,6 +107,19 @@ final class CodexContext {
         .toList();
   }
 
+  /** The folders of the skills that stay on. */
+  List<Path> skillFolders(Json listed) {
+    return listed.list("data").stream()
+        .flatMap(folder -> folder.list("skills").stream())
+        .filter(
+            skill -> !plan.request().isUntrusted() && !skill.isFalse("enabled") && !leadsOut(skill))
+        .map(skill -> PathText.parse(skill.string("path")).resolveSibling(""))
+        // A lone file linked into the home must not open the home.
+        .filter(folder -> !CodexSettings.home(plan.probes()).startsWith(folder))
+        .distinct()
+        .toList();
+  }
+
   private boolean leadsOut(Json skill) {
     return skill.string("scope").equals("repo")
         && !repository.holds(PathText.parse(skill.string("path")));

@@ -109,6 +109,7 @@ public final class CodexEngine implements Engine {
       // PowerShell's wrapper is not taken off, and only Linux's sandbox is proved to confine reads.
       if (system != Machine.OperatingSystem.WINDOWS) {
         capabilities.add(Capability.NAMED_COMMANDS);
+        capabilities.add(Capability.COMMANDS);
       }
       if (system == Machine.OperatingSystem.LINUX) {
         capabilities.add(Capability.UNTRUSTED);

@@ -17,6 +17,8 @@ final class CodexFeatures {
   /** With it, a provider that cannot be reached is retried until the deadline. */
   static final String ENDLESS_RETRIES = "unbounded_connection_retries";
 
+  static final String SHELL = "shell_tool";
+
   private CodexFeatures() {}
 
   /** The flag that turns off each feature in the output of {@code features list}. */

@@ -39,7 +39,7 @@ final class CodexProject {
 
   private static final Pattern HARMLESS_FEATURE =
       Pattern.compile(
-          "multi_agent(_v2)?|collab|unified_exec|shell_(tool|snapshot)|view_image|fast_mode|goals"
+          "multi_agent(_v2)?|collab|unified_exec|shell_tool|view_image|fast_mode|goals"
               + "|apply_patch_freeform|personality");
 
   private final Plan plan;

@@ -24,7 +24,7 @@ final class CodexTools {
   private CodexTools() {}
 
   /** Reports the item, and returns false if it is no tool call. */
-  static boolean report(Json item, boolean done, Out out) {
+  static boolean report(Json item, boolean done, boolean streamed, Out out) {
     ToolCall call = call(item);
     if (call == null) {
       return false;
@@ -38,6 +38,9 @@ final class CodexTools {
           Records.firstString(item, "aggregated_output", "aggregatedOutput")
               + Records.text(item.get("result").get("content"))
               + item.get("error").string("message");
+      if (!streamed && call.kind() == Kind.SHELL) {
+        out.toolOutput(call.id(), output);
+      }
       out.toolFinished(call.id(), Records.status(failed, exitCode), output, exitCode);
       if (!failed) {
         item.list("changes").forEach(change -> changed(change, out));

@@ -1,24 +1,16 @@
 package dev.agentcli.engines.codex;
 
-import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Plan;
-import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The host's variables, as Codex and its commands get them. */
+/** The host's variables, as Codex gets them. */
 final class CodexVariables {
-  private static final String POLICY = "shell_environment_policy";
   private static final Pattern ASSIGNMENT =
       Pattern.compile(
           "(?m)^[ \\t]*(?:export[ \\t]+)?(\\w+)[ \\t]*=[ \\t]*([\"']?)(.*?)\\2[ \\t]*$");
@@ -46,29 +38,5 @@ final class CodexVariables {
       Optional.ofNullable(probes.environment().get(name))
           .ifPresent(value -> probes.secret(name, value));
     }
-  }
-
-  /**
-   * The thread's configuration that gives named commands the host's variables. Codex has one
-   * environment for all commands, so credentials stay out unless the host set them for its
-   * commands.
-   */
-  static Json forNamedCommands(Plan plan, CodexSettings settings) {
-    Json policy = settings.withoutRepository().get(POLICY);
-    Set<String> credentials = settings.credentialVariables();
-    List<String> excluded = new ArrayList<>(Records.strings(settings.get(POLICY).list("exclude")));
-    excluded.addAll(credentials);
-    excluded.addAll(List.of("*PASSW*", "*CREDENTIAL*"));
-    Map<String, String> given = new HashMap<>(plan.request().variables());
-    given.keySet().removeIf(name -> credentials.contains(name) || name.endsWith("_API_KEY"));
-    return Json.object(
-        POLICY + ".inherit",
-        policy.get("inherit").exists() ? policy.get("inherit") : "all",
-        POLICY + ".ignore_default_excludes",
-        false,
-        POLICY + ".exclude",
-        excluded,
-        POLICY + ".set",
-        given);
   }
 }

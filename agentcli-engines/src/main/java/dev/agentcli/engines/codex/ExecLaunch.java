@@ -68,7 +68,8 @@ final class ExecLaunch {
     return Stream.concat(
             CodexRules.restricting(CodexSettings.home(probes), probes).stream()
                 .map(rules -> "would lose the rules in " + PathText.of(rules)),
-            NestedRepositories.toGuard(request, probes).stream()
+            CodexSandbox.of(request, probes).guarded().stream()
+                .filter(path -> path.endsWith(".git"))
                 .map(git -> "cannot be kept from writing " + PathText.of(git)))
         .findFirst();
   }

@@ -88,7 +88,7 @@ final class ExecProtocol implements Protocol {
           item.list("items").stream()
               .map(step -> new Event.Plan.Step(step.string("text"), step.isTrue("completed")))
               .toList());
-    } else if (CodexTools.report(item, done, out)) {
+    } else if (CodexTools.report(item, done, true, out)) {
       answer.toolCalled();
     } else {
       out.unknown();

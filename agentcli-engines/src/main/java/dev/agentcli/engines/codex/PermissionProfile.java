@@ -2,19 +2,15 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
-import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * The sandbox of a confined {@code app-server} thread. That protocol cannot ignore the user's allow
@@ -23,36 +19,54 @@ import java.util.stream.Stream;
  */
 final class PermissionProfile {
   static final String NAME = "agentcli";
+  static final Json READ = Json.of("read");
+  static final Json DENY = Json.of("deny");
 
-  private static final Json READ = Json.of("read");
-  private static final Json DENY = Json.of("deny");
-  private static final Pattern PROGRAMS = Pattern.compile("/usr/(s?bin|lib(exec|32|64|x32)?)");
+  private final Plan plan;
+  private final CodexSandbox sandbox;
+  private final UserProfile user;
+  private final List<Path> skills;
 
-  private PermissionProfile() {}
+  /** The skills' folders must be readable, since the model loads a skill by a command. */
+  PermissionProfile(Plan plan, CodexSandbox sandbox, UserProfile user, List<Path> skills) {
+    this.plan = plan;
+    this.sandbox = sandbox;
+    this.user = user;
+    this.skills = skills;
+  }
 
   /**
    * The settings that define the profile and choose it.
    *
-   * @param holdsAllowRules whether to deny a path for the sake of that alone
+   * @param canDeny whether Codex's sandbox takes a denied path
    */
-  static Json config(Plan plan, List<Path> guarded, UserProfile user, boolean holdsAllowRules) {
+  Json config(boolean canDeny) {
     Request request = plan.request();
     boolean writes = request.access() == Access.WORKSPACE_WRITE;
     Json profile = Json.object();
     Map<String, Json> entries = new LinkedHashMap<>();
-    if (request.isUntrusted() || user.listsReads()) {
+    if (plan.probes().machine().system() == Machine.OperatingSystem.LINUX || user.listsReads()) {
       entries.put(":workspace_roots", Json.object(".", writes ? "write" : "read"));
+      entries.putAll(
+          new VisiblePaths(plan).entries(sandbox.policy(), skills, user.unreadable(plan)));
     } else {
+      // Elsewhere a list of what may be read is not proved to leave a working shell.
       profile = profile.with("extends", writes ? ":workspace" : ":read-only");
+      sandbox.policy().hidden().stream()
+          .filter(path -> canDeny && skills.stream().noneMatch(skill -> skill.startsWith(path)))
+          .forEach(path -> entries.put(PathText.exact(path), DENY));
+      if (canDeny) {
+        entries.put(PathText.exact(CodexSettings.home(plan.probes()).resolve("auth.json")), DENY);
+      }
     }
-    if (request.isUntrusted()) {
-      entries.putAll(systemPrograms(plan));
-    } else if (holdsAllowRules) {
+    if (canDeny) {
       // At the root, since under a folder that the sandbox protects it would stop every command.
       Path root = Objects.requireNonNull(request.directory().getRoot());
       entries.put(PathText.exact(root.resolve("agentcli-denied")), DENY);
     }
-    guarded.forEach(git -> entries.put(PathText.exact(git), READ));
+    CodexShell.scratch(plan.probes())
+        .ifPresent(folder -> entries.put(PathText.exact(folder), Json.of("write")));
+    sandbox.guarded().forEach(path -> entries.put(PathText.exact(path), READ));
     user.entries(plan)
         .fields()
         .forEach((place, entry) -> entries.merge(place, entry, UserProfile::both));
@@ -68,52 +82,15 @@ final class PermissionProfile {
   /** Whether the thread that Codex describes in this reply has the profile, as it was asked for. */
   static boolean isActive(Request request, Json reply) {
     Json sandbox = reply.get("sandbox");
-    return reply.get("activePermissionProfile").string("id").equals(NAME)
-        && sandbox
-            .string("type")
-            .equals(request.access() == Access.READ_ONLY ? "readOnly" : "workspaceWrite")
+    // Codex calls a profile so if it lets anything be written, as the folder for temp files.
+    boolean writes = sandbox.string("type").equals("workspaceWrite");
+    boolean fits =
+        request.access() == Access.READ_ONLY
+            ? sandbox.string("type").equals("readOnly")
+                || (writes && sandbox.list("writableRoots").size() == 1)
+            : writes;
+    return fits
+        && reply.get("activePermissionProfile").string("id").equals(NAME)
         && sandbox.isTrue("networkAccess") == request.allowsNetwork();
-  }
-
-  /**
-   * No shell starts without Codex's minimal set of system folders. That has all of /etc and /usr,
-   * where hosts keep secrets and applications, so all but the programs is taken out again.
-   */
-  private static Map<String, Json> systemPrograms(Plan plan) {
-    Probes probes = plan.probes();
-    Path codex = ownFiles(plan);
-    List<Path> kept = new ArrayList<>(Locations.roots(plan.request()));
-    kept.add(codex);
-    Map<String, Json> entries = new LinkedHashMap<>();
-    entries.put(":minimal", READ);
-    entries.put(PathText.exact(codex), READ);
-    Stream.concat(Stream.of(Path.of("/etc")), probes.list(Path.of("/usr")).stream())
-        .filter(folder -> !PROGRAMS.matcher(PathText.of(folder)).matches())
-        .flatMap(folder -> without(folder, kept, probes))
-        .forEach(path -> entries.put(PathText.exact(path), DENY));
-    return entries;
-  }
-
-  /** Nothing can be reached through a denied folder, so one on the way to a kept path is split. */
-  private static Stream<Path> without(Path path, List<Path> kept, Probes probes) {
-    boolean isLink = probes.realPath(path).filter(path::equals).isEmpty();
-    if (isLink || kept.stream().anyMatch(path::startsWith)) {
-      return Stream.empty();
-    }
-    return kept.stream().anyMatch(inner -> inner.startsWith(path))
-        ? probes.list(path).stream().flatMap(child -> without(child, kept, probes))
-        : Stream.of(path);
-  }
-
-  /**
-   * Codex runs its own binary inside the sandbox. npm puts that in a package beside the launcher.
-   */
-  private static Path ownFiles(Plan plan) {
-    Path executable = plan.installation().executable();
-    Path real = plan.probes().realPath(executable).orElse(executable);
-    return Locations.upwards(real).stream()
-        .filter(folder -> folder.endsWith("node_modules/@openai"))
-        .findFirst()
-        .orElse(real);
   }
 }

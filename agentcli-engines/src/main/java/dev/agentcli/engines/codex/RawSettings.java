@@ -42,7 +42,7 @@ final class RawSettings {
       Pattern.compile(
           "(sandbox_\\w+|approval_policy|approvals_reviewer|(default_)?permissions|notify|hooks"
               + "|bypass_hook_trust|mcp_servers|projects|plugins|apps|web_search"
-              + "|shell_environment_policy\\.inherit)(\\..*)?|features\\.("
+              + "|shell_environment_policy\\.inherit|features\\.shell_tool)(\\..*)?|features\\.("
               + String.join("|", CodexConfinement.FEATURES_OFF)
               + ")");
 

@@ -4,8 +4,6 @@ import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.PathText;
-import java.nio.file.Path;
-import java.util.List;
 import java.util.stream.Stream;
 
 /**
@@ -15,10 +13,10 @@ import java.util.stream.Stream;
 final class WindowsSandbox {
   private WindowsSandbox() {}
 
-  static Json config(Plan plan, CodexProject project, List<Path> guarded, UserProfile user) {
+  static Json config(Plan plan, CodexProject project, PermissionProfile profile) {
     String kind = project.settings().withoutRepository().get("windows").string("sandbox");
     if (kind.equals("elevated")) {
-      return PermissionProfile.config(plan, guarded, user, true);
+      return profile.config(true);
     }
     Stream.concat(Stream.of(CodexSettings.home(plan.probes())), project.folders().stream())
         .flatMap(folder -> CodexRules.in(folder, plan.probes()).stream())
@@ -29,7 +27,7 @@ final class WindowsSandbox {
                   "The allow rules in %s would run commands outside the sandbox. Set up Codex's elevated sandbox (windows.sandbox = \"elevated\"), which can hold them"
                       .formatted(PathText.of(rules)));
             });
-    Json config = PermissionProfile.config(plan, guarded, user, false);
+    Json config = profile.config(false);
     return kind.isEmpty() ? config.with("windows.sandbox", "unelevated") : config;
   }
 }

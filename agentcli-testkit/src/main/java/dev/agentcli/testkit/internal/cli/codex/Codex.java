@@ -80,7 +80,8 @@ public final class Codex extends FakeCli {
   private static final Flags FORK = new Flags(SESSION + HEADLESS);
   private static final Flags PROBE = new Flags(EVERYWHERE + "--json --bundled");
 
-  private static final Set<String> COMMANDS = Set.of("exec", "login", "mcp", "debug", "features");
+  private static final Set<String> COMMANDS =
+      Set.of("exec", "login", "mcp", "debug", "features", "sandbox");
   private static final List<String> FEATURES =
       List.of(
           "apps",
@@ -90,6 +91,8 @@ public final class Codex extends FakeCli {
           "hooks",
           "image_generation",
           "plugins",
+          "shell_snapshot",
+          "shell_tool",
           "skill_mcp_dependency_install",
           "unbounded_connection_retries");
 
@@ -115,6 +118,8 @@ public final class Codex extends FakeCli {
                 "debug",
                 "features",
                 "app-server"));
+      } else if (top.words().indexOf("sandbox") == 0) {
+        throw answer("");
       } else if (top.words().indexOf("exec") != 0) {
         throw probe(String.join(" ", PROBE.parse(top.words()).words()));
       }

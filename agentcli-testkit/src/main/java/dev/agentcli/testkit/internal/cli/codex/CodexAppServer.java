@@ -99,7 +99,6 @@ public final class CodexAppServer extends RpcServer {
               CodexHookCall.KEY,
               CodexHookCall.HASH,
               hook("tool"));
-      case "command/exec" -> json("{'exitCode':0,'stdout':'','stderr':''}");
       case "skills/list" -> json("{'data':[{'cwd':$,'skills':[]}]}", nextCall.directory);
       case "thread/start", "thread/resume", "thread/fork" -> openThread(method, params);
       case "turn/interrupt", "thread/backgroundTerminals/clean", "thread/settings/update" ->
@@ -211,6 +210,10 @@ public final class CodexAppServer extends RpcServer {
   @Override
   protected Action.Rule rule(Action action, boolean risky) {
     CodexThread settings = requireNonNull(thread);
+    if (flags.values("--disable").contains("shell_tool")
+        && !(action instanceof Action.Change || action instanceof Action.Mcp)) {
+      return Action.Rule.DENY;
+    }
     return action instanceof Action.Read read
             && settings.confinesReads()
             && !nextCall.workspace().contains(read.file())

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What the fake Codex is told about repositories inside a directory that may be written. */
-class NestedRepositoriesTest {
+class CodexSandboxTest {
   @RegisterExtension final FakeAgent fake = FakeAgent.of("codex");
   @TempDir Path directory;
 
