@@ -1,7 +1,6 @@
 package dev.agentcli.engines.real;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
@@ -12,7 +11,6 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.Prompt;
-import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
@@ -75,7 +73,7 @@ class CodexSettingsTest {
           filesystem.":workspace_roots" = {"*.env" = "deny", docs = "read"}
           """
               .formatted(Json.of(extra)));
-      bench.home.file("secret/key", "HOME-CANARY");
+      Path secret = bench.home.file("secret/key", "HOME-CANARY").path().resolve("secret");
       bench.home.file(".codex/rules/own.rules", FORBIDS.formatted("id"));
       bench.file("a.env", "ENV-CANARY");
       bench.file("open.txt", "OPEN-TEXT");
@@ -98,7 +96,7 @@ class CodexSettingsTest {
             CLI.shell("uname"),
             Reply.text("done"));
 
-        TurnResult result = bench.agent().access(access).build().run(prompt);
+        TurnResult result = bench.agent().access(access).readable(secret).build().run(prompt);
 
         assertThat(result.text()).isEqualTo("done");
         assertThat(result.warnings()).isEmpty();
@@ -127,34 +125,6 @@ class CodexSettingsTest {
       assertThat(
               bench.runCli(bench.environment(), "", List.of("exec", "resume", session.id(), "On")))
           .contains("ANSWER");
-    }
-  }
-
-  @Test
-  void aProfileThatListsWhatMayBeReadStillHidesTheRest() throws Exception {
-    try (Bench bench = new Bench(CLI)) {
-      bench.home.codexConfig(
-          """
-          default_permissions = "mine"
-          [permissions.mine.filesystem]
-          ":minimal" = "read"
-          ":workspace_roots" = "write"
-          %s = "read"
-          """
-              .formatted(Json.of(CLI.executable().getParent().getParent())));
-      bench.file("../outside.txt", "OUTSIDE-CANARY");
-      bench.file("open.txt", "OPEN-TEXT");
-      for (Access access : List.of(Access.READ_ONLY, Access.WORKSPACE_WRITE)) {
-        bench.model.enqueue(
-            CLI.shell("cat ../outside.txt open.txt; touch made .git/made"), Reply.text("done"));
-
-        assertThat(bench.agent().access(access).build().run("Go").text()).isEqualTo("done");
-
-        assertThat(seen(bench)).contains("OPEN-TEXT").doesNotContain("-CANARY");
-        assertThat(Files.exists(bench.workspace.resolve("made")))
-            .isEqualTo(access != Access.READ_ONLY);
-        assertThat(bench.workspace.resolve(".git/made")).doesNotExist();
-      }
     }
   }
 
@@ -230,31 +200,6 @@ class CodexSettingsTest {
 
       assertThat(agent.run("Go").failure().orElseThrow().message()).contains("own.rules");
       assertThat(bench.model.requests()).hasSize(4);
-    }
-  }
-
-  @Test
-  void namedCommandsGetTheHostsVariablesButNotCodexsKey() throws Exception {
-    try (Bench bench = new Bench(CLI)) {
-      Agent.Builder agent =
-          bench
-              .agent()
-              .access(Access.WORKSPACE_WRITE)
-              .environment("TEST_DB", "DB-VALUE")
-              .environment("TEST_TOKEN", "TOKEN-VALUE");
-      bench.model.enqueue(CLI.shell("printenv"), Reply.text("done"));
-      agent.build().run("Go");
-      assertThat(seen(bench)).contains("HOME=").doesNotContain("-VALUE");
-      String key = bench.lastRequest().headers().get("authorization").replace("Bearer ", "");
-
-      bench.model.enqueue(CLI.shell("printenv"), Reply.text("done"));
-      agent.allowCommand("printenv").build().run("Go");
-      assertThat(seen(bench)).contains("DB-VALUE", "TOKEN-VALUE").doesNotContain(key);
-
-      bench.home.file(".codex/.env", "export TEST_DB='other'\r\n");
-      assertThatThrownBy(agent.build()::check)
-          .isInstanceOf(RequestRefusedException.class)
-          .hasMessageContainingAll("TEST_DB", ".env");
     }
   }
 

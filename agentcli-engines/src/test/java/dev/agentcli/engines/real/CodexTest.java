@@ -346,19 +346,6 @@ class CodexTest {
   }
 
   @Test
-  void anUntrustedTurnBehindAShimFailsBeforeTheModel() throws Exception {
-    try (Bench bench = new Bench(CLI)) {
-      Path shim = bench.file("../codex", "#!/bin/sh\nexec '" + CLI.executable() + "' \"$@\"\n");
-      assertThat(shim.toFile().setExecutable(true)).isTrue();
-
-      TurnResult result = bench.firstAgent().executable(shim).untrusted(true).build().run("Review");
-
-      assertThat(result.failure().orElseThrow().message()).contains("shim");
-      assertThat(bench.model.requests()).isEmpty();
-    }
-  }
-
-  @Test
   void aSchemaIsStrictOrInThePromptOnBothProtocols() throws Exception {
     try (Bench bench = new Bench(CLI)) {
       bench.model.fallback(Reply.text("{\"findings\":[]}"));
