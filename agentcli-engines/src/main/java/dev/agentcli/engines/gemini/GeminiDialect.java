@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -43,6 +44,7 @@ final class GeminiDialect implements AcpDecoder {
   private final double compactsAt;
   private final Optional<GeminiShell> shell;
   private String session = "";
+  private String compaction = "";
 
   /** What the model was told of the commands that are about to be reported. */
   private final Map<String, String> results = Records.boundedMap();
@@ -78,8 +80,40 @@ final class GeminiDialect implements AcpDecoder {
   }
 
   void beforePrompt(String sessionId, Out out, Consumer<Out> ready) {
-    session = sessionId;
-    responses.begin(out, ready);
+    if (session.equals(sessionId)) {
+      responses.begin(out, ready);
+    } else {
+      session = sessionId;
+      findCompaction(out, (isNew, later) -> responses.begin(later, ready));
+    }
+  }
+
+  /** Calls back with whether the transcript has a later compaction than when it was last read. */
+  private void findCompaction(Out out, BiConsumer<Boolean, Out> then) {
+    String id = session;
+    out.probe(
+        probes -> GeminiTranscript.lastCompaction(transcript.files(id, probes), probes),
+        (found, later) -> {
+          boolean isNew = !found.isEmpty() && !found.equals(compaction);
+          compaction = found;
+          then.accept(isNew, later);
+        });
+  }
+
+  /** The responses show only that something was summarised. */
+  private void reportCompaction(Out out, Consumer<Out> then) {
+    if (responses.turn().filter(turn -> !turn.compacted()).isPresent()) {
+      then.accept(out);
+      return;
+    }
+    findCompaction(
+        out,
+        (isNew, later) -> {
+          if (isNew) {
+            later.compacted();
+          }
+          then.accept(later);
+        });
   }
 
   @Override
@@ -207,7 +241,11 @@ final class GeminiDialect implements AcpDecoder {
           model.result().ifPresent(later::model);
           if (result.string("stopReason").equals("end_turn") || answers > 0) {
             Json counts = result.get("_meta").get("quota").get("token_count");
-            responses.read(answers, counts.integer("input_tokens").orElse(0), later, then);
+            responses.read(
+                answers,
+                counts.integer("input_tokens").orElse(0),
+                later,
+                read -> reportCompaction(read, then));
           } else {
             then.accept(later);
           }

@@ -1,5 +1,6 @@
 package dev.agentcli.engines.gemini;
 
+
 import dev.agentcli.Capability;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.acp.AcpProtocol;
@@ -46,6 +47,9 @@ public final class GeminiEngine implements Engine {
           Map.entry(Capability.WARM, List.of()),
           Map.entry(Capability.SCHEMA, List.of()),
           Map.entry(Capability.IMAGES, List.of()),
+          Map.entry(Capability.SESSION_LIST, List.of()),
+          Map.entry(Capability.SESSION_HISTORY, List.of()),
+          Map.entry(Capability.SESSION_DELETE, List.of()),
           Map.entry(Capability.HOST_TOOLS, List.of()),
           Map.entry(Capability.ARGUMENTS, List.of()),
           Map.entry(Capability.STEP_CAP, List.of()));
@@ -82,14 +86,26 @@ public final class GeminiEngine implements Engine {
 
   @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
+    Plan plan = new Plan(request, installation, probes);
+    GeminiSessions sessions = new GeminiSessions(plan);
+    return switch (request.task()) {
+      case LIST_SESSIONS -> new Launch.Direct(sessions::list);
+      case READ_HISTORY -> new Launch.Direct(sessions::history);
+      case DELETE_SESSION -> new Launch.Direct(report -> sessions.delete());
+      default -> planTurn(plan);
+    };
+  }
+
+  private static Launch planTurn(Plan plan) {
+    Installation installation = plan.installation();
     // Older versions leave an empty twin of a session that they load, and later delete both. They
     // keep the capability, since a conversation needs it and loads nothing while it stays warm.
-    if (request.session().isPresent() && !isRecent(installation)) {
+    if (plan.request().session().isPresent() && !isRecent(installation)) {
       throw new RequestRefusedException(
           "Gemini CLI %s would delete the session after resuming it. Update it to 0.72.0 or later"
               .formatted(installation.version()));
     }
     Wire acp = new Wire(AcpProtocol.NAME, FLAGS.keySet(), GeminiLaunch::plan);
-    return Wire.first(new Plan(request, installation, probes), List.of(acp));
+    return Wire.first(plan, List.of(acp));
   }
 }

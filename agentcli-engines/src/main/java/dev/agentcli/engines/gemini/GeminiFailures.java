@@ -6,6 +6,10 @@ import java.util.stream.Stream;
 
 /** Gemini CLI's ways to fail. */
 final class GeminiFailures {
+  static final Failure NO_SESSION =
+      Failure.of(
+          Failure.Kind.SESSION_NOT_FOUND, "Gemini CLI has no such session in this directory");
+
   private GeminiFailures() {}
 
   static Failure ofError(String method, Failure standard) {
@@ -13,10 +17,7 @@ final class GeminiFailures {
         method.equals("session/load")
             && Stream.of("Invalid session identifier", "No previous sessions")
                 .anyMatch(standard.message()::startsWith);
-    return missing
-        ? Failure.of(
-            Failure.Kind.SESSION_NOT_FOUND, "Gemini CLI has no such session in this directory")
-        : standard;
+    return missing ? NO_SESSION : standard;
   }
 
   /** Why the last response is no whole answer, by the API's name for it or telemetry's. */

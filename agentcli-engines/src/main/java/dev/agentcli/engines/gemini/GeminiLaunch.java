@@ -70,7 +70,7 @@ final class GeminiLaunch {
     command.arguments(RawArguments.of(plan, refused.split(" ")));
 
     boolean isRecent = GeminiEngine.isRecent(plan.installation());
-    GeminiTranscript transcript = new GeminiTranscript(plan, settings);
+    GeminiTranscript transcript = new GeminiTranscript(plan);
     GeminiDialect decoder =
         new GeminiDialect(
             GeminiResponses.request(command, settings, variables, signIn, isRecent),

@@ -41,7 +41,7 @@ final class GeminiSettings {
   GeminiSettings(Plan plan) {
     this.plan = plan;
     probes = plan.probes();
-    home = Locations.variable(probes, "GEMINI_CLI_HOME").orElseGet(() -> Locations.home(probes));
+    home = home(probes);
     system =
         PathText.parse(
             switch (probes.machine().system()) {
@@ -63,6 +63,10 @@ final class GeminiSettings {
         plan.request().isUntrusted() || isHome(plan.request().directory())
             ? new Layer(own, Json.object())
             : layer(own);
+  }
+
+  static Path home(Probes probes) {
+    return Locations.variable(probes, "GEMINI_CLI_HOME").orElseGet(() -> Locations.home(probes));
   }
 
   private Layer layer(Path file) {

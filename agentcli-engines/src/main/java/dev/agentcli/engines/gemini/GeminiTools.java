@@ -3,8 +3,10 @@ package dev.agentcli.engines.gemini;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpDecoder;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.HostServer;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Matcher;
@@ -23,6 +25,9 @@ final class GeminiTools {
       Pattern.compile(
           "(?:\\nExit Code: (-?\\d{1,10}))?(\\nSignal: \\w+)?(?:\\nBackground PIDs: [\\d, ]+)?"
               + "\\nProcess Group PGID: \\d+\\z");
+
+  private static final Pattern LOOPS_ENDING =
+      Pattern.compile("It ended with exit code (\\d{1,3})]?\\z");
 
   private static final Pattern DENIED = Pattern.compile("Tool execution for .* denied by policy.*");
 
@@ -55,6 +60,42 @@ final class GeminiTools {
             .toList();
     Optional<String> command = Optional.of(tool.string("title")).filter(text -> !text.isEmpty());
     return new ToolCall(standard.id(), kind, name, command, directory, standard.input());
+  }
+
+  /** A call in a transcript, which has its input and no kind. */
+  static ToolCall saved(Json call) {
+    String name = call.string("name");
+    ToolCall.Kind kind =
+        switch (name) {
+          case "read_file", "read_many_files" -> ToolCall.Kind.READ;
+          case "list_directory", "glob", "grep_search" -> ToolCall.Kind.SEARCH;
+          case "write_file", "replace" -> ToolCall.Kind.EDIT;
+          case "run_shell_command" -> ToolCall.Kind.SHELL;
+          case "web_fetch", "google_web_search" -> ToolCall.Kind.WEB;
+          case "invoke_agent" -> ToolCall.Kind.SUBAGENT;
+          default -> name.startsWith("mcp_") ? ToolCall.Kind.MCP : ToolCall.Kind.OTHER;
+        };
+    return Records.toolCall(
+        call.string("id"),
+        name.equals(nameOf(HostServer.SHELL)) ? ToolCall.Kind.SHELL : kind,
+        name,
+        call.get("args"));
+  }
+
+  /** The end of a call in a transcript, given what the model was told. */
+  static AcpDecoder.ToolEnd savedEnd(ToolCall call, boolean failed, String told) {
+    String text = WRAPPER.matcher(told).replaceAll("");
+    if (!failed && call.name().equals(GeminiRules.SHELL) && ENDING.matcher(text).find()) {
+      return commandEnd(new AcpDecoder.ToolEnd(false, "", OptionalInt.empty(), Map.of()), told);
+    }
+    Matcher code = LOOPS_ENDING.matcher(text);
+    return new AcpDecoder.ToolEnd(
+        failed,
+        text,
+        call.kind() == ToolCall.Kind.SHELL && code.find()
+            ? OptionalInt.of(Integer.parseInt(code.group(1)))
+            : OptionalInt.empty(),
+        Map.of());
   }
 
   /** What Gemini CLI says beside a call's title: for a command, where and why it runs. */
