@@ -10,6 +10,7 @@ import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
+import dev.agentcli.SessionInfo;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.real.AcpBench.Cli;
@@ -59,12 +60,33 @@ class GeminiTest {
 
         Reply summary = Reply.text("SUMMARY").withUsage(Usage.of(1000, 10));
         bench.model.enqueue(summary, summary, Reply.text("Short").withUsage(Usage.of(5, 1)));
-        TurnResult compacted = chat.run("Go on");
+        events.clear();
+        TurnResult compacted = chat.run(Prompt.of("Go on"), events::add);
+        assertThat(of(events, Event.Compacted.class)).hasSize(1);
         assertThat(compacted.text()).isEqualTo("Short");
         assertThat(compacted.usage().totalTokens()).hasValue(2026);
         assertThat(List.of("SUMMARY", "REPOSITORY-RULE", "HOST-RULE"))
             .allMatch(bench.lastRequest()::mentions);
       }
+
+      bench.model.enqueue(Reply.text("In the terminal"));
+      bench.runCli(bench.environment(), "", List.of("--skip-trust", "-p", "TERMINAL-PROMPT"));
+      int requests = bench.model.requests().size();
+      List<SessionInfo> sessions = agent.sessions();
+      assertThat(sessions).map(SessionInfo::title).containsExactly("TERMINAL-PROMPT", "Run");
+      List<Event> history = agent.history(sessions.get(1).session());
+      assertThat(of(history, Event.UserMessage.class))
+          .map(Event.UserMessage::text)
+          .startsWith("Run", "Fill the context", "Go on");
+      assertThat(of(history, Event.Message.class))
+          .map(Event.Message::text)
+          .startsWith("Half", "Long", "Short");
+      assertThat(of(history, Event.Compacted.class)).hasSize(1);
+      assertThat(of(history, Event.ToolFinished.class))
+          .anyMatch(end -> end.output().equals("bad") && end.exitCode().orElse(0) == 3);
+      agent.delete(sessions.get(1).session());
+      assertThat(agent.sessions()).containsExactly(sessions.get(0));
+      assertThat(bench.model.requests()).hasSize(requests);
     }
   }
 
