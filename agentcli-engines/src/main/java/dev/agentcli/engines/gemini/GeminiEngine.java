@@ -1,5 +1,6 @@
 package dev.agentcli.engines.gemini;
 
+
 import dev.agentcli.Capability;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.acp.AcpProtocol;

@@ -13,10 +13,12 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -30,6 +32,11 @@ final class GeminiHistory {
       Pattern.compile("(?s)\\A\u2060?(<instructions>\\n.*?\\n</instructions>\\n\\n)?");
 
   private final Map<String, Json> messages = new LinkedHashMap<>();
+
+  /** A compaction saves the messages that it keeps under new ids, and then removes the old ones. */
+  private final Set<String> copies = new HashSet<>();
+
+  private boolean copying;
 
   /** The messages in one line of a transcript. */
   static Stream<Json> messages(Json record) {
@@ -61,12 +68,7 @@ final class GeminiHistory {
       for (String line = lines.readLine(); line != null; line = lines.readLine()) {
         Json record = Json.parse(line);
         damaged |= !line.isBlank() && !record.isObject();
-        messages(record).forEach(message -> messages.put(message.string("id"), message));
-        if (record.get("$rewindTo").exists()) {
-          List.copyOf(messages.keySet()).stream()
-              .dropWhile(id -> !id.equals(record.string("$rewindTo")))
-              .forEach(messages::remove);
-        }
+        take(record);
       }
     } catch (IOException e) {
       damaged = true;
@@ -74,6 +76,26 @@ final class GeminiHistory {
     if (damaged) {
       report.warning(
           "Part of the transcript " + PathText.of(file) + " cannot be read, and is left out");
+    }
+  }
+
+  private void take(Json record) {
+    for (Json message : messages(record).toList()) {
+      String id = message.string("id");
+      boolean isNew = !messages.containsKey(id);
+      if (isNew && GeminiTranscript.endsCompaction(message)) {
+        copying = true;
+      } else if (isNew && (copying || copies.contains(id))) {
+        copies.add(id);
+        continue;
+      }
+      messages.put(id, message);
+    }
+    copying &= !record.get("$patch").exists() && !record.get("$set").get("messages").exists();
+    if (record.get("$rewindTo").exists()) {
+      List.copyOf(messages.keySet()).stream()
+          .dropWhile(id -> !id.equals(record.string("$rewindTo")))
+          .forEach(messages::remove);
     }
   }
 
