@@ -1,6 +1,5 @@
 package dev.agentcli.engines.gemini;
 
-
 import dev.agentcli.Capability;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.acp.AcpProtocol;
