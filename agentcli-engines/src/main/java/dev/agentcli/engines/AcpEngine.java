@@ -56,7 +56,14 @@ public final class AcpEngine implements Engine {
           Capability.IMAGES,
           Capability.MODEL,
           Capability.EFFORT,
-          Capability.HOST_TOOLS);
+          Capability.HOST_TOOLS,
+          Capability.QUESTIONS,
+          Capability.SESSION_LIST,
+          Capability.SESSION_HISTORY,
+          Capability.SESSION_DELETE,
+          Capability.SLASH_COMMANDS,
+          Capability.COMPACT,
+          Capability.CONTEXT_GAUGE);
 
   private record Level(List<String> arguments, Map<String, String> variables, String mode) {
     static final Level PLAIN = new Level(List.of(), Map.of(), "");
@@ -96,9 +103,10 @@ public final class AcpEngine implements Engine {
 
   /**
    * Declares optional parts of the protocol that the agent has: {@code RESUME} (which conversations
-   * need), {@code FORK}, {@code IMAGES}, {@code MODEL}, {@code EFFORT} and {@code HOST_TOOLS}
-   * (which need MCP over HTTP). If it turns out to lack one, a turn that needs it fails before its
-   * prompt is sent.
+   * need), {@code FORK}, {@code IMAGES}, {@code MODEL}, {@code EFFORT}, {@code HOST_TOOLS} (which
+   * need MCP over HTTP), {@code QUESTIONS}, {@code SESSION_LIST}, {@code SESSION_HISTORY}, {@code
+   * SESSION_DELETE}, {@code SLASH_COMMANDS}, {@code COMPACT} and {@code CONTEXT_GAUGE}. If it turns
+   * out to lack one, a turn that needs it fails before its prompt is sent.
    *
    * @throws IllegalArgumentException for any other capability
    */
@@ -200,6 +208,6 @@ public final class AcpEngine implements Engine {
             .arguments(level.arguments);
     level.variables.forEach(command::variable);
     AcpDialect dialect = UnknownAgent.dialect(request, level.mode, signInMethod);
-    return plan.start(command.build(), AcpProtocol.NAME, new AcpProtocol(request, dialect));
+    return plan.start(command.build(), AcpProtocol.NAME, AcpProtocol.of(request, dialect));
   }
 }

@@ -1,11 +1,13 @@
 package dev.agentcli.engines.acp;
 
+import dev.agentcli.ContextUse;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Session;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
+import dev.agentcli.engines.common.wire.Forms;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Verdict;
@@ -14,6 +16,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /**
@@ -107,6 +110,16 @@ public interface AcpDecoder {
    */
   default void beforeVerdict(AcpSession session, Json result, Out out, Consumer<Out> then) {
     then.accept(out);
+  }
+
+  /** How full the context is by a {@code usage_update}, or empty if that cannot be relied on. */
+  default Optional<ContextUse> context(ContextUse standard) {
+    return Optional.of(standard);
+  }
+
+  /** Puts the form of an {@code elicitation/create} to the host, and gives the reply. */
+  default void form(String id, Json params, Out out, BiConsumer<Json, Out> reply) {
+    Forms.ask(id, params.string("message"), params.get("requestedSchema"), out, reply);
   }
 
   /** The token counts in a prompt's result. */

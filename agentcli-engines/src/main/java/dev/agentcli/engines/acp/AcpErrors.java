@@ -4,6 +4,8 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.wire.ProviderErrors;
 import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.Protocol;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -13,15 +15,25 @@ final class AcpErrors {
   private static final long RESOURCE_NOT_FOUND = -32002;
   private static final long INVALID_PARAMS = -32602;
   private static final Pattern NOT_FOUND = Pattern.compile("(?i)session.{0,200}not found");
+  private static final Pattern AWAITED =
+      Pattern.compile(
+          "^\\{[^{]*\"id\": ?[^{]*\"(result|error|method)\"|^\\{[^{]*\"method\"[^{]*\"id\"");
 
   private AcpErrors() {}
+
+  /** The failure, if one side would wait for the lost record for ever. */
+  static Optional<Failure> ofLoss(Protocol.Loss loss) {
+    return Optional.of(
+            Failure.of(Failure.Kind.PROTOCOL, "A request or a response of the agent was lost"))
+        .filter(failure -> AWAITED.matcher(loss.start()).find());
+  }
 
   static Failure classify(String method, Json error) {
     long code = error.integer("code").orElse(0);
     String message = message(error);
     if (code == AUTHENTICATION_REQUIRED || method.equals("authenticate")) {
       return Failure.of(Failure.Kind.AUTHENTICATION, message);
-    } else if (method.matches("session/(load|resume|fork)")
+    } else if (method.matches("session/(load|resume|fork|delete)")
         && (code == RESOURCE_NOT_FOUND || NOT_FOUND.matcher(message).find())) {
       return Failure.of(Failure.Kind.SESSION_NOT_FOUND, message);
     }

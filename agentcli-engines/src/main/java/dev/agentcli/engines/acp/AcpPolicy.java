@@ -1,9 +1,11 @@
 package dev.agentcli.engines.acp;
 
 import dev.agentcli.Access;
+import dev.agentcli.Capability;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.ToolCall;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
@@ -11,6 +13,7 @@ import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -98,6 +101,29 @@ public interface AcpPolicy {
    */
   default String instructions() {
     return "";
+  }
+
+  /**
+   * Those of the agent's commands that the host may run. A command can change a mode or grant
+   * permissions, so a confined turn gets none unless it is known not to.
+   */
+  default List<SlashCommand> commands(List<SlashCommand> announced, Request request) {
+    return request.access().isConfined() ? List.of() : announced;
+  }
+
+  /** As {@link Protocol#switches}: the changes that {@link #choices} make. */
+  default Set<Capability> switches() {
+    return Set.of();
+  }
+
+  /** As {@link Protocol#isSteerable}. The protocol itself has no way. */
+  default boolean isSteerable() {
+    return false;
+  }
+
+  /** As {@link Protocol#steer}, while a prompt has been sent and has no response. */
+  default void steer(AcpSession session, String id, String text, Out out) {
+    out.steered(id, false);
   }
 
   /** As {@link Protocol#called}. */

@@ -7,9 +7,12 @@ import dev.agentcli.engines.common.plan.Schemas;
 import dev.agentcli.spi.Request;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The content blocks of what we send as a prompt. */
-final class AcpPrompts {
+public final class AcpPrompts {
+  private static final String DENIALS = "These tool calls were denied and did not run:\n- ";
+
   private AcpPrompts() {}
 
   static List<Json> of(Request request, String instructions, AcpTraits traits) {
@@ -18,7 +21,25 @@ final class AcpPrompts {
             Schemas.inPrompt(request.prompt(), request.schema()), instructions);
     // Agents trim a prompt before they look for a command, and a word joiner is no white space.
     String command = "^(?=[\\s\\p{Z}\\uFEFF]*+[" + traits.commandMarks() + "])";
-    List<Json> blocks = new ArrayList<>(List.of(text(text.replaceFirst(command, "\u2060"))));
+    return withImages(text.replaceFirst(command, "\u2060"), request);
+  }
+
+  /** A command must come first, so the instructions follow its arguments. */
+  static List<Json> command(String name, Request request, String instructions) {
+    String arguments = Schemas.inPrompt(request.prompt(), request.schema());
+    String after =
+        instructions.isEmpty() ? "" : "\n\n" + RepositoryInstructions.aheadOf("", instructions);
+    return withImages(("/" + name + " " + arguments + after).strip(), request);
+  }
+
+  /** The user's own words in a past prompt, or empty if it has none. */
+  public static Optional<String> ofUser(String prompt) {
+    return Optional.of(prompt.replaceFirst("^\u2060", ""))
+        .filter(text -> !text.isEmpty() && !text.startsWith(DENIALS));
+  }
+
+  private static List<Json> withImages(String text, Request request) {
+    List<Json> blocks = new ArrayList<>(List.of(text(text)));
     for (Attachment file : request.attachments()) {
       blocks.add(Json.object("type", "image", "mimeType", file.mediaType(), "data", file.base64()));
     }
@@ -29,7 +50,7 @@ final class AcpPrompts {
   static List<Json> after(List<String> denials) {
     return List.of(
         text(
-            "These tool calls were denied and did not run:\n- "
+            DENIALS
                 + String.join("\n- ", denials)
                 + "\n\nThe task is not cancelled. Go on with it without them, and do not repeat them."));
   }

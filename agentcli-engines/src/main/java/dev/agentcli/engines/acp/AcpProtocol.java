@@ -1,8 +1,10 @@
 package dev.agentcli.engines.acp;
 
 import dev.agentcli.Attachment;
+import dev.agentcli.Capability;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.wire.JsonRpc;
@@ -12,7 +14,9 @@ import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -28,14 +32,9 @@ public final class AcpProtocol implements Protocol {
   private static final String PROMPT = "session/prompt";
   private static final Duration SETTLE_WITHOUT_ANSWER = Duration.ofMillis(300);
   private static final int MAX_SETTLE_ROUNDS = 20;
-  private static final Set<String> BOOKKEEPING =
-      Set.of("available_commands_update", "session_info_update");
   private static final Set<String> WORK =
       Set.of("agent_message_chunk", "agent_thought_chunk", "tool_call");
   private static final Pattern UPDATE_TYPE = Pattern.compile("\"sessionUpdate\": ?\"(\\w+)\"");
-  private static final Pattern AWAITED =
-      Pattern.compile(
-          "^\\{[^{]*\"id\": ?[^{]*\"(result|error|method)\"|^\\{[^{]*\"method\"[^{]*\"id\"");
 
   private final AcpTraits traits;
   private final AcpDecoder decoder;
@@ -43,6 +42,8 @@ public final class AcpProtocol implements Protocol {
   private final JsonRpc rpc = new JsonRpc(true);
   private final AcpSession session;
   private final AcpPermissions permissions;
+  private final AcpQuestions questions;
+  private final AcpCommands commands = new AcpCommands();
   private final AcpUsage usage;
   private boolean ready;
   private boolean prompted;
@@ -62,6 +63,9 @@ public final class AcpProtocol implements Protocol {
   /** The prompt's response, while late updates are awaited. */
   private @Nullable Json response;
 
+  /** The messages that steer a turn whose prompt has not been sent yet, by their ids. */
+  private final Map<String, String> earlySteering = new LinkedHashMap<>();
+
   private boolean heardLate;
 
   /**
@@ -71,6 +75,18 @@ public final class AcpProtocol implements Protocol {
   private volatile boolean unprompted;
 
   /** The protocol of the process that is planned for this request. */
+  public static Protocol of(Request request, AcpDialect dialect) {
+    return isQuery(request) ? new AcpQuery(request, dialect) : new AcpProtocol(request, dialect);
+  }
+
+  /** Whether the request is about past sessions, and so opens none for a prompt. */
+  public static boolean isQuery(Request request) {
+    return switch (request.task()) {
+      case LIST_SESSIONS, READ_HISTORY, DELETE_SESSION -> true;
+      case PROMPT, RUN_COMMAND, COMPACT, LIST_COMMANDS -> false;
+    };
+  }
+
   public AcpProtocol(Request request, AcpDialect dialect) {
     traits = dialect.traits();
     decoder = dialect.decoder();
@@ -79,6 +95,8 @@ public final class AcpProtocol implements Protocol {
     permissions = new AcpPermissions(rpc, dialect);
     usage = new AcpUsage(dialect, request);
     rpc.serve("session/request_permission", this::permissionRequested);
+    questions = new AcpQuestions(rpc, decoder);
+    rpc.serve("elicitation/create", this::formRequested);
   }
 
   @Override
@@ -104,6 +122,7 @@ public final class AcpProtocol implements Protocol {
   @Override
   public void begin(Request request, Out out) {
     waiting = request;
+    earlySteering.clear();
     proceed(out);
   }
 
@@ -121,11 +140,40 @@ public final class AcpProtocol implements Protocol {
           policy.choices(request),
           false,
           out,
-          chosen -> policy.beforePrompt(session, chosen, later -> prompt(request, later)));
+          chosen -> policy.beforePrompt(session, chosen, later -> perform(request, later)));
     }
   }
 
-  private void prompt(Request request, Out out) {
+  private void perform(Request request, Out out) {
+    switch (request.task()) {
+      case LIST_COMMANDS, RUN_COMMAND ->
+          commands.await(
+              out, (all, later) -> command(request, policy.commands(all, request), later));
+      case COMPACT -> prompt(request, List.of(AcpPrompts.text("/compact")), out);
+      default ->
+          prompt(
+              request,
+              AcpPrompts.of(request, instructed ? "" : policy.instructions(), traits),
+              out);
+    }
+  }
+
+  private void command(Request request, List<SlashCommand> offered, Out out) {
+    String name = request.command().orElse("");
+    if (request.task() == Request.Task.LIST_COMMANDS) {
+      offered.forEach(out::listCommand);
+      out.finish(Verdict.completed(""));
+    } else if (offered.stream().anyMatch(command -> command.name().equals(name))) {
+      prompt(
+          request, AcpPrompts.command(name, request, instructed ? "" : policy.instructions()), out);
+    } else {
+      out.failed(
+          Failure.Kind.INVALID_REQUEST,
+          "The agent has no command '%s' at this access level".formatted(name));
+    }
+  }
+
+  private void prompt(Request request, List<Json> blocks, Out out) {
     if (cancelling) {
       return;
     }
@@ -140,7 +188,30 @@ public final class AcpProtocol implements Protocol {
     prompted = true;
     usage.begin();
     decoder.begin();
-    send(AcpPrompts.of(request, instructed ? "" : policy.instructions(), traits), out);
+    send(blocks, out);
+    earlySteering.forEach((id, text) -> policy.steer(session, id, text, out));
+    earlySteering.clear();
+  }
+
+  @Override
+  public Set<Capability> switches() {
+    return policy.switches();
+  }
+
+  @Override
+  public boolean isSteerable() {
+    return policy.isSteerable();
+  }
+
+  @Override
+  public void steer(String id, String text, Out out) {
+    if (cancelling || response != null) {
+      out.steered(id, false);
+    } else if (turn == null) {
+      earlySteering.put(id, text);
+    } else {
+      policy.steer(session, id, text, out);
+    }
   }
 
   private void send(List<Json> prompt, Out out) {
@@ -163,6 +234,7 @@ public final class AcpProtocol implements Protocol {
       update(params, out);
     } else if (method.equals("$/cancel_request")) {
       permissions.withdrawRequest(params.get("requestId"), out);
+      questions.withdrawRequest(params.get("requestId"), out);
     } else if (record.get("error").isObject() && !record.get("id").exists()) {
       // The agent could not read a request of ours, and so will never answer it.
       out.abort(Failure.of(Failure.Kind.PROTOCOL, AcpErrors.message(record.get("error"))));
@@ -181,6 +253,14 @@ public final class AcpProtocol implements Protocol {
     }
   }
 
+  private void formRequested(Json request, Out out) {
+    if (turn == null || response != null || cancelling) {
+      questions.cancel(request, out);
+    } else {
+      questions.ask(request, out);
+    }
+  }
+
   private void update(Json params, Out out) {
     Json update = params.get("update");
     String type = update.string("sessionUpdate");
@@ -194,9 +274,11 @@ public final class AcpProtocol implements Protocol {
       heardLate = true;
     } else if (type.equals("config_option_update") || type.equals("current_mode_update")) {
       session.read(update);
+    } else if (type.equals("available_commands_update")) {
+      commands.update(update, out);
     } else if (type.equals("usage_update")) {
-      if (decoder.child(update).isEmpty() && usage.cost(update) && turn != null) {
-        out.usage(usage.turn());
+      if (decoder.child(update).isEmpty()) {
+        usage.update(update, turn != null, out);
       }
     } else if (turn != null) {
       duringTurn(turn, update, out);
@@ -226,7 +308,7 @@ public final class AcpProtocol implements Protocol {
       } else {
         permissions.retryPremature(running, out);
       }
-    } else if (!BOOKKEEPING.contains(update.string("sessionUpdate"))) {
+    } else if (!update.string("sessionUpdate").equals("session_info_update")) {
       out.unknown();
     }
   }
@@ -252,6 +334,7 @@ public final class AcpProtocol implements Protocol {
       return;
     }
     permissions.withdrawAll(out);
+    questions.withdrawAll(out);
     Json result = reply.get("result");
     String stopReason = result.string("stopReason");
     if (traits.stopsAtDenial() && !cancelling && running.endedAtDenial(stopReason)) {
@@ -334,7 +417,7 @@ public final class AcpProtocol implements Protocol {
         error.exists()
             ? new Verdict.Failed(decoder.failure(PROMPT, error, AcpErrors.classify(PROMPT, error)))
             : decoder.verdict(result, ended.verdict(result.string("stopReason"), out), out);
-    instructed = (instructed || verdict instanceof Verdict.Completed) && !decoder.hasCompacted();
+    instructed = (instructed || verdict instanceof Verdict.Completed) && !ended.hasCompacted();
     return Optional.of(verdict);
   }
 
@@ -348,6 +431,7 @@ public final class AcpProtocol implements Protocol {
     } else {
       rpc.notify("session/cancel", Json.object("sessionId", session.id()), out);
       permissions.withdrawAll(out);
+      questions.withdrawAll(out);
     }
     return true;
   }
@@ -360,10 +444,8 @@ public final class AcpProtocol implements Protocol {
   @Override
   public boolean lost(Loss loss, Out out) {
     Matcher type = UPDATE_TYPE.matcher(loss.start());
-    if (AWAITED.matcher(loss.start()).find()) {
-      // One side would wait for the other for ever.
-      out.abort(Failure.of(Failure.Kind.PROTOCOL, "A request or a response of the agent was lost"));
-    } else if (turn != null && (!type.find() || type.group(1).equals("agent_message_chunk"))) {
+    AcpErrors.ofLoss(loss).ifPresent(out::abort);
+    if (turn != null && (!type.find() || type.group(1).equals("agent_message_chunk"))) {
       turn.loseText();
     }
     return false;

@@ -110,22 +110,38 @@ public final class AcpSession {
     return capabilities.get("promptCapabilities").isTrue(content);
   }
 
+  /** Whether the agent has this operation on sessions, such as "list". */
+  boolean offers(String operation) {
+    return capabilities.get("sessionCapabilities").get(operation).isObject();
+  }
+
+  boolean loads() {
+    return capabilities.isTrue("loadSession");
+  }
+
   void open(Request request, Out out, Consumer<Out> ready) {
+    initialize(request, out, later -> enter(request, later, ready));
+  }
+
+  void initialize(Request request, Out out, Consumer<Out> then) {
     Json none = Json.object("readTextFile", false, "writeTextFile", false);
+    Json ours = Json.object("fs", none, "terminal", false);
     call(
         "initialize",
         Json.object(
             "protocolVersion",
             VERSION,
             "clientCapabilities",
-            Json.object("fs", none, "terminal", false),
+            request.hasQuestionHandler()
+                ? ours.with("elicitation", Json.object("form", Json.object()))
+                : ours,
             "clientInfo",
             Json.object("name", "agentcli", "version", "0")),
         out,
         (result, later) -> {
           capabilities = result.get("agentCapabilities");
           if (result.integer("protocolVersion").orElse(VERSION) == VERSION) {
-            signIn(later, signedIn -> enter(request, signedIn, ready));
+            signIn(later, then);
           } else {
             later.abort(
                 Failure.of(
@@ -193,15 +209,14 @@ public final class AcpSession {
   }
 
   private Optional<String> openingMethod(Request request) {
-    Json offered = capabilities.get("sessionCapabilities");
     if (request.session().isEmpty()) {
       return Optional.of("session/new");
     } else if (request.isFork()) {
-      return Optional.of("session/fork").filter(method -> offered.get("fork").isObject());
-    } else if (offered.get("resume").isObject()) {
+      return Optional.of("session/fork").filter(method -> offers("fork"));
+    } else if (offers("resume")) {
       return Optional.of("session/resume");
     }
-    return Optional.of("session/load").filter(method -> capabilities.isTrue("loadSession"));
+    return Optional.of("session/load").filter(method -> loads());
   }
 
   private static Json describe(McpServer server) {

@@ -34,6 +34,7 @@ final class AcpTurn {
   private Consumer<Out> afterTools = unused -> {};
   private final Set<String> earlierIds;
   private boolean usedTools;
+  private boolean compacted;
 
   private record Denied(ToolCall call, String reason) {}
 
@@ -68,6 +69,12 @@ final class AcpTurn {
           finish(tool, out);
           speech(tool.parent).toolEnded();
           endSubagent(id, out);
+        }
+      }
+      case "compaction_update" -> {
+        if (update.string("status").equals("completed") && parent(update).isEmpty()) {
+          compacted = true;
+          out.compacted();
         }
       }
       case "plan" -> {
@@ -208,13 +215,17 @@ final class AcpTurn {
     speech.lose();
   }
 
+  boolean hasCompacted() {
+    return compacted || decoder.hasCompacted();
+  }
+
   boolean usedTools() {
     return usedTools;
   }
 
   /** Whether the turn looks over: it has an answer or a denial. */
   boolean looksWhole() {
-    return speech.hasAnswer() || !denied.isEmpty();
+    return speech.hasAnswer() || hasCompacted() || !denied.isEmpty();
   }
 
   /** Reports what is still open, and returns the ids that belong to this turn. */
@@ -234,6 +245,16 @@ final class AcpTurn {
       String name = denied.values().iterator().next().call.name();
       return Verdict.failed(
           Failure.Kind.PERMISSION_DENIED, "The turn ended when " + name + " was denied");
+    }
+    if (request.task() == Request.Task.COMPACT && stopReason.equals("end_turn")) {
+      // Agents report a failure to compact as an ordinary message.
+      String said =
+          speech.hasAnswer() && speech.asAnswer(out) instanceof Verdict.Completed answer
+              ? ": " + answer.text()
+              : "";
+      return hasCompacted()
+          ? Verdict.completed("")
+          : Verdict.failed(Failure.Kind.CLI_ERROR, "The agent did not compact the context" + said);
     }
     return switch (stopReason) {
       case "end_turn" ->

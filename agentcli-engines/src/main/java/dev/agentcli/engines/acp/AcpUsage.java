@@ -1,8 +1,10 @@
 package dev.agentcli.engines.acp;
 
+import dev.agentcli.ContextUse;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -34,8 +36,19 @@ final class AcpUsage {
     tokens = Usage.UNKNOWN;
   }
 
-  /** Takes a {@code usage_update}, and returns whether it gave the session's cost. */
-  boolean cost(Json update) {
+  /** Takes a {@code usage_update}. Outside a turn it only says what the session has cost. */
+  void update(Json update, boolean inTurn, Out out) {
+    if (cost(update) && inTurn) {
+      out.usage(turn());
+    }
+    long used = update.integer("used").orElse(-1);
+    if (inTurn && used >= 0) {
+      OptionalLong limit = update.integer("size").stream().filter(size -> size > 0).findFirst();
+      decoder.context(new ContextUse(used, limit)).ifPresent(out::context);
+    }
+  }
+
+  private boolean cost(Json update) {
     Json cost = update.get("cost");
     Optional<BigDecimal> total =
         cost.decimal("amount")

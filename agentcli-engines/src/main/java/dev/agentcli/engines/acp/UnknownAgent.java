@@ -1,5 +1,6 @@
 package dev.agentcli.engines.acp;
 
+import dev.agentcli.Capability;
 import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
@@ -7,6 +8,7 @@ import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Request;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -41,6 +43,20 @@ public final class UnknownAgent implements AcpDecoder, AcpPolicy {
       choices.add(Choice.mode(mode));
     }
     return choices;
+  }
+
+  @Override
+  public Set<Capability> switches() {
+    return Set.of(Capability.MODEL, Capability.EFFORT);
+  }
+
+  @Override
+  public Json params(String method, Json standard) {
+    Json compaction = Json.object("compaction", Json.object());
+    return method.equals("initialize")
+        ? standard.with(
+            "clientCapabilities", standard.get("clientCapabilities").with("session", compaction))
+        : standard;
   }
 
   @Override
