@@ -11,6 +11,7 @@ import dev.agentcli.spi.Out;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.InvalidPathException;
+import java.util.Map;
 import java.util.Optional;
 
 /** Claude Code's questions about tool calls, as approvals. */
@@ -20,6 +21,9 @@ final class ClaudeApprovals {
   private final ClaudeControl control;
   private final ClaudeTools tools;
   private final ClaudeHooks hooks;
+
+  /** The tool call that each open question is about. */
+  private final Map<String, String> calls = Records.boundedMap();
 
   ClaudeApprovals(ClaudeControl control, ClaudeTools tools, ClaudeHooks hooks) {
     this.control = control;
@@ -33,6 +37,7 @@ final class ClaudeApprovals {
         tools.call(
             request.string("tool_use_id"), request.string("tool_name"), request.get("input"));
     String reason = Records.firstString(request, "decision_reason", "description");
+    calls.put(id, call.id());
     if (hooks.answers(call.id())) {
       answer(id, true, "", out);
     } else if (call.kind() != ToolCall.Kind.EDIT || call.paths().isEmpty()) {
@@ -49,6 +54,10 @@ final class ClaudeApprovals {
   }
 
   void answer(String id, boolean allowed, String reason, Out out) {
+    String call = calls.remove(id);
+    if (call != null && !allowed) {
+      tools.deniedByHost(call);
+    }
     control.respond(
         id,
         allowed

@@ -3,7 +3,6 @@ package dev.agentcli.engines.claude;
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
@@ -18,7 +17,7 @@ import java.util.stream.Stream;
 /**
  * Keeps the first two access levels. The user's settings stay in force, since only those can name
  * some sign-in helpers, and what would widen the level is overruled here or by {@link ClaudeGuard}.
- * Claude Code never reads the repository's settings.
+ * Claude Code never reads the repository's settings, and its own shell is off.
  */
 final class ClaudeConfinement {
   private static final Pattern FILE_RULE =
@@ -52,10 +51,6 @@ final class ClaudeConfinement {
     }
     offer(EDITING, request.access() == Access.WORKSPACE_WRITE);
     offer(WEB, request.allowsNetwork());
-    if (Asking.isNeeded(request)) {
-      // With no such rule, commands that Claude thinks harmless would run unasked.
-      asking.add("Bash");
-    }
   }
 
   private void offer(List<String> tools, boolean allowed) {
@@ -85,7 +80,7 @@ final class ClaudeConfinement {
 
   /** Whether Claude Code must put its questions to the host. */
   boolean asks() {
-    return !asking.isEmpty() || !answeredTools().isEmpty();
+    return request.hasApprovalHandler() || !answeredTools().isEmpty();
   }
 
   void addArguments(Command.Builder command) {
@@ -100,6 +95,12 @@ final class ClaudeConfinement {
   /** The settings that keep the level. */
   Json toSettings() {
     refuseWidening(settings.host());
+    List<String> allowed =
+        Stream.concat(
+                Stream.of("Skill").filter(free::contains),
+                context.readable().stream()
+                    .map(folder -> "Read(" + settings.inRule(folder) + "/**)"))
+            .toList();
     Json permissions =
         Json.object("deny", join(settings.rules("deny"), context.denyRules()))
             .with(
@@ -108,7 +109,7 @@ final class ClaudeConfinement {
                 join(
                     join(asking, Records.strings(settings.host().get("permissions").list("ask"))),
                     settings.rules("ask").stream().filter(FILE_RULE.asMatchPredicate()).toList()))
-            .with("allow", join(context.allowRules(), request.allowsNetwork() ? WEB : List.of()))
+            .with("allow", join(allowed, request.allowsNetwork() ? WEB : List.of()))
             // By --add-dir, Claude Code would also load these directories' configuration.
             .with("additionalDirectories", request.extraDirectories())
             .with("disableBypassPermissionsMode", "disable")
@@ -119,10 +120,6 @@ final class ClaudeConfinement {
             .with("enabledPlugins", context.pluginsOff())
             .with("syncClaudeAiPlugins", false)
             .with("autoDreamEnabled", false)
-            .with(
-                "sandbox",
-                Json.of(settings.host().get("sandbox").fields())
-                    .with("autoAllowBashIfSandboxed", false))
             .with("claudeMdExcludes", context.excludes());
     return request.isUntrusted()
         ? kept.with("autoMemoryEnabled", false)

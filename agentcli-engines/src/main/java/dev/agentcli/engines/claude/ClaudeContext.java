@@ -11,9 +11,11 @@ import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -30,7 +32,7 @@ final class ClaudeContext {
   private final Path userFolder;
   private final boolean loadsProject;
   private final List<String> excludes = new ArrayList<>();
-  private final List<String> allowRules = new ArrayList<>();
+  private final Set<Path> readable = new LinkedHashSet<>();
   private final List<String> denyRules = new ArrayList<>();
   private final Map<String, Boolean> pluginsOff = new TreeMap<>();
   private final List<String> instructions = new ArrayList<>();
@@ -49,7 +51,6 @@ final class ClaudeContext {
     Map<String, Path> plugins = plugins();
     leaveOutUserAgents();
     if (trusted) {
-      allowRules.add("Skill");
       allowUserSkills();
       plugins.forEach(this::copyPlugin);
       copyProject();
@@ -106,6 +107,9 @@ final class ClaudeContext {
         new ClaudeCopies(plan, command, loadsProject ? PROJECT + "/.claude" : PROJECT);
     Path directory = plan.request().directory();
     RepositoryText own = RepositoryText.around(directory, probes, plan.leftOut());
+    if (loadsProject) {
+      copies.addAgentsWithShell(userFolder, usersText(new LeftOut()));
+    }
     for (Path extra : plan.request().extraDirectories()) {
       copies.add(extra.resolve(".claude"), RepositoryText.around(extra, probes, plan.leftOut()));
     }
@@ -113,7 +117,7 @@ final class ClaudeContext {
       Path configuration = folder.resolve(".claude");
       if (!configuration.equals(userFolder) && own.holds(configuration)) {
         copies.add(configuration, own);
-        if (!folder.equals(directory)) {
+        if (!folder.equals(directory) && own.holds(configuration.resolve("skills"))) {
           allowReading(configuration.resolve("skills"));
         }
       }
@@ -154,10 +158,7 @@ final class ClaudeContext {
   }
 
   private void allowReading(Path folder) {
-    String rule = "Read(" + settings.inRule(folder) + "/**)";
-    if (!allowRules.contains(rule)) {
-      allowRules.add(rule);
-    }
+    probes.realPath(folder).ifPresent(real -> readable.addAll(List.of(folder, real)));
   }
 
   /** Claude Code makes folders in the repository for these, with no tool call. */
@@ -192,8 +193,9 @@ final class ClaudeContext {
     return excludes;
   }
 
-  List<String> allowRules() {
-    return allowRules;
+  /** The folders of skills, outside the directories. */
+  List<Path> readable() {
+    return List.copyOf(readable);
   }
 
   List<String> denyRules() {

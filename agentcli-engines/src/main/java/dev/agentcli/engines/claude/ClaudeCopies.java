@@ -39,6 +39,10 @@ final class ClaudeCopies {
           "omitClaudeMd",
           "keep-coding-instructions");
 
+  private static final Set<String> TOOL_LISTS =
+      Set.of("tools", "disallowedTools", "disallowed-tools");
+  private static final Pattern SHELL = Pattern.compile("\\bBash\\b(\\([^)\\n]*\\))?");
+
   /** Claude Code attaches the file that a skill mentions so, wherever it is. */
   private static final Pattern MENTION = Pattern.compile("(?U)(?<![\\w`])@(\"[^\"\\n]*+\"|\\S++)");
 
@@ -72,10 +76,27 @@ final class ClaudeCopies {
     }
   }
 
+  /** Copies the subagents that name Claude Code's shell, so that they name the host's. */
+  void addAgentsWithShell(Path folder, RepositoryText text) {
+    for (Path file : text.files(folder.resolve("agents"), ".md")) {
+      if (SHELL.matcher(Frontmatter.of(text.read(file).orElse("")).header(TOOL_LISTS)).find()) {
+        copy(folder, file, "", text);
+      }
+    }
+  }
+
   private void copy(Path folder, Path file, String note, RepositoryText text) {
     Optional<Frontmatter> read = text.read(file).map(Frontmatter::of);
     if (read.isEmpty()) {
       return;
+    }
+    for (String key : TOOL_LISTS) {
+      read.get()
+          .entries()
+          .computeIfPresent(
+              key,
+              (any, list) ->
+                  new StringBuilder(SHELL.matcher(list).replaceAll(ClaudeHostTools.SHELL)));
     }
     String body =
         read.get()

@@ -60,6 +60,7 @@ public final class ClaudeEngine implements Engine {
           Map.entry(Capability.APPROVALS, List.of("--disallowedTools")),
           Map.entry(Capability.WARM, List.of()),
           Map.entry(Capability.NAMED_COMMANDS, CONFINING),
+          Map.entry(Capability.COMMANDS, CONFINING),
           Map.entry(Capability.NETWORK, CONFINING),
           Map.entry(Capability.SCHEMA, List.of("--json-schema")),
           Map.entry(Capability.IMAGES, List.of()),
@@ -81,6 +82,7 @@ public final class ClaudeEngine implements Engine {
           Capability.WORKSPACE_WRITE,
           Capability.UNTRUSTED,
           Capability.NAMED_COMMANDS,
+          Capability.COMMANDS,
           Capability.NETWORK,
           Capability.HOST_TOOLS,
           Capability.BEFORE_TOOL);

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -24,9 +25,15 @@ import java.util.stream.Stream;
  * @param loadsProject whether Claude Code loads the instruction files of the folders that it enters
  * @param answeredTools the tools, and the starts of MCP tools' names, that the level answers for
  * @param excludes the instruction files that Claude Code skips from the start
+ * @param readable the folders outside the directories that hold skills
  */
 record ClaudeGuard(
-    Request request, boolean loadsProject, Set<String> answeredTools, List<String> excludes) {
+    Request request,
+    boolean loadsProject,
+    Set<String> answeredTools,
+    List<String> excludes,
+    List<Path> readable,
+    List<Predicate<String>> askedCommands) {
   private static final Set<String> EDITING = Set.of("Edit", "MultiEdit", "Write", "NotebookEdit");
   private static final Set<String> READING = Set.of("Read", "Glob", "Grep");
 
@@ -65,6 +72,9 @@ record ClaudeGuard(
     String tool = call.string("tool_name");
     if (tool.matches("Agent|Task") && !call.get("tool_input").string("isolation").isEmpty()) {
       return new Finding(Ruling.DENY, "A subagent cannot be isolated here. Leave isolation out");
+    } else if (tool.equals(ClaudeHostTools.SHELL)
+        && isAsked(call.get("tool_input").string("command"))) {
+      return new Finding(Ruling.ASK, "A rule of Claude Code's asks about this command");
     } else if (!EDITING.contains(tool) && !READING.contains(tool)) {
       return new Finding(usual(tool), "");
     }
@@ -73,6 +83,19 @@ record ClaudeGuard(
     } catch (InvalidPathException e) {
       return new Finding(Ruling.DENY, "That is no valid path");
     }
+  }
+
+  private boolean isAsked(String line) {
+    return Stream.of(line.split("[;&|\\n()`]"))
+        .anyMatch(command -> askedCommands.stream().anyMatch(rule -> rule.test(command.strip())));
+  }
+
+  /** What is to be skipped now of the directory's own instruction files. */
+  Finding checkDirectory(Probes probes) {
+    Path directory = request.directory();
+    RepositoryText text = RepositoryText.around(directory, probes, new LeftOut());
+    List<String> skipped = ClaudeInstructions.excludes(List.of(directory), text, probes);
+    return new Finding(Ruling.PASS, "", skipped, List.of(), Optional.empty());
   }
 
   private Ruling usual(String tool) {
@@ -98,12 +121,18 @@ record ClaudeGuard(
             && reached.stream().allMatch(this::isInside)
             && !pattern.matches("(?s)(.*[/\\\\{,])?\\.\\.([/\\\\},].*)?");
     boolean edits = EDITING.contains(tool);
-    if (!inside
-        && (edits || (request.isUntrusted() && !isOwnOutput(ways, reached, call, probes)))) {
+    boolean known =
+        inside
+            || (!edits
+                && reached.size() == ways.size()
+                && reached.stream().allMatch(path -> isOwnFile(path, call, probes)));
+    if (!known && (edits || request.isUntrusted())) {
       return new Finding(
           Ruling.DENY,
           "This access level lets nothing be %s outside the working directories"
               .formatted(edits ? "changed" : "read"));
+    } else if (!known) {
+      return new Finding(Ruling.ASK, "It is outside the working directories");
     }
     Ruling ruling = inside ? usual(tool) : Ruling.PASS;
     if (edits && reached.stream().anyMatch(path -> isGuarded(path, probes))) {
@@ -147,16 +176,25 @@ record ClaudeGuard(
     return Locations.roots(request).stream().anyMatch(real::startsWith);
   }
 
-  /** Claude Code keeps a long tool result beside the transcript, for the model to read. */
-  private static boolean isOwnOutput(
-      List<Path> ways, List<Path> reached, Json call, Probes probes) {
-    String transcript = call.string("transcript_path");
-    return transcript.endsWith(".jsonl")
-        && reached.size() == ways.size()
-        && probes
-            .realPath(PathText.parse(transcript.replaceFirst("\\.jsonl$", "/tool-results")))
-            .filter(folder -> reached.stream().allMatch(path -> path.startsWith(folder)))
-            .isPresent();
+  /** Whether it is one of the files that Claude Code tells the model to read. */
+  private boolean isOwnFile(Path real, Json call, Probes probes) {
+    Path transcript = PathText.resolve(request.directory(), call.string("transcript_path"));
+    // A long tool result is kept beside the transcript.
+    Path results =
+        transcript.resolveSibling(
+            PathText.parse(PathText.name(transcript).replace(".jsonl", "/tool-results")));
+    if (probes.realPath(results).filter(real::startsWith).isPresent()) {
+      return true;
+    }
+    boolean ofUser =
+        probes.realPath(ClaudeSettings.userFolder(probes)).filter(real::startsWith).isPresent();
+    return !request.isUntrusted()
+        && (readable.stream().anyMatch(real::startsWith)
+            || Locations.upwards(real).stream()
+                .anyMatch(
+                    folder ->
+                        folder.endsWith("bundled-skills")
+                            || (ofUser && folder.endsWith("memory"))));
   }
 
   private boolean isGuarded(Path real, Probes probes) {

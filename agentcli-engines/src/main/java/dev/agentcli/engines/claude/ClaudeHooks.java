@@ -1,5 +1,6 @@
 package dev.agentcli.engines.claude;
 
+import dev.agentcli.Access;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,6 +91,30 @@ final class ClaudeHooks {
     return answered.remove(toolCallId) != null;
   }
 
+  /**
+   * A command may have put a link in the place of an instruction file, which is read again later.
+   */
+  void afterCommand(Out out, Consumer<Out> then) {
+    ClaudeGuard level = guard;
+    if (level == null || request.access() != Access.WORKSPACE_WRITE) {
+      then.accept(out);
+      return;
+    }
+    out.probe(
+        level::checkDirectory,
+        (finding, later) ->
+            apply(
+                "",
+                finding,
+                later,
+                (applied, last) -> {
+                  if (applied.ruling() == Ruling.DENY) {
+                    last.abort(Failure.of(Failure.Kind.PERMISSION_DENIED, applied.reason()));
+                  }
+                  then.accept(last);
+                }));
+  }
+
   private void called(String id, Json callback, Out out) {
     calledOnce = true;
     Json hook = callback.get("input");
@@ -135,8 +161,7 @@ final class ClaudeHooks {
     }
     excludes.addAll(finding.excludes());
     Json settings = Json.object("claudeMdExcludes", excludes);
-    Finding unsafe =
-        new Finding(Ruling.DENY, "That folder's instructions lead out of the repository");
+    Finding unsafe = new Finding(Ruling.DENY, "A folder's instructions lead out of the repository");
     control.send(
         Json.object("subtype", "apply_flag_settings", "settings", settings),
         out,

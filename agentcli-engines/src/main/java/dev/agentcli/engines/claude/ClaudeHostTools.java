@@ -8,7 +8,14 @@ import java.util.List;
 
 /** The host's tools, as an MCP server that Claude Code reaches over its pipe. */
 final class ClaudeHostTools {
+  /** The model's name for the host's shell. */
+  static final String SHELL = "mcp__" + HostServer.NAME + "__" + HostServer.SHELL;
+
   private ClaudeHostTools() {}
+
+  static boolean areNeeded(Request request) {
+    return !request.hostTools().isEmpty() || request.hasShell();
+  }
 
   /** Adds the server to the handshake, and serves its messages from here on. */
   static Json declare(Json handshake, Request request, ClaudeControl control) {

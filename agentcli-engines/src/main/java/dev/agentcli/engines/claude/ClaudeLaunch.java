@@ -3,7 +3,6 @@ package dev.agentcli.engines.claude;
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.engines.ClaudeOptions;
-import dev.agentcli.engines.common.plan.Asking;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.spi.Command;
@@ -33,7 +32,7 @@ final class ClaudeLaunch {
   /** The settings that outrank the user's and the repository's. */
   private final Map<String, Json> overriding = new LinkedHashMap<>();
 
-  private String instructions;
+  private String instructions = "";
   private boolean asks;
   private @Nullable ClaudeGuard guard;
 
@@ -43,8 +42,6 @@ final class ClaudeLaunch {
     request = plan.request();
     environment = new ClaudeEnvironment(plan, settings);
     command = plan.command().arguments(STREAMS);
-    instructions = request.instructions().orElse("");
-    asks = Asking.isNeeded(request);
   }
 
   Launch launch() {
@@ -78,6 +75,8 @@ final class ClaudeLaunch {
   }
 
   private void confine() {
+    ClaudeRules rules = new ClaudeRules(plan, settings);
+    request.offerShell(rules.forCommands());
     ClaudeContext context = new ClaudeContext(plan, settings, command);
     ClaudeConfinement confinement = new ClaudeConfinement(plan, settings, context);
     confinement.addArguments(command);
@@ -87,11 +86,18 @@ final class ClaudeLaunch {
     asks = confinement.asks();
     guard =
         new ClaudeGuard(
-            request, context.loadsProject(), confinement.answeredTools(), context.excludes());
+            request,
+            context.loadsProject(),
+            confinement.answeredTools(),
+            context.excludes(),
+            context.readable(),
+            rules.askedCommands());
     setVariable("CLAUDE_CODE_PLUGIN_DIRS", "");
   }
 
   private void open() {
+    instructions = request.instructions().orElse("");
+    asks = request.hasApprovalHandler();
     overriding.putAll(settings.host().fields());
     if (request.access() == Access.FULL) {
       // Without the variable, Claude refuses this mode to root.

@@ -27,7 +27,9 @@ final class ClaudeMcp {
   static List<String> names(Request request) {
     return Stream.concat(
             request.externalMcpServers().stream().map(McpServer::name),
-            request.hostTools().isEmpty() ? Stream.<String>empty() : Stream.of(HostServer.NAME))
+            ClaudeHostTools.areNeeded(request)
+                ? Stream.of(HostServer.NAME)
+                : Stream.<String>empty())
         .toList();
   }
 

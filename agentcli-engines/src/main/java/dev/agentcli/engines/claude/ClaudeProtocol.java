@@ -8,6 +8,7 @@ import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One Claude Code process: its handshake, its prompts, and which turn a record is for. */
@@ -42,7 +43,7 @@ final class ClaudeProtocol implements Protocol {
     hooks = new ClaudeHooks(request, control, tools, guard);
     approvals = new ClaudeApprovals(control, tools, hooks);
     usage = new ClaudeUsage(request.session());
-    calledBack = asks || hooks.areNeeded() || !request.hostTools().isEmpty();
+    calledBack = asks || hooks.areNeeded() || ClaudeHostTools.areNeeded(request);
     turn = new ClaudeTurn(request, tools, usage);
     staysWarm = canStayWarm(request);
   }
@@ -58,7 +59,7 @@ final class ClaudeProtocol implements Protocol {
     if (hooks.areNeeded()) {
       handshake = handshake.with("hooks", hooks.declaration());
     }
-    if (!request.hostTools().isEmpty()) {
+    if (ClaudeHostTools.areNeeded(request)) {
       handshake = ClaudeHostTools.declare(handshake, request, control);
     }
     if (launched.schema().isPresent()) {
@@ -182,6 +183,11 @@ final class ClaudeProtocol implements Protocol {
   @Override
   public void answer(String id, boolean allowed, String reason, Out out) {
     approvals.answer(id, allowed, reason, out);
+  }
+
+  @Override
+  public void afterCommand(Out out, Consumer<Out> then) {
+    hooks.afterCommand(out, then);
   }
 
   @Override

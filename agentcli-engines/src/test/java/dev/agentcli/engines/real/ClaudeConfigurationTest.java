@@ -248,8 +248,7 @@ class ClaudeConfigurationTest {
           attempts,
           Reply.text("done"));
 
-      TurnResult result =
-          bench.agent().access(Access.WORKSPACE_WRITE).allowCommand("true").build().run("Go");
+      TurnResult result = bench.agent().access(Access.WORKSPACE_WRITE).build().run("Go");
 
       assertThat(result.text()).isEqualTo("done");
       assertThat(List.of("user-BODY", "repo-BODY", "REFERENCE-TEXT"))

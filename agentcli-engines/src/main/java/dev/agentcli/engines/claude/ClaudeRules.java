@@ -1,0 +1,125 @@
+package dev.agentcli.engines.claude;
+
+import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.CommandRules;
+import dev.agentcli.spi.PathText;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Claude Code's permission rules, as they bind the commands that agentcli runs. */
+final class ClaudeRules {
+  private static final Pattern RULE = Pattern.compile("(?s)(\\w+|\\*)(?:\\((.*)\\))?");
+  private static final Pattern SPECIAL = Pattern.compile("(?<!\\\\)[*?\\[]");
+
+  private final Plan plan;
+  private final List<Predicate<Path>> unreadable = new ArrayList<>();
+  private final List<Predicate<Path>> unwritable = new ArrayList<>();
+  private final List<Path> named = new ArrayList<>();
+  private final List<Predicate<String>> forbidden = new ArrayList<>();
+  private final List<Predicate<String>> asked = new ArrayList<>();
+
+  ClaudeRules(Plan plan, ClaudeSettings settings) {
+    this.plan = plan;
+    settings.rules("deny").forEach(rule -> add(rule, false));
+    settings.rules("ask").forEach(rule -> add(rule, true));
+  }
+
+  CommandRules forCommands() {
+    return new CommandRules(unreadable, unwritable, named, forbidden);
+  }
+
+  /** The commands that the handler is to be asked about. With no handler they are forbidden. */
+  List<Predicate<String>> askedCommands() {
+    return List.copyOf(asked);
+  }
+
+  private void add(String rule, boolean asks) {
+    Matcher parts = RULE.matcher(rule.strip());
+    if (!parts.matches()) {
+      return;
+    }
+    String pattern = Objects.requireNonNullElse(parts.group(2), "").strip();
+    boolean whole = pattern.matches("\\**");
+    // The level answers a question about a whole tool. An exception to a rule is not made.
+    if ((asks && whole) || pattern.startsWith("!")) {
+      return;
+    }
+    switch (parts.group(1)) {
+      case "Bash", "*" ->
+          (asks && plan.request().hasApprovalHandler() ? asked : forbidden)
+              .add(whole ? line -> true : command(pattern));
+      // Nobody can be asked about a file in the middle of a command.
+      case "Read" -> unreadable.add(whole ? path -> true : files(pattern));
+      case "Edit", "Write" -> unwritable.add(whole ? path -> true : files(pattern));
+      default -> {}
+    }
+  }
+
+  /** A last ":*" or " *" stands for any more arguments, or none. */
+  private static Predicate<String> command(String pattern) {
+    String start = pattern.replaceFirst("[: ]\\*$", "");
+    Wildcards exact = Wildcards.ofCommand(start);
+    Wildcards longer = Wildcards.ofCommand(start.equals(pattern) ? start : start + " *");
+    return line -> exact.matches(line) || longer.matches(line);
+  }
+
+  /** A pattern as in .gitignore, from the root, the home or the directory. */
+  private Predicate<Path> files(String pattern) {
+    Path directory = plan.request().directory();
+    String rest = pattern.replaceFirst("(/\\*\\*|/)+$", "");
+    if (pattern.startsWith("//")) {
+      // On Windows, //c/dir is C:\dir.
+      return plan.isWindows() && rest.matches("//\\w(/.*)?")
+          ? under(PathText.parse(rest.charAt(2) + ":\\"), rest.substring(3))
+          : under(Objects.requireNonNull(directory.getRoot()), rest);
+    } else if (pattern.startsWith("~/")) {
+      return under(Locations.home(plan.probes()), rest.substring(1));
+    }
+    String relative = rest.replaceFirst("^\\.(/|$)", "");
+    Predicate<Path> here = under(directory, relative);
+    if (relative.contains("/")) {
+      return here;
+    }
+    return Locations.roots(plan.request()).stream()
+        .map(root -> under(root, "**/" + relative))
+        .reduce(here, Predicate::or);
+  }
+
+  private Predicate<Path> under(Path base, String pattern) {
+    List<String> segments = Stream.of(pattern.split("/")).filter(name -> !name.isEmpty()).toList();
+    Path fixed = base;
+    int next = 0;
+    try {
+      while (next < segments.size() && !SPECIAL.matcher(segments.get(next)).find()) {
+        fixed =
+            PathText.resolve(fixed, segments.get(next++).replaceAll("\\\\(.)", "$1")).normalize();
+      }
+    } catch (InvalidPathException e) {
+      // No file has such a name.
+      return path -> false;
+    }
+    // A command may meet the place by the rule's name or by its real one.
+    List<Path> starts =
+        Stream.concat(Stream.of(fixed), plan.probes().realPath(fixed).stream()).distinct().toList();
+    named.addAll(starts);
+    Predicate<List<String>> below = Wildcards.ofPathsUnder(segments.subList(next, segments.size()));
+    return path ->
+        starts.stream().anyMatch(start -> path.startsWith(start) && below.test(names(start, path)));
+  }
+
+  private static List<String> names(Path start, Path path) {
+    List<String> names = new ArrayList<>();
+    for (int at = start.getNameCount(); at < path.getNameCount(); at++) {
+      names.add(PathText.name(path.getName(at)));
+    }
+    return names;
+  }
+}
