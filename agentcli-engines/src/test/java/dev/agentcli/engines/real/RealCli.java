@@ -126,6 +126,10 @@ public enum RealCli {
    * A command that the CLI asks about at a confined level. Codex asks only to leave its sandbox.
    */
   public Reply unconfinedShell(Reply reply, String command) {
+    if (this == CLAUDE) {
+      return reply.andToolCall(
+          "mcp__agentcli__run_command", Json.object("command", command, "unconfined", true));
+    }
     return this != CODEX
         ? shell(reply, command)
         : reply.andToolCall(
