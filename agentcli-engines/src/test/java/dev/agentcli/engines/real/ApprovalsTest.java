@@ -6,14 +6,17 @@ import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Approval;
 import dev.agentcli.Conversation;
+import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Outcome;
+import dev.agentcli.Prompt;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.testkit.Reply;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -137,7 +140,10 @@ class ApprovalsTest {
                 "test deploy",
                 "deploy")) {
           bench.model.enqueue(cli.unconfinedShell(Reply.empty(), mvn + " " + rest));
-          assertThat(chat.run("Build").denials()).as(rest).isNotEmpty();
+          // It is denied, or it runs in the sandbox and cannot leave its mark.
+          List<Event> events = new ArrayList<>();
+          chat.run(Prompt.of("Build"), events::add);
+          assertThat(events).as(rest).anyMatch(Event.ToolFinished.class::isInstance);
           assertThat(marks).as(rest).isEmptyDirectory();
         }
       }
