@@ -21,6 +21,7 @@ final class ClaudeApprovals {
   private final ClaudeControl control;
   private final ClaudeTools tools;
   private final ClaudeHooks hooks;
+  private final ClaudeQuestions questions;
 
   /** The tool call that each open question is about. */
   private final Map<String, String> calls = Records.boundedMap();
@@ -29,10 +30,15 @@ final class ClaudeApprovals {
     this.control = control;
     this.tools = tools;
     this.hooks = hooks;
+    questions = new ClaudeQuestions(control, tools);
     control.serve("can_use_tool", this::ask);
   }
 
   private void ask(String id, Json request, Out out) {
+    if (request.string("tool_name").equals(ClaudeQuestions.TOOL)) {
+      questions.ask(id, request, out);
+      return;
+    }
     ToolCall call =
         tools.call(
             request.string("tool_use_id"), request.string("tool_name"), request.get("input"));

@@ -49,6 +49,9 @@ final class ClaudeConfinement {
       // An "@path" in a skill's arguments reads any file.
       free.add("Skill");
     }
+    if (request.hasQuestionHandler()) {
+      free.add(ClaudeQuestions.TOOL);
+    }
     offer(EDITING, request.access() == Access.WORKSPACE_WRITE);
     offer(WEB, request.allowsNetwork());
   }
@@ -80,7 +83,9 @@ final class ClaudeConfinement {
 
   /** Whether Claude Code must put its questions to the host. */
   boolean asks() {
-    return request.hasApprovalHandler() || !answeredTools().isEmpty();
+    return request.hasApprovalHandler()
+        || request.hasQuestionHandler()
+        || !answeredTools().isEmpty();
   }
 
   void addArguments(Command.Builder command) {

@@ -69,6 +69,16 @@ public final class ClaudeEngine implements Engine {
           Map.entry(Capability.HOST_TOOLS, List.of("--allowedTools")),
           Map.entry(Capability.BEFORE_TOOL, List.of()),
           Map.entry(Capability.ARGUMENTS, List.of()),
+          Map.entry(Capability.STEERING, List.of()),
+          Map.entry(Capability.QUESTIONS, List.of()),
+          Map.entry(Capability.SESSION_LIST, List.of()),
+          Map.entry(Capability.SESSION_HISTORY, List.of()),
+          Map.entry(Capability.SESSION_DELETE, List.of()),
+          Map.entry(Capability.FORK_AT, List.of("--resume", "--fork-session")),
+          Map.entry(Capability.SLASH_COMMANDS, List.of()),
+          Map.entry(Capability.COMPACT, List.of()),
+          Map.entry(Capability.CONTEXT_GAUGE, List.of("--include-partial-messages")),
+          Map.entry(Capability.QUOTA_GAUGE, List.of()),
           Map.entry(Capability.COST_CAP, List.of("--max-budget-usd")),
           Map.entry(Capability.TOKEN_CAP, List.of("--include-partial-messages")),
           Map.entry(Capability.STEP_CAP, List.of()),
@@ -86,6 +96,9 @@ public final class ClaudeEngine implements Engine {
           Capability.NETWORK,
           Capability.HOST_TOOLS,
           Capability.BEFORE_TOOL);
+
+  private static final Set<Capability> OF_CHAT =
+      Set.of(Capability.STEERING, Capability.SLASH_COMMANDS);
 
   private static final Wire STREAM_JSON =
       new Wire(ClaudeLaunch.WIRE, FLAGS.keySet(), ClaudeEngine::launch);
@@ -106,13 +119,17 @@ public final class ClaudeEngine implements Engine {
     if (!ClaudeVersion.OLDEST.isIn(help.version())) {
       capabilities.removeAll(BY_CALLBACK);
     }
+    if (!ClaudeVersion.CHAT.isIn(help.version())) {
+      capabilities.removeAll(OF_CHAT);
+    }
     return new Installation(executable, help.version(), help.flags(), capabilities);
   }
 
   @Override
   public Optional<String> cure(Capability lacking, Installation installation) {
-    return FLAGS.containsKey(lacking) && !ClaudeVersion.OLDEST.isIn(installation)
-        ? Optional.of("Update it to " + ClaudeVersion.OLDEST.number() + " or later")
+    ClaudeVersion needed = OF_CHAT.contains(lacking) ? ClaudeVersion.CHAT : ClaudeVersion.OLDEST;
+    return FLAGS.containsKey(lacking) && !needed.isIn(installation)
+        ? Optional.of("Update it to " + needed.number() + " or later")
         : Optional.empty();
   }
 
@@ -127,6 +144,15 @@ public final class ClaudeEngine implements Engine {
   }
 
   private static Launch launch(Plan plan) {
+    return switch (plan.request().task()) {
+      case LIST_SESSIONS -> new Launch.Direct(new ClaudeSessions(plan)::list);
+      case READ_HISTORY -> new Launch.Direct(new ClaudeSessions(plan)::history);
+      case DELETE_SESSION -> new Launch.Direct(report -> new ClaudeSessions(plan).delete());
+      case PROMPT, RUN_COMMAND, COMPACT, LIST_COMMANDS -> start(plan);
+    };
+  }
+
+  private static Launch start(Plan plan) {
     Request request = plan.request();
     new ClaudePrompt(request, plan.installation()).check();
     ClaudeSettings settings = new ClaudeSettings(plan);

@@ -80,9 +80,13 @@ final class ClaudeEnvironment {
     return set.exists() ? set.string() : plan.probes().environment().getOrDefault(name, "");
   }
 
+  boolean isSet(String name) {
+    return inFiles.containsKey(name) || plan.probes().environment().containsKey(name);
+  }
+
   /** Gives a variable this value, if the environment or a file gives it any. */
   void replace(String name, String value) {
-    if (inFiles.containsKey(name) || plan.probes().environment().containsKey(name)) {
+    if (isSet(name)) {
       overrides.put(name, Json.of(value));
     }
   }

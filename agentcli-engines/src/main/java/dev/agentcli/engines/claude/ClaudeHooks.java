@@ -28,6 +28,7 @@ final class ClaudeHooks {
   private final Request request;
   private final ClaudeControl control;
   private final ClaudeTools tools;
+  private final ClaudeSteering steering;
   private final @Nullable ClaudeGuard guard;
   private final Set<String> excludes = new LinkedHashSet<>();
   private final Set<String> warned = new LinkedHashSet<>();
@@ -39,7 +40,12 @@ final class ClaudeHooks {
   private boolean calledOnce;
 
   ClaudeHooks(
-      Request request, ClaudeControl control, ClaudeTools tools, @Nullable ClaudeGuard guard) {
+      Request request,
+      ClaudeControl control,
+      ClaudeTools tools,
+      ClaudeSteering steering,
+      @Nullable ClaudeGuard guard) {
+    this.steering = steering;
     this.request = request;
     this.control = control;
     this.tools = tools;
@@ -50,18 +56,19 @@ final class ClaudeHooks {
     control.serve("hook_callback", this::called);
   }
 
-  boolean areNeeded() {
-    return guard != null || request.hasBeforeTool();
-  }
-
   /** The {@code hooks} of the handshake. */
-  Json declaration() {
-    Json hooks = Json.object("PreToolUse", hook("tool"));
+  Json declaration(boolean steerable) {
+    Json hooks = Json.object();
+    if (guard != null || request.hasBeforeTool()) {
+      hooks = hooks.with("PreToolUse", hook("tool"));
+    }
     if (guard != null) {
       // With no path in its answer, this makes a subagent's worktree fail.
       hooks = hooks.with("WorktreeCreate", hook("worktree"));
     }
-    return request.hasBeforeTool() ? hooks.with("UserPromptSubmit", hook("prompt")) : hooks;
+    return steerable || request.hasBeforeTool()
+        ? hooks.with("UserPromptSubmit", hook("prompt"))
+        : hooks;
   }
 
   private List<Json> hook(String id) {
@@ -119,7 +126,10 @@ final class ClaudeHooks {
     calledOnce = true;
     Json hook = callback.get("input");
     String name = hook.string("tool_name");
-    if (!hook.string("hook_event_name").equals("PreToolUse") || ClaudeTools.isAnswer(name)) {
+    if (hook.string("hook_event_name").equals("UserPromptSubmit")) {
+      prompted(id, out);
+      return;
+    } else if (!hook.string("hook_event_name").equals("PreToolUse") || ClaudeTools.isAnswer(name)) {
       control.respond(id, Json.object(), out);
       return;
     }
@@ -129,6 +139,15 @@ final class ClaudeHooks {
           .beforeTool(id, call, (decision, later) -> decided(id, call.id(), hook, decision, later));
     } else {
       decided(id, call.id(), hook, ToolDecision.proceed(), out);
+    }
+  }
+
+  private void prompted(String id, Out out) {
+    if (steering.isLate()) {
+      control.respond(id, Json.object("decision", "block", "reason", "The turn had ended"), out);
+    } else {
+      control.respond(id, Json.object(), out);
+      steering.promptStarts(out);
     }
   }
 

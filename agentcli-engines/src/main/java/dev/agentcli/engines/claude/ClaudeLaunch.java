@@ -1,6 +1,8 @@
 package dev.agentcli.engines.claude;
 
 import dev.agentcli.Access;
+import dev.agentcli.Capability;
+import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.engines.ClaudeOptions;
 import dev.agentcli.engines.common.plan.Plan;
@@ -9,9 +11,13 @@ import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Request;
+import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +27,7 @@ final class ClaudeLaunch {
   static final List<String> STREAMS =
       List.of("-p", "--output-format=stream-json", "--input-format=stream-json", "--verbose");
 
+  private static final String EFFORT = "CLAUDE_CODE_EFFORT_LEVEL";
   private static final String NO_BACKGROUND = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS";
 
   private final Plan plan;
@@ -60,7 +67,10 @@ final class ClaudeLaunch {
     }
     addInstructions();
     addModel();
-    addSession();
+    Optional<Failure> failure = addSession();
+    if (failure.isPresent()) {
+      return new Launch.Fail(failure.get());
+    }
     ClaudeMcp.configure(request, command);
     limitOwnTurns();
     overriding.putAll(environment.toSettings().fields());
@@ -71,7 +81,27 @@ final class ClaudeLaunch {
     }
     ClaudePrompt prompt = new ClaudePrompt(request, plan.installation());
     return plan.start(
-        command.arguments(raw).build(), WIRE, new ClaudeProtocol(prompt, asks, guard));
+        command.arguments(raw).build(), WIRE, new ClaudeProtocol(prompt, guard, features()));
+  }
+
+  /** What this process can do beyond the request. */
+  private Set<Capability> features() {
+    Set<Capability> features = EnumSet.noneOf(Capability.class);
+    if (ClaudeVersion.CHAT.isIn(plan.installation())) {
+      features.add(Capability.MODEL);
+      if (!environment.isSet(EFFORT)) {
+        features.add(Capability.EFFORT);
+      }
+      // A late message's turn could not be told from a background task's.
+      if (!hasBackgroundTasks()) {
+        features.add(Capability.STEERING);
+      }
+    }
+    return features;
+  }
+
+  private boolean hasBackgroundTasks() {
+    return !plan.probes().environment().getOrDefault(NO_BACKGROUND, "1").equals("1");
   }
 
   private void confine() {
@@ -97,13 +127,13 @@ final class ClaudeLaunch {
 
   private void open() {
     instructions = request.instructions().orElse("");
-    asks = request.hasApprovalHandler();
+    asks = request.hasApprovalHandler() || request.hasQuestionHandler();
     overriding.putAll(settings.host().fields());
     if (request.access() == Access.FULL) {
       // Without the variable, Claude refuses this mode to root.
       command.arguments("--permission-mode=bypassPermissions").variable("IS_SANDBOX", "1");
     }
-    if (asks) {
+    if (asks && !request.hasQuestionHandler()) {
       // It wants answers to questions, which an approval cannot give.
       command.arguments("--disallowedTools=AskUserQuestion");
     }
@@ -145,40 +175,59 @@ final class ClaudeLaunch {
       command.arguments("--include-partial-messages");
     }
     request.model().ifPresent(model -> command.arguments("--model=" + model));
-    if (request.model().isPresent()
-        && !settings.host().get("fallbackModel").exists()
-        && request.arguments().stream().noneMatch(raw -> raw.startsWith("--fallback-model"))) {
+    if (ClaudeModels.forbidsFallback(request)) {
       command.variable("CLAUDE_CODE_NO_MODEL_FALLBACK", "1");
       environment.replace("CLAUDE_CODE_NO_MODEL_FALLBACK", "1");
     }
     if (request.effort().isPresent()) {
       command.arguments("--effort=" + request.effort().get());
       // The variable outranks the flag.
-      setVariable("CLAUDE_CODE_EFFORT_LEVEL", request.effort().get());
+      setVariable(EFFORT, request.effort().get());
     }
     request
         .maxCost()
         .ifPresent(usd -> command.arguments("--max-budget-usd=" + usd.toPlainString()));
   }
 
-  private void addSession() {
-    request.session().ifPresent(session -> command.arguments("--resume=" + session.id()));
-    if (request.isFork()) {
-      command.arguments("--fork-session");
-    }
+  /** Gives the failure if there is nothing to fork. */
+  private Optional<Failure> addSession() {
     if (request.isEphemeral()) {
       command.arguments("--no-session-persistence");
     }
+    if (request.forkBefore().isEmpty()) {
+      request.session().ifPresent(session -> command.arguments("--resume=" + session.id()));
+      command.arguments(request.isFork() ? List.of("--fork-session") : List.of());
+      return Optional.empty();
+    }
+    Optional<Path> file = new ClaudeSessions(plan).transcript();
+    if (file.isEmpty()) {
+      return Optional.of(ClaudeSessions.notFound());
+    }
+    // --resume-session-at cannot go back past a compaction, and a shorter copy can.
+    Optional<String> earlier =
+        new ClaudeTranscript(file.get(), plan.probes()).before(request.forkBefore().get());
+    if (earlier.isEmpty()) {
+      return Optional.of(
+          Failure.of(
+              Failure.Kind.INVALID_REQUEST,
+              "The session has no message of the user's with that id"));
+    } else if (!earlier.get().isEmpty()) {
+      command
+          .privateFile("earlier.jsonl", earlier.get())
+          .arguments("--resume=" + Command.pathOf("earlier.jsonl"), "--fork-session");
+    }
+    return Optional.empty();
   }
 
   /** Background tasks and scheduled jobs make Claude Code start turns of its own. */
   private void limitOwnTurns() {
     // A server left in the background would keep a finished turn open until its deadline.
-    String noBackground = plan.probes().environment().getOrDefault(NO_BACKGROUND, "1");
-    command.variable(NO_BACKGROUND, noBackground);
+    if (!hasBackgroundTasks()) {
+      command.variable(NO_BACKGROUND, "1");
+    }
     // A job's turn cannot be told from a background task's, or on old versions from a prompt's.
     if (request.access().isConfined()
-        || !noBackground.equals("1")
+        || hasBackgroundTasks()
         || !ClaudeVersion.MARKED_PROMPTS.isIn(plan.installation())) {
       command.variable("CLAUDE_CODE_DISABLE_CRON", "1");
       environment.replace("CLAUDE_CODE_DISABLE_CRON", "1");

@@ -2,6 +2,7 @@ package dev.agentcli.engines.claude;
 
 import dev.agentcli.Json;
 import dev.agentcli.Model;
+import dev.agentcli.engines.ClaudeOptions;
 import dev.agentcli.engines.common.inspect.Outputs;
 import dev.agentcli.engines.common.plan.Efforts;
 import dev.agentcli.engines.common.plan.Plan;
@@ -9,6 +10,7 @@ import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.Request;
 import java.util.List;
 import java.util.Optional;
 
@@ -38,6 +40,16 @@ final class ClaudeModels {
                       .stream().flatMap(entry -> efforts(entry).stream()).distinct().toList();
               Efforts.require(effort, model.orElse("Claude Code"), offered);
             });
+  }
+
+  /** Whether the request names a model, and no other to fall back to. */
+  static boolean forbidsFallback(Request request) {
+    return request.model().isPresent()
+        && request
+            .option(ClaudeOptions.SETTINGS)
+            .filter(given -> given.get("fallbackModel").exists())
+            .isEmpty()
+        && request.arguments().stream().noneMatch(raw -> raw.startsWith("--fallback-model"));
   }
 
   private static boolean isNamed(Json model, String id) {

@@ -11,10 +11,12 @@ import dev.agentcli.spi.Request;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** A request as the user message that Claude Code is sent. */
 record ClaudePrompt(Request request, Installation installation) {
   private static final int MAX_BYTES = 10_000_000;
+  private static final Pattern MENTION = Pattern.compile("(?U)(?<![\\w`])@\\S++");
 
   /** The schema of the answer tool. Any other is in the prompt. */
   Optional<Json> schema() {
@@ -23,9 +25,20 @@ record ClaudePrompt(Request request, Installation installation) {
   }
 
   private String text() {
-    return schema().isPresent()
-        ? request.prompt()
-        : Schemas.inPrompt(request.prompt(), request.schema());
+    if (request.task() == Request.Task.COMPACT) {
+      return "/compact";
+    }
+    String text =
+        schema().isPresent()
+            ? request.prompt()
+            : Schemas.inPrompt(request.prompt(), request.schema());
+    if (request.command().isEmpty()) {
+      return text;
+    }
+    // In a command's arguments, "@path" attaches any file.
+    String arguments =
+        request.access().isConfined() ? MENTION.matcher(text).replaceAll("`$0`") : text;
+    return "/" + request.command().get() + " " + arguments;
   }
 
   /** Refuses what Claude Code would not pass on as it is. */
@@ -36,6 +49,7 @@ record ClaudePrompt(Request request, Installation installation) {
           "The prompt is over Claude Code's limit of 10 MB. Put the bulk in a file");
     }
     if (!ClaudeVersion.MARKED_PROMPTS.isIn(installation)
+        && request.task() == Request.Task.PROMPT
         && (text.startsWith("/") || text.contains("@"))) {
       throw new RequestRefusedException(
           "Claude Code %s would act on the prompt's '/' or '@'. Update it to %s or later"
@@ -44,12 +58,16 @@ record ClaudePrompt(Request request, Installation installation) {
   }
 
   String line(String uuid) {
-    // client_composed keeps "/command" and "@file" as text.
-    return Json.object("type", "user", "message", Json.object("role", "user", "content", content()))
+    return line(uuid, content(), request.task() == Request.Task.PROMPT);
+  }
+
+  /** With {@code asText}, "/command" and "@file" stay text. */
+  static String line(String uuid, Json content, boolean asText) {
+    Json line =
+        Json.object("type", "user", "message", Json.object("role", "user", "content", content))
             .with("parent_tool_use_id", null)
-            .with("client_composed", true)
-            .with("uuid", uuid)
-        + "\n";
+            .with("uuid", uuid);
+    return (asText ? line.with("client_composed", true) : line) + "\n";
   }
 
   private Json content() {

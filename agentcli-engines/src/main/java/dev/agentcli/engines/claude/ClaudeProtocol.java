@@ -1,31 +1,32 @@
 package dev.agentcli.engines.claude;
 
+import dev.agentcli.Capability;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
-import java.time.Duration;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One Claude Code process: its handshake, its prompts, and which turn a record is for. */
 final class ClaudeProtocol implements Protocol {
-  private static final Duration MCP_POLL = Duration.ofMillis(100);
-
   private final ClaudePrompt launched;
+  private final Set<Capability> features;
   private final ClaudeControl control = new ClaudeControl();
   private final ClaudeQueue queue = new ClaudeQueue();
+  private final ClaudeSteering steering = new ClaudeSteering(control);
+  private final ClaudeGauges gauges = new ClaudeGauges();
   private final ClaudeTools tools;
   private final ClaudeHooks hooks;
   private final ClaudeApprovals approvals;
   private final ClaudeUsage usage;
-
-  /** Whether Claude Code will call the host, and so needs its stdin for the whole turn. */
-  private final boolean calledBack;
-
+  private final ClaudeSetup setup;
   private ClaudeTurn turn;
   private boolean staysWarm;
   private boolean interrupted;
@@ -33,18 +34,21 @@ final class ClaudeProtocol implements Protocol {
   /** Whether any record has come but those of the control protocol. */
   private boolean spoke;
 
-  /** The request whose prompt is not sent yet. */
-  private @Nullable Request waiting;
-
-  ClaudeProtocol(ClaudePrompt launched, boolean asks, @Nullable ClaudeGuard guard) {
+  /**
+   * Speaks to a process that was planned for this prompt.
+   *
+   * @param features whether it can be steered, and can switch its model and effort
+   */
+  ClaudeProtocol(ClaudePrompt launched, @Nullable ClaudeGuard guard, Set<Capability> features) {
     this.launched = launched;
+    this.features = Set.copyOf(features);
     Request request = launched.request();
     tools = new ClaudeTools(request.directory());
-    hooks = new ClaudeHooks(request, control, tools, guard);
+    hooks = new ClaudeHooks(request, control, tools, steering, guard);
     approvals = new ClaudeApprovals(control, tools, hooks);
     usage = new ClaudeUsage(request.session());
-    calledBack = asks || hooks.areNeeded() || ClaudeHostTools.areNeeded(request);
-    turn = new ClaudeTurn(request, tools, usage);
+    setup = new ClaudeSetup(launched, control);
+    turn = new ClaudeTurn(request, tools, usage, gauges);
     staysWarm = canStayWarm(request);
   }
 
@@ -55,35 +59,26 @@ final class ClaudeProtocol implements Protocol {
 
   @Override
   public void open(Request request, Out out) {
-    Json handshake = Json.object();
-    if (hooks.areNeeded()) {
-      handshake = handshake.with("hooks", hooks.declaration());
-    }
-    if (ClaudeHostTools.areNeeded(request)) {
-      handshake = ClaudeHostTools.declare(handshake, request, control);
-    }
-    if (launched.schema().isPresent()) {
-      handshake = handshake.with("jsonSchema", launched.schema().get());
-    }
-    if (!handshake.fields().isEmpty()) {
-      // Claude Code reads its input in order, so a prompt need not wait for the answer.
-      control.send(handshake.with("subtype", "initialize"), out, ClaudeProtocol::initialized);
-    }
+    setup.initialize(hooks.declaration(isSteerable()), out);
   }
 
-  private static void initialized(Json response, Out out) {
-    if (!ClaudeControl.isSuccess(response)) {
-      out.abort(
-          Failure.of(
-              Failure.Kind.CLI_ERROR,
-              "Claude Code refused the handshake: " + response.string("error")));
-    }
+  @Override
+  public Set<Capability> switches() {
+    return features.stream()
+        .filter(each -> each != Capability.STEERING)
+        .collect(Collectors.toSet());
   }
 
   @Override
   public boolean accepts(Request next, Probes probes) {
     ClaudePrompt prompt = new ClaudePrompt(next, launched.installation());
     prompt.check();
+    Plan plan = new Plan(next, launched.installation(), probes);
+    next.effort()
+        .ifPresent(
+            effort ->
+                ClaudeModels.checkEffort(
+                    effort, next.model().or(() -> new ClaudeSettings(plan).model()), plan));
     return canStayWarm(next) && prompt.schema().equals(launched.schema());
   }
 
@@ -92,40 +87,24 @@ final class ClaudeProtocol implements Protocol {
     if (turn.failedToStart()) {
       return;
     }
-    turn = new ClaudeTurn(request, tools, usage);
+    turn = new ClaudeTurn(request, tools, usage, gauges);
     interrupted = false;
-    waiting = request;
-    awaitServers(request, out);
-  }
-
-  /** Claude would go ahead without a server that failed, or that is slow to start. */
-  private void awaitServers(Request request, Out out) {
-    if (waiting == null) {
-      return;
-    } else if (request.externalMcpServers().isEmpty()) {
-      sendPrompt(request, out);
-      return;
-    }
-    control.send(
-        Json.object("subtype", "mcp_status"),
+    setup.prepare(
+        request,
         out,
-        (response, later) -> {
-          if (!request.equals(waiting)) {
-            return;
-          } else if (ClaudeMcp.areConnected(request, response, later)) {
-            sendPrompt(request, later);
-          } else {
-            later.after(MCP_POLL, again -> awaitServers(request, again));
-          }
-        });
+        ready ->
+            ready.send(
+                new ClaudePrompt(request, launched.installation()).line(queue.nextPrompt())));
   }
 
-  private void sendPrompt(Request request, Out out) {
-    waiting = null;
-    out.send(new ClaudePrompt(request, launched.installation()).line(queue.nextPrompt()));
-    if (!staysWarm && !calledBack) {
-      out.closeStdin();
-    }
+  @Override
+  public boolean isSteerable() {
+    return features.contains(Capability.STEERING);
+  }
+
+  @Override
+  public void steer(String id, String text, Out out) {
+    steering.steer(id, text, out);
   }
 
   @Override
@@ -134,8 +113,12 @@ final class ClaudeProtocol implements Protocol {
       return;
     }
     spoke = true;
+    if (record.string("subtype").equals("commands_changed")) {
+      setup.commandsAre(record.list("commands"));
+    }
     boolean isResult = record.string("type").equals("result");
     if (record.string("type").equals("command_lifecycle")) {
+      steering.lifecycle(record, out);
       lifecycle(record, out);
     } else if (queue.isOthers(record)) {
       if (isResult) {
@@ -163,9 +146,14 @@ final class ClaudeProtocol implements Protocol {
   }
 
   private void ended(Out out) {
+    steering.close(out);
     if (!turn.usedBackground()) {
       queue.answered();
     }
+    steering.whenSettled(out, this::finish);
+  }
+
+  private void finish(Out out) {
     // A background task can start a turn of its own, which must not run into the next one.
     if (staysWarm && !turn.usedBackground() && !turn.failedToStart()) {
       out.finish(turn.verdict(out));
@@ -192,8 +180,8 @@ final class ClaudeProtocol implements Protocol {
 
   @Override
   public boolean interrupt(Out out) {
-    if (waiting != null) {
-      waiting = null;
+    steering.close(out);
+    if (setup.cancel()) {
       return false;
     }
     interrupted = true;

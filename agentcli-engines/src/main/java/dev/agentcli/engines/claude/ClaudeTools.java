@@ -7,6 +7,7 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.ToolCall.Kind;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Report;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +41,7 @@ final class ClaudeTools {
     this.directory = directory;
   }
 
-  void started(Json block, Out out) {
+  void started(Json block, Report out) {
     String name = block.string("name");
     Json input = block.get("input");
     ToolCall call = call(block.string("id"), name, input);
@@ -96,14 +97,14 @@ final class ClaudeTools {
     };
   }
 
-  void finished(Json block, Json details, Out out) {
+  void finished(Json block, Json details, Report out) {
     String id = block.string("tool_use_id");
     Call call = calls.remove(id);
     boolean failed = block.isTrue("is_error");
     String output = Records.text(block.get("content"));
     if (call != null && call.name.equals(ANSWER_TOOL)) {
-      if (failed) {
-        out.retry(output, Optional.empty());
+      if (failed && out instanceof Out running) {
+        running.retry(output, Optional.empty());
       }
       return;
     }
@@ -131,7 +132,7 @@ final class ClaudeTools {
         && !details.get("returnCodeInterpretation").exists();
   }
 
-  private void effects(Call call, Json details, Out out) {
+  private void effects(Call call, Json details, Report out) {
     if (call.kind == Kind.EDIT) {
       String path =
           details.string("filePath").isEmpty()

@@ -22,6 +22,7 @@ final class ClaudeTurn {
   private final ClaudeTools tools;
   private final ClaudeAnswer answer = new ClaudeAnswer();
   private final ClaudeUsage usage;
+  private final ClaudeGauges gauges;
 
   /** The type of each open background task. It will cause another result. */
   private final Map<String, String> tasks = Records.boundedMap();
@@ -32,9 +33,12 @@ final class ClaudeTurn {
   private boolean answered;
   private boolean usedBackground;
   private boolean compacting;
+  private boolean compacted;
+  private boolean taskFailed;
 
-  ClaudeTurn(Request request, ClaudeTools tools, ClaudeUsage usage) {
+  ClaudeTurn(Request request, ClaudeTools tools, ClaudeUsage usage, ClaudeGauges gauges) {
     this.request = request;
+    this.gauges = gauges;
     this.tools = tools;
     this.usage = usage;
     usage.turnBegins();
@@ -62,6 +66,7 @@ final class ClaudeTurn {
       case "user" -> user(record, out);
       case "system" -> system(record, out);
       case "result" -> result(record, out);
+      case "rate_limit_event" -> ClaudeGauges.limits(record, out);
       default -> out.unknown();
     }
   }
@@ -78,9 +83,11 @@ final class ClaudeTurn {
         out.discardDeltas();
         working(out);
         usage.messageStarted(event.get("message").get("usage"));
+        gauges.messageStarted(event.get("message").get("usage"));
       }
       case "message_delta" -> {
         usage.messageEnded(event.get("usage"), out);
+        gauges.messageEnded(event.get("usage"), out);
         if (event.get("delta").string("stop_reason").equals("max_tokens")) {
           answer.willContinue();
         }
@@ -94,7 +101,11 @@ final class ClaudeTurn {
     if (message.string("model").equals("<synthetic>") || record.get("error").exists()) {
       // The CLI's own words, never the model's.
       error = record;
-      top.warning(Records.text(message.get("content")));
+      if (request.task() == Request.Task.RUN_COMMAND && isOutput(record)) {
+        top.message(Records.text(message.get("content")));
+      } else {
+        top.warning(Records.text(message.get("content")));
+      }
       return;
     }
     String parent = record.string("parent_tool_use_id");
@@ -128,6 +139,11 @@ final class ClaudeTurn {
     }
   }
 
+  /** Whether the record is what a command printed, as a skill that ran in a subagent does. */
+  private static boolean isOutput(Json record) {
+    return record.string("local_command_source").startsWith("<local-command-stdout>");
+  }
+
   private void user(Json record, Out out) {
     String parent = record.string("parent_tool_use_id");
     Json content = record.get("message").get("content");
@@ -153,14 +169,30 @@ final class ClaudeTurn {
         working(out);
         out.session(record.string("session_id"));
         out.model(record.string("model"));
+        gauges.modelIs(record.string("model"));
       }
       case "api_retry" -> {
         out.retry(
             ClaudeFailures.ofRetry(record),
             record.integer("retry_delay_ms").stream().mapToObj(Duration::ofMillis).findFirst());
       }
-      case "model_fallback", "model_refusal_fallback", "informational" ->
-          notice(ClaudeFailures.withoutPrompt(record.string("content")), out);
+      case "model_fallback", "model_refusal_fallback" -> {
+        // A process that began with no model named has its fallback on.
+        if (ClaudeModels.forbidsFallback(request)) {
+          out.abort(
+              Failure.of(
+                  Failure.Kind.MODEL_UNAVAILABLE,
+                  "Claude Code turned to another model: " + record.string("content")));
+        } else {
+          out.warning(record.string("content"));
+        }
+      }
+      case "informational" -> notice(ClaudeFailures.withoutPrompt(record.string("content")), out);
+      case "compact_boundary" -> {
+        compacted = true;
+        out.compacted();
+        gauges.compacted(record, out);
+      }
       case "permission_denied" -> tools.denied(record, out);
       case "task_started" -> {
         tasks.put(record.string("task_id"), record.string("task_type"));
@@ -171,6 +203,7 @@ final class ClaudeTurn {
       }
       case "task_notification" -> {
         tasks.remove(record.string("task_id"));
+        taskFailed = !record.string("status").equals("completed");
         out.unknown();
       }
       case "status" -> {
@@ -210,6 +243,7 @@ final class ClaudeTurn {
     }
     record.list("permission_denials").forEach(denial -> tools.denied(denial, out));
     usage.result(record, out);
+    gauges.result(record, out);
     usedBackground |= !tasks.isEmpty();
   }
 
@@ -251,7 +285,17 @@ final class ClaudeTurn {
     if (!success || result.string("subtype").startsWith("error")) {
       return new Verdict.Failed(ClaudeFailures.of(result, error));
     }
-    if (result.get("local_command").exists() || error.get("local_command_source").exists()) {
+    if (request.task() == Request.Task.COMPACT) {
+      return compacted
+          ? Verdict.completed("")
+          : Verdict.failed(
+              Failure.Kind.CLI_ERROR, "Claude Code did not compact: " + result.string("result"));
+    } else if (request.task() == Request.Task.RUN_COMMAND && result.get("local_command").exists()) {
+      return isOutput(error) && !taskFailed
+          ? Verdict.completed(result.string("result"))
+          : Verdict.failed(
+              Failure.Kind.CLI_ERROR, "The command failed: " + result.string("result"));
+    } else if (result.get("local_command").exists() || error.get("local_command_source").exists()) {
       return Verdict.failed(
           Failure.Kind.INVALID_REQUEST,
           "Claude Code ran the prompt as a command of its own, and the model never saw it");

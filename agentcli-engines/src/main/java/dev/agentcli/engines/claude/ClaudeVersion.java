@@ -10,7 +10,9 @@ enum ClaudeVersion {
   /** Keeps a prompt as text, and says which prompt a turn is for. */
   MARKED_PROMPTS(248),
   /** Takes a project's configuration from another folder than its instruction files. */
-  PROJECT_ROOT(300);
+  PROJECT_ROOT(300),
+  /** Blocks a prompt whose hook fails, and marks its own commands. */
+  CHAT(300);
 
   private final int patch;
 
