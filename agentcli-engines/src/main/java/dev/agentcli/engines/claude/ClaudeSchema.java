@@ -60,7 +60,7 @@ final class ClaudeSchema {
   /**
    * Whether this schema can be that of Claude Code's answer tool.
    *
-   * @param formats whether the version takes {@code format}
+   * @param formats whether the version takes the keyword "format"
    */
   static boolean isTaken(Json schema, boolean formats) {
     // The API takes no choice at the top of a tool's schema.
