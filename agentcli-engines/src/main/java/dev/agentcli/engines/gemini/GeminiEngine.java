@@ -49,6 +49,7 @@ public final class GeminiEngine implements Engine {
           Map.entry(Capability.SESSION_LIST, List.of()),
           Map.entry(Capability.SESSION_HISTORY, List.of()),
           Map.entry(Capability.SESSION_DELETE, List.of()),
+          Map.entry(Capability.CONTEXT_GAUGE, List.of()),
           Map.entry(Capability.HOST_TOOLS, List.of()),
           Map.entry(Capability.ARGUMENTS, List.of()),
           Map.entry(Capability.STEP_CAP, List.of()));
@@ -69,6 +70,9 @@ public final class GeminiEngine implements Engine {
     // Help cannot show that a policy holds, or that a folder without trust runs no hook.
     if (!Help.isAtLeast(help.version(), 0, 47, 0)) {
       capabilities.removeIf(capability -> CONFINING.equals(FLAGS.get(capability)));
+    }
+    if (!Help.isAtLeast(help.version(), 0, 72, 0)) {
+      capabilities.remove(Capability.CONTEXT_GAUGE);
     }
     return new Installation(executable, help.version(), help.flags(), capabilities);
   }

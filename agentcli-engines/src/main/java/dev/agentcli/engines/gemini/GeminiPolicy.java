@@ -1,5 +1,6 @@
 package dev.agentcli.engines.gemini;
 
+import dev.agentcli.Capability;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
@@ -11,6 +12,7 @@ import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -23,6 +25,7 @@ final class GeminiPolicy implements AcpPolicy {
   private final boolean reloads;
   private final GeminiDialect decoder;
   private final String instructions;
+  private boolean switched;
 
   GeminiPolicy(
       Request first,
@@ -44,10 +47,16 @@ final class GeminiPolicy implements AcpPolicy {
     return links.areCurrent(probes);
   }
 
-  /** The model is a flag, and the session reports an alias by the name that it stands for. */
+  /** The first model is a flag, and the session reports an alias by the name that it stands for. */
   @Override
   public List<Choice> choices(Request request) {
-    return List.of();
+    switched |= !request.model().equals(first.model());
+    return request.model().filter(model -> switched).map(Choice::model).stream().toList();
+  }
+
+  @Override
+  public Set<Capability> switches() {
+    return Set.of(Capability.MODEL);
   }
 
   @Override

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
+import dev.agentcli.ContextUse;
 import dev.agentcli.Conversation;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
@@ -22,6 +23,8 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -67,6 +70,14 @@ class GeminiTest {
         assertThat(compacted.usage().totalTokens()).hasValue(2026);
         assertThat(List.of("SUMMARY", "REPOSITORY-RULE", "HOST-RULE"))
             .allMatch(bench.lastRequest()::mentions);
+        assertThat(compacted.context()).hasValue(new ContextUse(6, OptionalLong.of(1_048_576)));
+
+        Set<Long> warm = Bench.processes();
+        chat.model("gemini-2.5-pro");
+        bench.model.enqueue(Reply.text("Other"));
+        assertThat(chat.run("Switch").model()).hasValue("gemini-2.5-pro");
+        assertThat(bench.lastRequest().model()).isEqualTo("gemini-2.5-pro");
+        assertThat(Bench.processes()).isSubsetOf(warm);
       }
 
       bench.model.enqueue(Reply.text("In the terminal"));
