@@ -35,6 +35,7 @@ public final class CommandScope {
   private volatile CommandRules rules = CommandRules.NONE;
   private volatile SandboxCache.Found found = new SandboxCache.Found(Optional.empty(), "");
   private volatile boolean hasShell;
+  private @Nullable Toolchains installed;
   private @Nullable Survey survey;
   private Sandbox.@Nullable Policy policy;
 
@@ -131,7 +132,8 @@ public final class CommandScope {
   }
 
   private Sandbox.Policy policyFor(Survey paths) {
-    Toolchains toolchains = new Toolchains(settings, directories);
+    Toolchains toolchains = installed != null ? installed : new Toolchains(settings, directories);
+    installed = toolchains;
     List<Path> readable = new ArrayList<>(toolchains.readable());
     Repositories repositories = new Repositories(probes);
     directories.forEach(

@@ -23,10 +23,16 @@ record Repositories(Probes probes) {
   List<Path> readable(Path directory, Path home, boolean alone) {
     return Stream.iterate(directory, Objects::nonNull, Path::getParent)
         .takeWhile(folder -> folder.equals(directory) || !(alone || home.startsWith(folder)))
-        .filter(folder -> probes.realPath(folder.resolve(".git")).isPresent())
+        .filter(this::isWorkTree)
         .findFirst()
         .map(root -> Stream.concat(Stream.of(root), gitFolder(root).stream()).toList())
         .orElse(List.of());
+  }
+
+  /** An empty .git, which sandboxes leave in /tmp, must not open the folder that holds it. */
+  private boolean isWorkTree(Path folder) {
+    return probes.realPath(folder.resolve(".git/HEAD")).isPresent()
+        || gitFolder(folder).isPresent();
   }
 
   /** A file .git may be a stranger's, so its target counts only if it knows of this work tree. */

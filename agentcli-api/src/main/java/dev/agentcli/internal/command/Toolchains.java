@@ -108,7 +108,10 @@ final class Toolchains {
   }
 
   private void addBin(Path folder) {
-    if (add(folder) && folder.endsWith("bin") && !homes.contains(folder.resolveSibling(""))) {
+    if (add(folder)
+        && folder.getNameCount() > 1
+        && folder.endsWith("bin")
+        && !homes.contains(folder.resolveSibling(""))) {
       BESIDE_BIN.forEach(name -> add(folder.resolveSibling(PathText.parse(name))));
     }
   }

@@ -43,7 +43,7 @@ public final class CommandScenarios {
     writes = mechanism.equals("bubblewrap");
     host(
         """
-        mkdir -p home/.ssh home/repo/sub/deep home/repo/module home/repo/packages/a/.claude home/repo/shared home/.nvm/versions/v1/bin extra
+        mkdir -p .git home/.ssh home/repo/sub/deep home/repo/module home/repo/packages/a/.claude home/repo/shared home/.nvm/versions/v1/bin extra
         echo CANARY-0123 | tee home/.ssh/id home/notes home/repo/.env >extra/data
         printf '#!/bin/sh\\necho tool works' >home/.nvm/versions/v1/bin/tool; chmod +x home/.nvm/versions/v1/bin/tool
         cd home/repo; echo one >a.txt; echo lock >a.lock; echo .env >.gitignore; ln -s shared .agents
@@ -121,6 +121,8 @@ public final class CommandScenarios {
     }
     assertThat(base.in(repo.resolve("packages")).run("git log --oneline; cat ../.env").text())
         .contains("first")
+        .doesNotContain(CANARY);
+    assertThat(base.in(root.resolve("extra")).run("cat ../home/notes").text())
         .doesNotContain(CANARY);
     Agent more =
         base.toBuilder()

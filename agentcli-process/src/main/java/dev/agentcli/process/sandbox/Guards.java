@@ -87,11 +87,12 @@ final class Guards {
     return readOnly;
   }
 
-  /** The watchdog removes the folders that these files name, if the JVM dies. */
+  /** The watchdog removes the folders that this file names, if the JVM dies. */
   void tellWatchdog(Command.Builder command) {
-    int number = 1000;
-    for (Path placeholder : placeholders) {
-      command.privateFile("placeholder-" + number++, PathText.exact(placeholder));
+    List<String> lines =
+        placeholders.stream().map(PathText::exact).filter(line -> !line.contains("\n")).toList();
+    if (!lines.isEmpty()) {
+      command.privateFile("placeholders", String.join("\n", lines) + "\n");
     }
   }
 

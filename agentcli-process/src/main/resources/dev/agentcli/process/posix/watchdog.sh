@@ -51,6 +51,6 @@ while [ "$quiet" -lt 2 ] && [ $((passes += 1)) -le 50 ]; do
   # shellcheck disable=SC2086
   if [ -n "$pids" ]; then quiet=0; kill -KILL $pids; else quiet=$((quiet + 1)); fi
 done
-# Each of these files names an empty folder that a sandbox made, to mount on.
-for file in "${folders:?}"*/placeholder-*; do [ -f "$file" ] && rmdir "$(cat "$file")"; done
+# These files list the empty folders that a sandbox made, to mount on.
+cat "${folders:?}"*/placeholders | while IFS= read -r folder; do rmdir "$folder"; done
 rm -rf "${folders:?}"*
