@@ -68,6 +68,7 @@ class TurnsTest {
                   .filter(
                       e ->
                           !(e instanceof Event.UsageUpdated
+                              || e instanceof Event.ContextUpdated
                               || e instanceof Event.StderrLine
                               || e instanceof Event.Unknown))
                   .map(e -> e.getClass().getSimpleName()))
@@ -166,9 +167,9 @@ class TurnsTest {
   @Test
   void claudeIsNotLeftToRetryABadKeyTenTimes() throws Exception {
     try (Bench bench = new Bench(RealCli.CLAUDE)) {
-      bench.home.claudeSettings(Json.object("env", Json.object("CLAUDE_CODE_MAX_RETRIES", "10")));
+      Agent agent = bench.agent().environment("CLAUDE_CODE_MAX_RETRIES", "10").build();
       bench.model.fallback(Reply.error(401, "authentication_error", "Bad key"));
-      assertThat(bench.agent().build().run("hello").failure().map(Failure::kind))
+      assertThat(agent.run("hello").failure().map(Failure::kind))
           .hasValue(Failure.Kind.AUTHENTICATION);
       assertThat(bench.model.requests()).hasSizeBetween(2, 4);
     }
