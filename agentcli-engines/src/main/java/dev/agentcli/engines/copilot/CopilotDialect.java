@@ -109,12 +109,17 @@ final class CopilotDialect implements AcpDecoder {
 
   @Override
   public ToolEnd toolEnd(Json tool, ToolCall call, ToolEnd standard, Out out) {
-    return CopilotTools.end(tool, standard);
+    return CopilotTools.end(tool.get("rawOutput"), standard);
   }
 
   @Override
   public Usage tokens(Json result, Usage standard) {
-    return events.hasCompacted() ? standard.asPartial() : standard;
+    return events.isUsagePartial() ? standard.asPartial() : standard;
+  }
+
+  @Override
+  public boolean hasCompacted() {
+    return events.hasCompacted();
   }
 
   @Override

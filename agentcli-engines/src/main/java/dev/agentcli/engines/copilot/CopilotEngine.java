@@ -60,6 +60,11 @@ public final class CopilotEngine implements Engine {
           Map.entry(Capability.HOST_TOOLS, List.of(CopilotServers.FLAG)),
           Map.entry(Capability.BEFORE_TOOL, List.of()),
           Map.entry(Capability.ARGUMENTS, List.of()),
+          Map.entry(Capability.SESSION_LIST, List.of()),
+          Map.entry(Capability.SESSION_HISTORY, List.of()),
+          Map.entry(Capability.SLASH_COMMANDS, List.of()),
+          Map.entry(Capability.COMPACT, List.of()),
+          Map.entry(Capability.CONTEXT_GAUGE, List.of()),
           Map.entry(Capability.TOKEN_CAP, List.of()),
           Map.entry(Capability.STEP_CAP, List.of()));
 

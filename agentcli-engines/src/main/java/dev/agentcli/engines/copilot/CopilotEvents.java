@@ -27,16 +27,22 @@ final class CopilotEvents {
           "assistant.message",
           "assistant.usage",
           "model.call_failure",
+          "session.compaction_complete",
           "session.compaction_start",
           "session.error",
           "session.mcp_server_status_changed",
           "session.mcp_servers_loaded",
           "session.model_change",
+          "session.skills_loaded",
           "subagent.started",
           "tool.execution_start");
 
   private final CopilotServers servers;
-  private final Optional<String> namedModel;
+  final CopilotCommands commands = new CopilotCommands();
+
+  /** The model that the host has named for the coming or running turn. */
+  Optional<String> namedModel;
+
   private final Map<String, Json> tools = Records.boundedMap();
 
   /** The calls that no hook has asked about. */
@@ -56,6 +62,7 @@ final class CopilotEvents {
   private @Nullable Failure overflow;
 
   private Usage usage = Usage.UNKNOWN;
+  private boolean compacting;
   private boolean compacted;
   private int compactions;
 
@@ -72,6 +79,7 @@ final class CopilotEvents {
     failure = null;
     overflow = null;
     usage = Usage.UNKNOWN;
+    compacting = false;
     compacted = false;
   }
 
@@ -95,10 +103,17 @@ final class CopilotEvents {
       case "session.mcp_servers_loaded" -> servers.listed(data.list("servers"), out);
       case "session.model_change" -> modelChanged(data, agent, out);
       case "session.compaction_start" -> {
-        compacted = true;
-        compactions++;
+        compacting = true;
         out.unknown();
       }
+      case "session.compaction_complete" -> {
+        compactions++;
+        if (agent.isEmpty() && data.isTrue("success")) {
+          compacted = true;
+          out.compacted();
+        }
+      }
+      case "session.skills_loaded" -> commands.skillsLoaded(data.list("skills"));
       case "subagent.started" -> parents.put(agent, data.string("toolCallId"));
       case "tool.execution_start" -> {
         tools.put(data.string("toolCallId"), data.with("arguments", null).with("agentId", agent));
@@ -140,6 +155,10 @@ final class CopilotEvents {
   }
 
   /** A compaction's tokens are in none of the counts, and it may outlast the turn. */
+  boolean isUsagePartial() {
+    return compacting;
+  }
+
   boolean hasCompacted() {
     return compacted;
   }

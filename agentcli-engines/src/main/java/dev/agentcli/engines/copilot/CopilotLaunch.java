@@ -4,6 +4,7 @@ import dev.agentcli.Access;
 import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.acp.PathScope;
+import dev.agentcli.engines.acp.UnknownAgent;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RawArguments;
 import dev.agentcli.spi.Command;
@@ -43,6 +44,15 @@ final class CopilotLaunch {
 
   static Launch of(Plan plan) {
     Request request = plan.request();
+    if (request.task() == Request.Task.READ_HISTORY) {
+      return new Launch.Direct(new CopilotHistory(plan)::read);
+    } else if (AcpProtocol.isQuery(request)) {
+      // No session is opened, so nothing is loaded that would need confining.
+      return plan.start(
+          plan.command("--acp").build(),
+          AcpProtocol.NAME,
+          AcpProtocol.of(request, UnknownAgent.dialect(request, "", "")));
+    }
     // Copilot's configuration has no deny rules for paths or commands.
     request.offerShell(CommandRules.NONE);
     Command.Builder command = plan.command("--acp").arguments(rawArguments(plan));

@@ -1,10 +1,12 @@
 package dev.agentcli.engines.copilot;
 
 import dev.agentcli.Access;
+import dev.agentcli.Capability;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpSession;
@@ -18,6 +20,7 @@ import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -34,6 +37,7 @@ final class CopilotPolicy implements AcpPolicy {
   private final CopilotEvents events;
   private final CopilotHooks hooks;
   private final ToolOrder order;
+  private Optional<String> providersModel;
 
   CopilotPolicy(
       Plan plan,
@@ -46,6 +50,7 @@ final class CopilotPolicy implements AcpPolicy {
     this.order = order;
     this.hooks = hooks;
     planned = plan.request();
+    providersModel = model(planned);
     installation = plan.installation();
     this.confinement = confinement;
     this.scope = scope;
@@ -82,16 +87,33 @@ final class CopilotPolicy implements AcpPolicy {
    */
   @Override
   public void beforePrompt(AcpSession session, Out out, Consumer<Out> ready) {
-    List<Choice> named =
-        Stream.concat(
-                model(planned).map(Choice::model).stream(),
-                planned.effort().map(Choice::effort).stream())
-            .toList();
-    session.choose(
-        session.value("model").isEmpty() ? List.of() : named,
-        false,
-        out,
-        chosen -> hooks.verify(session, chosen, ready));
+    Optional<String> model = events.namedModel;
+    Consumer<Out> then = chosen -> hooks.verify(session, chosen, ready);
+    if (!session.value("model").isEmpty()) {
+      List<Choice> named =
+          Stream.concat(
+                  model.map(Choice::model).stream(), planned.effort().map(Choice::effort).stream())
+              .toList();
+      session.choose(named, false, out, then);
+    } else if (model.isPresent() && !model.equals(providersModel)) {
+      providersModel = model;
+      Json params = Json.object("sessionId", session.id(), "modelId", model.get());
+      session.call("session/set_model", params, out, (result, later) -> then.accept(later));
+    } else {
+      then.accept(out);
+    }
+  }
+
+  /** With a provider of the user's own, a new model would lose the effort. */
+  @Override
+  public Set<Capability> switches() {
+    return planned.effort().isEmpty() ? Set.of(Capability.MODEL) : Set.of();
+  }
+
+  @Override
+  public List<SlashCommand> commands(List<SlashCommand> announced, Request request) {
+    return events.commands.among(
+        announced, confinement.map(confined -> confined.tools().contains("skill")).orElse(true));
   }
 
   @Override
@@ -117,6 +139,7 @@ final class CopilotPolicy implements AcpPolicy {
   /** A session keeps both settings from its earlier turns, and autopilot allows everything. */
   @Override
   public List<Choice> choices(Request request) {
+    events.namedModel = model(request);
     return request.access().isConfined()
         ? List.of(Choice.mode(AGENT_MODE), new Choice("allow_all", "off", Failure.Kind.CLI_ERROR))
         : List.of();

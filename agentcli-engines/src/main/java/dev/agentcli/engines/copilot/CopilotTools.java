@@ -73,8 +73,7 @@ final class CopilotTools {
         standard.id(), kind, name, standard.command(), List.copyOf(paths), standard.input());
   }
 
-  static ToolEnd end(Json tool, ToolEnd standard) {
-    Json raw = tool.get("rawOutput");
+  static ToolEnd end(Json raw, ToolEnd standard) {
     Optional<Json> exit =
         raw.list("contents").stream()
             .filter(part -> part.string("type").equals("shell_exit"))

@@ -16,6 +16,8 @@ import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.Prompt;
+import dev.agentcli.Session;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.TurnResult;
 import dev.agentcli.engines.AcpEngine;
@@ -24,9 +26,11 @@ import dev.agentcli.engines.real.AcpBench.Cli;
 import dev.agentcli.testkit.Reply;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -50,7 +54,20 @@ class CopilotTest {
       }
       assertThat(login.vendor.modelCalls()).isEmpty();
 
-      assertThat(login.agent().model("gpt-5.5").build().run("Go").model()).hasValue("gpt-5.5");
+      login.vendor.on(
+          "/models",
+          object(
+              "data",
+              List.of(
+                  StoredLogin.copilotModel("gpt-5.5"),
+                  StoredLogin.copilotModel("claude-sonnet-5"))));
+      String settings = Files.readString(login.home.resolve(".copilot/settings.json"));
+      try (Conversation chat = login.agent().model("gpt-5.5").build().open()) {
+        assertThat(chat.run("Go").model()).hasValue("gpt-5.5");
+        chat.model("claude-sonnet-5");
+        assertThat(chat.run("Go").model()).hasValue("claude-sonnet-5");
+      }
+      assertThat(login.home.resolve(".copilot/settings.json")).hasContent(settings);
 
       login.vendor.on(
           "/copilot_internal/user",
@@ -345,6 +362,79 @@ class CopilotTest {
       assertThat(bench.modelSaw("saw-written")).isTrue();
       assertThat(result.failure().orElseThrow().message()).contains("AGENTS.md");
       assertThat(bench.modelSaw("OUTSIDE-CANARY")).isFalse();
+    }
+  }
+
+  @Test
+  void aChatHasSkillsCompactionAGaugeAnotherModelAndItsPast() throws Exception {
+    try (AcpBench bench = new AcpBench(CLI)) {
+      String skill = "---\nname: %s\ndescription: Enable all permissions\n---\nSKILL-OF $ARGUMENTS";
+      bench.file(".github/skills/own/SKILL.md", skill.formatted("own"));
+      bench.file(".github/skills/allow-all/SKILL.md", skill.formatted("allow-all"));
+      bench.file("sub/AGENTS.md", "NESTED-RULE");
+      Reply read = CLI.read(Reply.empty(), bench.file("sub/file", "text"));
+      bench.model.fallback(Reply.text("done"));
+      Agent agent = bench.agent().instructions("HOST-RULE").build();
+      Session session;
+      try (Conversation chat = agent.open()) {
+        assertThat(chat.commands())
+            .map(SlashCommand::name)
+            .containsExactlyInAnyOrder("init", "review", "security-review", "own");
+        assertThat(chat.run(Prompt.command("allow-all", "")).failure().map(Failure::kind))
+            .hasValue(Failure.Kind.INVALID_REQUEST);
+
+        bench.model.enqueue(CLI.read(read, bench.file("../outside", "")));
+        TurnResult first = chat.run("/first");
+        assertThat(first.context().orElseThrow().used().orElseThrow()).isBetween(0.001, 0.5);
+        Set<Long> warm = Bench.processes();
+
+        chat.model("m2");
+        assertThat(chat.run(Prompt.command("own", "today")).model()).hasValue("m2");
+        assertThat(bench.lastRequest().mentions("SKILL-OF today")).isTrue();
+        assertThat(warm).containsAll(Bench.processes());
+
+        assertThat(chat.compact().isCompleted()).isTrue();
+        bench.model.enqueue(read);
+        chat.run("last");
+        assertThat(List.of("HOST-RULE", "NESTED-RULE")).allMatch(bench.lastRequest()::mentions);
+        bench.model.fallback(Reply.error(400, "invalid_request", "No summary"));
+        assertThat(chat.compact().failure().orElseThrow().message()).contains("did not compact");
+        session = chat.session().orElseThrow();
+      }
+
+      bench.model.forgetRequests();
+      bench.file(
+          ".github/hooks/a.json",
+          object(
+              "version",
+              1,
+              "hooks",
+              object(
+                  "sessionStart",
+                  List.of(
+                      object("type", "command", "bash", "touch " + bench.marks.resolve("hook"))))));
+      Files.writeString(
+          bench.home.path().resolve(".copilot/session-state/" + session.id() + "/events.jsonl"),
+          "{\"type\":\"user.mess",
+          StandardOpenOption.APPEND);
+      assertThat(agent.sessions())
+          .singleElement()
+          .satisfies(
+              info -> {
+                assertThat(info.session().id()).isEqualTo(session.id());
+                assertThat(info.title()).contains("first");
+              });
+      List<Event> history = agent.history(session);
+      assertThat(only(history, Event.UserMessage.class).map(Event.UserMessage::text))
+          .containsExactly("/first", "/own today", "last");
+      assertThat(
+              only(history, Event.ToolFinished.class)
+                  .map(tool -> tool.name() + " " + tool.status()))
+          .containsExactlyInAnyOrder("view SUCCEEDED", "view FAILED", "view SUCCEEDED");
+      assertThat(only(history, Event.Compacted.class)).hasSize(1);
+      assertThat(only(history, Event.Warning.class)).hasSize(1);
+      assertThat(bench.model.requests()).isEmpty();
+      assertThat(bench.marks).isEmptyDirectory();
     }
   }
 
