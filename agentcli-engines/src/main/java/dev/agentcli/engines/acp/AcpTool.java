@@ -144,7 +144,7 @@ final class AcpTool {
     Out own = out.within(parent);
     if (!end.failed()) {
       end.changes()
-          .forEach((path, change) -> own.fileChanged(AcpPaths.absolute(path, directory), change));
+          .forEach((path, change) -> own.fileChanged(Records.absolute(path, directory), change));
     }
     own.toolFinished(
         id, Records.status(end.failed(), end.exitCode()), end.output(), end.exitCode());
@@ -196,7 +196,7 @@ final class AcpTool {
   }
 
   private String unified(Json diff) {
-    String path = AcpPaths.absolute(diff.string("path"), directory);
+    String path = Records.absolute(diff.string("path"), directory);
     return diff.string("oldText").isEmpty()
         ? Diffs.added(path, diff.string("newText"))
         : Diffs.of(path, diff.string("oldText"), diff.string("newText"));

@@ -38,8 +38,9 @@ final class CopilotHistory {
   Verdict read(Report report) {
     String id = plan.request().session().orElseThrow().id();
     Machine machine = plan.probes().machine();
-    Path sessions = new CopilotSettings(plan).userFolder().resolve("session-state");
-    Path file = PathText.resolve(sessions, Uuids.isUuid(id) ? id : ".").resolve("events.jsonl");
+    Path sessions = CopilotSessions.folder(plan);
+    Path file =
+        PathText.resolve(sessions, Uuids.isUuid(id) ? id : ".").resolve(CopilotSessions.TRANSCRIPT);
     if (machine.entry(file).filter(entry -> entry.kind() == Machine.Kind.FILE).isEmpty()) {
       return Verdict.failed(Failure.Kind.SESSION_NOT_FOUND, "Copilot has no session " + id);
     }

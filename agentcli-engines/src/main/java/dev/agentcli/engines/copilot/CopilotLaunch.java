@@ -4,7 +4,6 @@ import dev.agentcli.Access;
 import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.acp.PathScope;
-import dev.agentcli.engines.acp.UnknownAgent;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RawArguments;
 import dev.agentcli.spi.Command;
@@ -46,12 +45,8 @@ final class CopilotLaunch {
     Request request = plan.request();
     if (request.task() == Request.Task.READ_HISTORY) {
       return new Launch.Direct(new CopilotHistory(plan)::read);
-    } else if (AcpProtocol.isQuery(request)) {
-      // No session is opened, so nothing is loaded that would need confining.
-      return plan.start(
-          plan.command("--acp").build(),
-          AcpProtocol.NAME,
-          AcpProtocol.of(request, UnknownAgent.dialect(request, "", "")));
+    } else if (request.task() == Request.Task.LIST_SESSIONS) {
+      return new Launch.Direct(report -> CopilotSessions.list(plan, report));
     }
     // Copilot's configuration has no deny rules for paths or commands.
     request.offerShell(CommandRules.NONE);

@@ -384,7 +384,7 @@ class CopilotTest {
             .hasValue(Failure.Kind.INVALID_REQUEST);
 
         bench.model.enqueue(CLI.read(read, bench.file("../outside", "")));
-        TurnResult first = chat.run("/first");
+        TurnResult first = chat.run("/first: it's\nlong");
         assertThat(first.context().orElseThrow().used().orElseThrow()).isBetween(0.001, 0.5);
         Set<Long> warm = Bench.processes();
 
@@ -422,11 +422,11 @@ class CopilotTest {
           .satisfies(
               info -> {
                 assertThat(info.session().id()).isEqualTo(session.id());
-                assertThat(info.title()).contains("first");
+                assertThat(info.title()).startsWith("/first: it's");
               });
       List<Event> history = agent.history(session);
       assertThat(only(history, Event.UserMessage.class).map(Event.UserMessage::text))
-          .containsExactly("/first", "/own today", "last");
+          .containsExactly("/first: it's\nlong", "/own today", "last");
       assertThat(
               only(history, Event.ToolFinished.class)
                   .map(tool -> tool.name() + " " + tool.status()))
