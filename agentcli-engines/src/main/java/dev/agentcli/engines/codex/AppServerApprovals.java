@@ -1,10 +1,13 @@
 package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
+import dev.agentcli.Question;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.common.wire.Diffs;
+import dev.agentcli.engines.common.wire.Forms;
 import dev.agentcli.engines.common.wire.JsonRpc;
 import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.Field;
 import dev.agentcli.spi.Out;
 import java.util.HashMap;
 import java.util.List;
@@ -19,7 +22,7 @@ final class AppServerApprovals {
   private record Open(Json id, String field) {}
 
   /** Puts a request of the running turn's to the host. */
-  private interface Question {
+  private interface Asker {
     void ask(String id, Json params, AppServerTurn turn, Out out);
   }
 
@@ -34,12 +37,16 @@ final class AppServerApprovals {
         "item/commandExecution/requestApproval",
         "decision",
         (id, params, turn, out) -> out.ask(id, command(params), "", params.string("reason")));
+    serve(
+        "item/tool/requestUserInput",
+        "decision",
+        (id, params, turn, out) -> questions(id, params.list("questions"), out));
     serve("item/fileChange/requestApproval", "decision", this::edit);
     serve(
         "mcpServer/elicitation/request", "action", (id, params, turn, out) -> mcp(id, params, out));
   }
 
-  private void serve(String method, String field, Question question) {
+  private void serve(String method, String field, Asker asker) {
     rpc.serve(
         method,
         (request, out) -> {
@@ -50,7 +57,7 @@ final class AppServerApprovals {
               .get()
               .filter(turn -> turn.owns(params))
               .ifPresentOrElse(
-                  turn -> question.ask(id, params, turn, out),
+                  turn -> asker.ask(id, params, turn, out),
                   () -> decline(id, "it belongs to no running turn", out));
         });
   }
@@ -69,9 +76,42 @@ final class AppServerApprovals {
           CodexTools.mcp(
               id, params.string("serverName"), about.string("tool_name"), about.get("tool_params"));
       out.ask(id, call, "", params.string("message"));
+    } else if (params.string("mode").equals("url")) {
+      decline(id, "an MCP server's web page cannot be passed on", out);
     } else {
-      decline(id, "an MCP server's questions cannot be passed on", out);
+      Forms.ask(
+          id,
+          params.string("message"),
+          params.get("requestedSchema"),
+          out,
+          (reply, next) -> respond(id, reply, next));
     }
+  }
+
+  private void questions(String id, List<Json> questions, Out out) {
+    out.question(
+        id,
+        questions.stream().map(AppServerApprovals::field).toList(),
+        (given, next) -> {
+          Json answers = Json.object();
+          for (int i = 0; given.isPresent() && i < questions.size(); i++) {
+            answers =
+                answers.with(
+                    questions.get(i).string("id"), Json.object("answers", given.get().get(i)));
+          }
+          respond(id, Json.object("answers", answers), next);
+        });
+  }
+
+  private static Field field(Json question) {
+    return Field.of(
+        question.string("header"),
+        question.string("question"),
+        question.list("options").stream()
+            .map(
+                option -> new Question.Choice(option.string("label"), option.string("description")))
+            .toList(),
+        false);
   }
 
   private void decline(String id, String reason, Out out) {
@@ -116,9 +156,16 @@ final class AppServerApprovals {
   }
 
   void answer(String id, boolean allowed, Out out) {
+    Open request = open.get(id);
+    if (request != null) {
+      respond(id, Json.object(request.field, allowed ? "accept" : "decline"), out);
+    }
+  }
+
+  private void respond(String id, Json result, Out out) {
     Open request = open.remove(id);
     if (request != null) {
-      rpc.respond(request.id, Json.object(request.field, allowed ? "accept" : "decline"), out);
+      rpc.respond(request.id, result, out);
     }
   }
 

@@ -16,13 +16,19 @@ import java.util.stream.Stream;
 
 /** From a new {@code app-server} process to an open thread. A step that fails ends the process. */
 final class AppServerHandshake {
-  /** Takes the reply that describes the thread, and the text to send ahead of its first prompt. */
+  /** Takes the reply that describes the thread, and its plan. */
   interface Opened {
-    void accept(Json reply, String preamble, Out out);
+    void accept(Json reply, AppServerThread.Planned planned, Out out);
   }
 
   /** A request whose reply the thread's plan needs. */
   private record Question(String method, Json params) {}
+
+  /** Permission profiles and workspace roots are behind the experimental switch. */
+  static final Json CLIENT =
+      Json.object(
+          "clientInfo", Json.object("name", "agentcli", "version", "0.1.0"),
+          "capabilities", Json.object("experimentalApi", true));
 
   private final JsonRpc rpc = new JsonRpc(false);
   private final Request request;
@@ -46,14 +52,9 @@ final class AppServerHandshake {
   }
 
   void start(Out out, Opened opened) {
-    // Permission profiles and workspace roots are behind the experimental switch.
-    Json client =
-        Json.object(
-            "clientInfo", Json.object("name", "agentcli", "version", "0.1.0"),
-            "capabilities", Json.object("experimentalApi", true));
     call(
         "initialize",
-        client,
+        CLIENT,
         out,
         (unused, next) -> {
           rpc.notify("initialized", Json.object(), next);
@@ -119,7 +120,7 @@ final class AppServerHandshake {
                     .formatted(request.access(), reply.get("sandbox"), reply.get("approvalPolicy")),
                 next);
           } else {
-            opened.accept(reply, planned.preamble(), next);
+            opened.accept(reply, planned, next);
           }
         });
   }
@@ -132,6 +133,11 @@ final class AppServerHandshake {
   }
 
   private void call(String method, Json params, Out out, BiConsumer<Json, Out> then) {
+    call(rpc, method, params, out, then);
+  }
+
+  /** A request without whose result the process is of no use. */
+  static void call(JsonRpc rpc, String method, Json params, Out out, BiConsumer<Json, Out> then) {
     rpc.request(
         method,
         params,

@@ -3,6 +3,7 @@ package dev.agentcli.engines.codex;
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
 import dev.agentcli.Json;
+import dev.agentcli.Usage;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.Wire;
@@ -11,6 +12,7 @@ import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Request;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -19,23 +21,12 @@ final class AppServerLaunch {
   static final Wire WIRE =
       new Wire(
           "app-server",
-          Stream.concat(
-                  ExecLaunch.SERVES.stream(),
-                  Stream.of(
-                      Capability.STREAMING,
-                      Capability.APPROVALS,
-                      Capability.WARM,
-                      Capability.NAMED_COMMANDS,
-                      Capability.NETWORK,
-                      Capability.IMAGES,
-                      Capability.MCP_SERVERS,
-                      Capability.TOKEN_CAP,
-                      Capability.STEP_CAP,
-                      Capability.UNTRUSTED,
-                      Capability.HOST_TOOLS,
-                      Capability.BEFORE_TOOL,
-                      Capability.ARGUMENTS,
-                      Capability.COMMANDS))
+          Stream.of(
+                  ExecLaunch.SERVES,
+                  CodexEngine.OVER_APP_SERVER,
+                  CodexEngine.ONLY_CURRENT,
+                  Set.of(Capability.NAMED_COMMANDS, Capability.COMMANDS, Capability.UNTRUSTED))
+              .flatMap(Set::stream)
               .collect(Collectors.toSet()),
           AppServerLaunch::plan);
 
@@ -43,6 +34,9 @@ final class AppServerLaunch {
 
   private static Launch plan(Plan plan) {
     Request request = plan.request();
+    if (CodexSessions.serves(request)) {
+      return CodexSessions.plan(plan);
+    }
     Optional<CodexShell> shell =
         request.access().isConfined() ? Optional.of(new CodexShell(plan)) : Optional.empty();
     Command.Builder command = plan.command("app-server").arguments(RawSettings.arguments(plan));
@@ -82,6 +76,9 @@ final class AppServerLaunch {
             new AppServerHandshake(request, thread, apiKey),
             Locations.roots(request),
             shell,
-            CodexUsage.before(request.session(), plan.probes())));
+            // A fork of a part has only that part's totals.
+            request.forkBefore().isPresent()
+                ? Usage.UNKNOWN
+                : CodexUsage.before(request.session(), plan.probes())));
   }
 }

@@ -1,7 +1,9 @@
 package dev.agentcli.engines.codex;
 
+import dev.agentcli.Capability;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.Quota;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
@@ -18,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +57,7 @@ final class AppServerProtocol implements Protocol {
   /** Instructions that go ahead of the process's first prompt. Read outside the serial order. */
   private volatile String preamble = "";
 
+  private List<Json> skillsOff = List.of();
   private String threadId = "";
   private String endedTurnId = "";
   private @Nullable AppServerTurn turn;
@@ -76,14 +80,15 @@ final class AppServerProtocol implements Protocol {
     handshake.start(out, this::opened);
   }
 
-  private void opened(Json reply, String instructions, Out out) {
-    preamble = instructions;
+  private void opened(Json reply, AppServerThread.Planned planned, Out out) {
+    preamble = planned.preamble();
+    skillsOff = planned.skillsOff();
     String id = reply.get("thread").string("id");
     out.model(reply.string("model"));
     if (handshake.isAskedFor(id)) {
       threadId = id;
       totals.startAt(id, before);
-      sendPrompt(out);
+      startTask(out);
     } else {
       // The loop fails a resume that is given another id.
       out.session(id);
@@ -100,7 +105,7 @@ final class AppServerProtocol implements Protocol {
 
   @Override
   public void begin(Request request, Out out) {
-    AppServerTurn starting = new AppServerTurn(request);
+    AppServerTurn starting = new AppServerTurn(request, rpc);
     turn = starting;
     if (!threadId.isEmpty()) {
       new ServerCheck(rpc, threadId, (dead, next) -> checked(starting, dead, next))
@@ -110,7 +115,7 @@ final class AppServerProtocol implements Protocol {
 
   private void checked(AppServerTurn starting, Optional<String> deadServer, Out out) {
     if (starting == turn && deadServer.isEmpty()) {
-      sendPrompt(out);
+      startTask(out);
     } else if (starting == turn) {
       // A new process resumes the session, and starts the server again.
       turn = null;
@@ -121,14 +126,55 @@ final class AppServerProtocol implements Protocol {
     }
   }
 
-  private void sendPrompt(Out out) {
+  private void startTask(Out out) {
     AppServerTurn starting = turn;
     if (starting == null || threadId.isEmpty()) {
       return;
     }
+    Request request = starting.request();
+    switch (request.task()) {
+      // It is a turn too, whose id comes only in the notification.
+      case COMPACT ->
+          AppServerHandshake.call(
+              rpc,
+              "thread/compact/start",
+              Json.object("threadId", threadId),
+              out,
+              (unused, next) -> {});
+      case LIST_COMMANDS, RUN_COMMAND ->
+          AppServerHandshake.call(
+              rpc,
+              "skills/list",
+              Json.object("cwds", List.of(request.directory())),
+              out,
+              (listed, next) -> useSkills(starting, new CodexSkills(listed, skillsOff), next));
+      default -> sendPrompt(starting, Optional.empty(), out);
+    }
+  }
+
+  private void useSkills(AppServerTurn starting, CodexSkills skills, Out out) {
+    Optional<String> name = starting.request().command();
+    Optional<Json> skill = name.flatMap(skills::input);
+    if (starting != turn) {
+      return;
+    } else if (skill.isPresent()) {
+      sendPrompt(starting, skill, out);
+      return;
+    }
+    turn = null;
+    if (name.isPresent()) {
+      out.failed(Failure.Kind.INVALID_REQUEST, "Codex has no skill named " + name.get());
+    } else {
+      skills.list(out);
+      out.finish(Verdict.completed(""));
+    }
+  }
+
+  private void sendPrompt(AppServerTurn starting, Optional<Json> skill, Out out) {
+    starting.request().model().ifPresent(out::model);
     rpc.request(
         "turn/start",
-        starting.parameters(threadId, preamble),
+        starting.parameters(threadId, preamble, skill),
         out,
         (response, next) -> started(starting, response, next));
   }
@@ -146,7 +192,7 @@ final class AppServerProtocol implements Protocol {
   /** A thread with no turn is not saved, so until now there was no session to resume. */
   private void identify(AppServerTurn started, String id, Out out) {
     preamble = "";
-    started.identify(id);
+    started.identify(threadId, id, out);
     out.session(threadId);
   }
 
@@ -175,6 +221,7 @@ final class AppServerProtocol implements Protocol {
       case "serverRequest/resolved" -> approvals.resolved(params.get("requestId"), out);
       case "turn/started" -> turnStarted(params.string("threadId"), params.get("turn"), out);
       case "turn/completed" -> turnCompleted(params.get("turn"), out);
+      case "account/rateLimits/updated" -> limited(params.get("rateLimits"), out);
       case "thread/tokenUsage/updated" -> used(params, out);
       default -> {
         if ((turn == null || !turn.owns(params) || !turn.notified(method, params, out))
@@ -258,7 +305,17 @@ final class AppServerProtocol implements Protocol {
       turn.used(params, grown, out);
       if (thread.equals(threadId)) {
         out.sessionUsage(CodexUsage.ofAppServer(usage.get("total")));
+        CodexUsage.context(usage).ifPresent(out::context);
       }
+    }
+  }
+
+  private static void limited(Json limits, Out out) {
+    List<Quota> windows = CodexUsage.quota(limits);
+    if (windows.isEmpty()) {
+      out.unknown();
+    } else {
+      out.quota(windows);
     }
   }
 
@@ -269,6 +326,25 @@ final class AppServerProtocol implements Protocol {
         Json.object("threadId", thread, "turnId", turnId),
         out,
         (unusedResponse, unusedOut) -> {});
+  }
+
+  @Override
+  public Set<Capability> switches() {
+    return Set.of(Capability.MODEL, Capability.EFFORT);
+  }
+
+  @Override
+  public boolean isSteerable() {
+    return true;
+  }
+
+  @Override
+  public void steer(String id, String text, Out out) {
+    if (turn == null) {
+      out.steered(id, false);
+    } else {
+      turn.steering().steer(id, text, out);
+    }
   }
 
   @Override

@@ -23,8 +23,9 @@ final class AppServerThread {
    * The plan.
    *
    * @param preamble instructions that go ahead of the first prompt
+   * @param skillsOff the settings that turn skills off
    */
-  record Planned(Json parameters, String preamble, Optional<String> warning) {
+  record Planned(Json parameters, String preamble, List<Json> skillsOff, Optional<String> warning) {
     @Override
     public String toString() {
       return "Planned";
@@ -66,6 +67,7 @@ final class AppServerThread {
     Json thread = identity();
     Json config = Json.object("mcp_servers", CodexServers.added(request));
     Optional<String> files = Optional.empty();
+    List<Json> skills = List.of();
     if (shell.isPresent()) {
       CodexContext context = new CodexContext(plan, settings);
       files =
@@ -80,7 +82,7 @@ final class AppServerThread {
       if (files.isPresent()) {
         config = config.with("project_doc_max_bytes", 0);
       }
-      List<Json> skills = context.skillsOff(replies.get("skills/list"));
+      skills = context.skillsOff(replies.get("skills/list"));
       config = skills.isEmpty() ? config : config.with("skills.config", skills);
       thread =
           thread
@@ -89,16 +91,23 @@ final class AppServerThread {
                   "approvalPolicy",
                   request.hasApprovalHandler() || !request.allowedCommands().isEmpty()
                       ? "on-request"
-                      : "never")
+                      : noApprovals())
               .with("approvalsReviewer", "user");
     } else if (request.access() == Access.FULL) {
-      thread = thread.with("sandbox", "danger-full-access").with("approvalPolicy", "never");
+      thread = thread.with("sandbox", "danger-full-access").with("approvalPolicy", noApprovals());
     } else if (request.session().isPresent()) {
       thread = CodexSettings.merge(thread, asConfigured(settings));
     }
     if (request.hasBeforeTool()) {
       config =
           config.with("hooks.state", CodexHook.state(request, settings, replies.get("hooks/list")));
+    }
+    if (request.hasQuestionHandler()) {
+      // Otherwise the model may ask only in Codex's plan mode.
+      config =
+          config
+              .with("features.default_mode_request_user_input", true)
+              .with("suppress_unstable_features_warning", true);
     }
     if (request.effort().isPresent()) {
       config = config.with("model_reasoning_effort", request.effort());
@@ -122,6 +131,7 @@ final class AppServerThread {
     return new Planned(
         thread.with("config", withHostSettings(config, settings.flags())),
         request.session().isPresent() ? added : "",
+        skills,
         plan.leftOut().warning());
   }
 
@@ -150,6 +160,18 @@ final class AppServerThread {
     return Json.of(whole);
   }
 
+  /** Under "never", Codex declines an MCP server's questions too. */
+  private Json noApprovals() {
+    if (!request.hasQuestionHandler() || request.externalMcpServers().isEmpty()) {
+      return Json.of("never");
+    }
+    Json never =
+        Overrides.table(
+            List.of("sandbox_approval", "rules", "skill_approval", "request_permissions"),
+            Json.of(false));
+    return Json.object("granular", never.with("mcp_elicitations", true));
+  }
+
   private Json identity() {
     // The roots are always stated, since a thread keeps those of its earlier turns.
     Json thread =
@@ -163,7 +185,8 @@ final class AppServerThread {
                 thread
                     .with("threadId", session.id())
                     .with("cwd", request.directory())
-                    .with("excludeTurns", true))
+                    .with("excludeTurns", true)
+                    .with("beforeTurnId", request.forkBefore()))
         .orElseGet(() -> thread.with("ephemeral", request.isEphemeral()));
   }
 

@@ -5,6 +5,7 @@ import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
+import dev.agentcli.engines.common.wire.JsonRpc;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class AppServerTurn {
   private final Request request;
   private final CodexAnswer answer;
+  private final AppServerSteering steering;
 
   /** The thread of each subagent's running turn, by the id of that turn. */
   private final Map<String, String> subagents = Records.boundedMap();
@@ -44,22 +46,26 @@ final class AppServerTurn {
   /** A hook stopped the agent, and the model has said nothing since. */
   private @Nullable Failure halt;
 
-  AppServerTurn(Request request) {
+  AppServerTurn(Request request, JsonRpc rpc) {
+    steering = new AppServerSteering(rpc);
     this.request = request;
     answer = new CodexAnswer(request);
   }
 
   /** The parameters of {@code turn/start}. */
-  Json parameters(String threadId, String instructions) {
+  Json parameters(String threadId, String instructions, Optional<Json> skill) {
     CodexInput input = CodexInput.of(request, instructions);
     List<Json> parts = new ArrayList<>();
     parts.add(Json.object("type", "text", "text", input.text()));
+    skill.ifPresent(parts::add);
     for (Attachment image : request.attachments()) {
       parts.add(
           Json.object(
               "type", "image", "url", "data:" + image.mediaType() + ";base64," + image.base64()));
     }
-    return Json.object("threadId", threadId, "input", parts, "outputSchema", input.schema());
+    return Json.object("threadId", threadId, "input", parts, "outputSchema", input.schema())
+        .with("model", request.model())
+        .with("effort", request.effort());
   }
 
   /** Codex's id for the turn, or "" until it has told. */
@@ -67,8 +73,17 @@ final class AppServerTurn {
     return id;
   }
 
-  void identify(String id) {
+  Request request() {
+    return request;
+  }
+
+  AppServerSteering steering() {
+    return steering;
+  }
+
+  void identify(String threadId, String id, Out out) {
     this.id = id;
+    steering.turnStarted(threadId, id, out);
   }
 
   void subagentStarted(String thread, String turnId) {
@@ -145,8 +160,15 @@ final class AppServerTurn {
     Json item = params.get("item");
     String type = item.string("type");
     if (type.equals("userMessage")) {
+      if (done && isMain(params) && item.get("clientId").exists()) {
+        // It cuts the message that was being streamed, and the model answers anew.
+        out.discardDeltas();
+        answer.setAside();
+        steering.recorded(item.string("clientId"));
+      }
       return true;
     } else if (isMain(params)) {
+      steering.modelWentOn(out);
       halt = type.equals("agentMessage") ? null : halt;
       lastError = null;
       compacting = type.equals("contextCompaction") && !done;
@@ -160,19 +182,22 @@ final class AppServerTurn {
           answer.add(item);
         }
       }
-      case "reasoning" -> {
-        List<Json> parts = item.list(item.list("summary").isEmpty() ? "content" : "summary");
-        out.reasoning(done ? String.join("\n", Records.strings(parts)) : "");
+      case "reasoning" -> out.reasoning(done ? CodexHistory.reasoning(item) : "");
+      case "contextCompaction" -> {
+        unreported.accountFor(params.string("turnId"));
+        if (done) {
+          out.compacted();
+        }
       }
       default -> {
         remember(item, done);
         boolean isTool =
             CodexTools.report(item, done, streamed.containsKey(item.string("id")), out);
-        if (isTool || type.equals("contextCompaction")) {
+        if (isTool) {
           unreported.accountFor(params.string("turnId"));
         }
         if (isTool && !done && isMain(params)) {
-          answer.toolCalled();
+          answer.setAside();
         }
         return isTool;
       }
@@ -237,6 +262,10 @@ final class AppServerTurn {
     return Optional.ofNullable(lastError);
   }
 
+  private Verdict completed(Out out) {
+    return request.task() == Request.Task.COMPACT ? Verdict.completed("") : answer.verdict(out);
+  }
+
   /** The verdict on the turn as {@code turn/completed} describes it. */
   Verdict verdict(Json ended, Out out) {
     if (!subagents.isEmpty()) {
@@ -247,7 +276,7 @@ final class AppServerTurn {
       out.usage(usage.asPartial());
     }
     return switch (ended.string("status")) {
-      case "completed" -> halt == null ? answer.verdict(out) : new Verdict.Failed(halt);
+      case "completed" -> halt == null ? completed(out) : new Verdict.Failed(halt);
       case "interrupted" -> halt == null ? new Verdict.Cancelled() : new Verdict.Failed(halt);
       case "failed" ->
           new Verdict.Failed(

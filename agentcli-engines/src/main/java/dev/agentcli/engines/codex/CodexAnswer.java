@@ -13,7 +13,7 @@ final class CodexAnswer {
   private String last = "";
   private String lastPhase = "";
 
-  /** Whether no tool call has followed the last message. */
+  /** Whether nothing has followed the last message. */
   private boolean isLatest;
 
   /** Whether the model has declared a part of the answer, which stays whatever follows. */
@@ -60,8 +60,10 @@ final class CodexAnswer {
     continues |= isLatest && !lastPhase.equals("commentary");
   }
 
-  /** The model has called a tool, so its message before that was no end of the answer. */
-  void toolCalled() {
+  /**
+   * A tool call or a steering message has followed, so the last message was no end of the answer.
+   */
+  void setAside() {
     continues = false;
     isLatest = false;
   }

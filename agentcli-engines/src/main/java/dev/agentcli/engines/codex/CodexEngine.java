@@ -58,7 +58,7 @@ public final class CodexEngine implements Engine {
           Map.entry(Capability.SCHEMA, List.of("--output-schema")),
           Map.entry(Capability.EPHEMERAL, List.of("--ephemeral")));
 
-  private static final Set<Capability> OVER_APP_SERVER =
+  static final Set<Capability> OVER_APP_SERVER =
       Set.of(
           Capability.STREAMING,
           Capability.APPROVALS,
@@ -70,9 +70,21 @@ public final class CodexEngine implements Engine {
           Capability.STEP_CAP,
           Capability.ARGUMENTS);
 
-  /** They take tools that are offered directly, and a hook that blocks when it fails. */
-  private static final Set<Capability> ONLY_CURRENT =
-      Set.of(Capability.HOST_TOOLS, Capability.BEFORE_TOOL);
+  /** They take messages and settings that older versions lack, or on which they are not proved. */
+  static final Set<Capability> ONLY_CURRENT =
+      Set.of(
+          Capability.HOST_TOOLS,
+          Capability.BEFORE_TOOL,
+          Capability.STEERING,
+          Capability.QUESTIONS,
+          Capability.SESSION_LIST,
+          Capability.SESSION_HISTORY,
+          Capability.SESSION_DELETE,
+          Capability.FORK_AT,
+          Capability.SLASH_COMMANDS,
+          Capability.COMPACT,
+          Capability.CONTEXT_GAUGE,
+          Capability.QUOTA_GAUGE);
 
   /** For {@link java.util.ServiceLoader}. */
   public CodexEngine() {}
@@ -126,7 +138,9 @@ public final class CodexEngine implements Engine {
       return Uuids.notFound(DESCRIPTOR);
     }
     Plan plan = new Plan(request, installation, probes);
-    CodexVariables.refuseOverridden(plan);
+    if (!CodexSessions.serves(request)) {
+      CodexVariables.refuseOverridden(plan);
+    }
     Wire exec = ExecLaunch.wire(request);
     if (!hasAppServer(installation)) {
       return Wire.first(plan, List.of(exec));

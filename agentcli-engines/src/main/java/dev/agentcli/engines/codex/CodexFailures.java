@@ -26,7 +26,7 @@ final class CodexFailures {
 
   private static final Pattern DENIAL =
       Pattern.compile(
-          "tools::router: error=(?:(patch) rejected: |approval policy is Never; reject (command))(.*)");
+          "tools::router: error=(?:(patch) rejected: |approval policy is (?:Never|Granular.*?); reject (command))(.*)");
   private static final Pattern FORBIDDEN =
       Pattern.compile(
           "tools::router: error=exec_command failed.*?Rejected\\(.*?`(.*?)` rejected: ");
@@ -99,12 +99,13 @@ final class CodexFailures {
   }
 
   private static Optional<Kind> beforeTurn(String reason) {
-    if (reason.contains("no rollout found")) {
+    if (reason.contains("no rollout found") || reason.contains("thread not loaded")) {
       return Optional.of(Kind.SESSION_NOT_FOUND);
     } else if (reason.contains("already has an active writer")) {
       return Optional.of(Kind.SESSION_BUSY);
     }
-    return Optional.of(Kind.INVALID_REQUEST).filter(kind -> reason.contains("input_too_large"));
+    return Optional.of(Kind.INVALID_REQUEST)
+        .filter(kind -> reason.contains("input_too_large") || reason.contains("turn not found"));
   }
 
   /** A refused patch, escalation or command yields no item, only this line on stderr. */

@@ -18,10 +18,8 @@ record CodexInput(String text, Optional<Json> schema) {
   /** The request's prompt, after these instructions. */
   static CodexInput of(Request request, String instructions) {
     Optional<Json> strict = request.schema().flatMap(StrictSchema::of);
-    String prompt =
-        strict.isPresent()
-            ? request.prompt()
-            : Schemas.inPrompt(request.prompt(), request.schema());
+    String text = request.command().map(name -> "$" + name + " ").orElse("") + request.prompt();
+    String prompt = strict.isPresent() ? text : Schemas.inPrompt(text, request.schema());
     return new CodexInput(RepositoryInstructions.aheadOf(prompt, instructions), strict);
   }
 

@@ -1,6 +1,8 @@
 package dev.agentcli.engines.codex;
 
+import dev.agentcli.ContextUse;
 import dev.agentcli.Json;
+import dev.agentcli.Quota;
 import dev.agentcli.Session;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.wire.Records;
@@ -11,11 +13,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Codex reports a thread's totals, so a turn's usage is what they grew by. */
 final class CodexUsage {
@@ -43,6 +47,38 @@ final class CodexUsage {
         usage.integer("cacheWriteInputTokens"),
         usage.integer("outputTokens"),
         usage.integer("reasoningOutputTokens"));
+  }
+
+  /** The last response's tokens are what the next request starts from. */
+  static Optional<ContextUse> context(Json report) {
+    return report.get("last").integer("totalTokens").stream()
+        .mapToObj(tokens -> new ContextUse(tokens, report.integer("modelContextWindow")))
+        .findFirst();
+  }
+
+  /** A plan's own limit has the id "codex", and a model may have another beside it. */
+  static List<Quota> quota(Json limits) {
+    String id = limits.string("limitId");
+    String prefix = id.isEmpty() || id.equals("codex") ? "" : id + "/";
+    return Stream.of("primary", "secondary")
+        .flatMap(name -> window(prefix + name, limits.get(name)).stream())
+        .toList();
+  }
+
+  private static Optional<Quota> window(String name, Json window) {
+    return window
+        .decimal("usedPercent")
+        .map(
+            percent ->
+                new Quota(
+                    name,
+                    percent.doubleValue() / 100,
+                    plausible(window.integer("windowDurationMins")).map(Duration::ofMinutes),
+                    plausible(window.integer("resetsAt")).map(Instant::ofEpochSecond)));
+  }
+
+  private static Optional<Long> plausible(OptionalLong number) {
+    return number.stream().filter(value -> value > 0 && value < 1L << 40).boxed().findFirst();
   }
 
   /** Codex's input includes the cache's, and its output the reasoning. */

@@ -89,7 +89,7 @@ final class ExecProtocol implements Protocol {
               .map(step -> new Event.Plan.Step(step.string("text"), step.isTrue("completed")))
               .toList());
     } else if (CodexTools.report(item, done, true, out)) {
-      answer.toolCalled();
+      answer.setAside();
     } else {
       out.unknown();
     }
