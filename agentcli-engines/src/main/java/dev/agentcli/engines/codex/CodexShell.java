@@ -108,8 +108,9 @@ final class CodexShell {
               variables.put("npm_config_cache", folder + "/npm");
             });
     if (plan.request().isUntrusted()) {
-      // Git gives up if it may not read /etc/gitconfig.
+      // Git gives up, or complains, if it may not read its files in /etc.
       variables.put("GIT_CONFIG_NOSYSTEM", "1");
+      variables.put("GIT_ATTR_NOSYSTEM", "1");
     }
     if (!plan.isWindows()) {
       variables.putAll(sandbox.policy().variables());

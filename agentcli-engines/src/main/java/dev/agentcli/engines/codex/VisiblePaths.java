@@ -97,7 +97,7 @@ final class VisiblePaths {
     Path temporary = CodexSettings.home(probes).resolve("tmp");
     Stream<Path> links =
         Stream.of("arg0", "arg0-linux")
-            .flatMap(name -> probes.list(temporary.resolve(name)).stream())
+            .flatMap(name -> probes.list(PathText.resolve(temporary, name)).stream())
             .map(folder -> folder.resolve("codex-linux-sandbox"));
     return Stream.concat(Stream.of(plan.installation().executable()), links)
         .flatMap(program -> probes.realPath(program).stream())
