@@ -58,6 +58,7 @@ final class AppServerProtocol implements Protocol {
   private volatile String preamble = "";
 
   private List<Json> skillsOff = List.of();
+  private Json lastReport = Json.MISSING;
   private String threadId = "";
   private String endedTurnId = "";
   private @Nullable AppServerTurn turn;
@@ -305,7 +306,11 @@ final class AppServerProtocol implements Protocol {
       turn.used(params, grown, out);
       if (thread.equals(threadId)) {
         out.sessionUsage(CodexUsage.ofAppServer(usage.get("total")));
-        CodexUsage.context(usage).ifPresent(out::context);
+        // Codex repeats its last report after a response that it could not count.
+        CodexUsage.context(usage)
+            .filter(unused -> !usage.equals(lastReport))
+            .ifPresent(out::context);
+        lastReport = usage;
       }
     }
   }

@@ -383,6 +383,9 @@ public final class CodexAppServer extends RpcServer {
     }
     if (kind == Failure.Kind.OUTPUT_LIMIT) {
       reportUsage(true);
+    } else if (kind == Failure.Kind.CONTEXT_OVERFLOW) {
+      Json full = json("{'last':{'totalTokens':258400},'modelContextWindow':258400}");
+      announce("thread/tokenUsage/updated", inTurn(Json.object("tokenUsage", full)));
     }
     CodexParts.TurnError cause = CodexParts.error(kind, retryAfter);
     Json error = Json.object("message", cause.message(), "codexErrorInfo", cause.info());
