@@ -113,6 +113,8 @@ final class CodexShell {
       variables.put("GIT_ATTR_NOSYSTEM", "1");
     }
     if (!plan.isWindows()) {
+      // A first bash whose input is a socket reads the profiles, as if started remotely.
+      variables.put("SHLVL", "1");
       variables.putAll(sandbox.policy().variables());
     }
     // A login shell would put another PATH in place of the host's.
