@@ -3,13 +3,11 @@ package dev.agentcli.engines.codex;
 import dev.agentcli.Capability;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.Quota;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.wire.JsonRpc;
-import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
@@ -18,7 +16,6 @@ import dev.agentcli.spi.Verdict;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -27,16 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Codex's {@code app-server}: one thread, and its turns one after another. */
 final class AppServerProtocol implements Protocol {
-  /** Notifications that repeat a reply, or that are about Codex's own user interfaces. */
-  private static final Pattern BOOKKEEPING =
-      Pattern.compile(
-          "remoteControl/status/changed|account/login/completed"
-              + "|thread/(started|closed|(status|readState)/changed|goal/cleared|settings/updated)");
-
-  /** Notices of what the access level asked for, and of a fallback that works as well. */
-  private static final Pattern EXPECTED_NOTICE =
-      Pattern.compile("Project-local config|Codex could not find bubblewrap on PATH");
-
   /** A lost response, request or ending, for which one side would wait in vain. */
   private static final Pattern AWAITED =
       Pattern.compile("\\{\"(id\"|error\"|method\":\"(turn/completed\"|[^\"]*\",\"id\"))");
@@ -51,7 +38,7 @@ final class AppServerProtocol implements Protocol {
   private final Optional<CodexShell> shell;
   private final AppServerApprovals approvals;
   private final Usage before;
-  private final Map<String, Boolean> warned = Records.boundedMap();
+  private final AppServerNotices notices = new AppServerNotices();
   private final ThreadTotals totals = new ThreadTotals();
 
   /** Instructions that go ahead of the process's first prompt. Read outside the serial order. */
@@ -213,31 +200,15 @@ final class AppServerProtocol implements Protocol {
 
   private void notified(String method, Json params, Out out) {
     switch (method) {
-      case "warning", "guardianWarning" -> warnOnce(params.string("message"), out);
-      case "configWarning", "deprecationNotice" -> {
-        if (!EXPECTED_NOTICE.matcher(params.string("summary")).lookingAt()) {
-          warnOnce((params.string("summary") + " " + params.string("details")).strip(), out);
-        }
-      }
       case "serverRequest/resolved" -> approvals.resolved(params.get("requestId"), out);
       case "turn/started" -> turnStarted(params.string("threadId"), params.get("turn"), out);
       case "turn/completed" -> turnCompleted(params.get("turn"), out);
-      case "account/rateLimits/updated" -> limited(params.get("rateLimits"), out);
       case "thread/tokenUsage/updated" -> used(params, out);
       default -> {
-        if ((turn == null || !turn.owns(params) || !turn.notified(method, params, out))
-            && !CodexHook.isOwn(params.get("run"))
-            && !BOOKKEEPING.matcher(method).matches()) {
-          out.unknown();
+        if (turn == null || !turn.owns(params) || !turn.notified(method, params, out)) {
+          notices.notified(method, params, out);
         }
       }
-    }
-  }
-
-  /** Codex repeats a warning about its configuration for each thread. */
-  private void warnOnce(String message, Out out) {
-    if (warned.put(message, true) == null) {
-      out.warning(message);
     }
   }
 
@@ -267,7 +238,7 @@ final class AppServerProtocol implements Protocol {
     }
     turn = null;
     endedTurnId = id;
-    warned.clear();
+    notices.turnEnded();
     // They would go on working with nobody to see, cap or approve it.
     current.runningSubagents().forEach((subturn, thread) -> stop(thread, subturn, out));
     if (current.isLastConfinedTurn() && !ended.string("status").equals("interrupted")) {
@@ -312,15 +283,6 @@ final class AppServerProtocol implements Protocol {
             .ifPresent(out::context);
         lastReport = usage;
       }
-    }
-  }
-
-  private static void limited(Json limits, Out out) {
-    List<Quota> windows = CodexUsage.quota(limits);
-    if (windows.isEmpty()) {
-      out.unknown();
-    } else {
-      out.quota(windows);
     }
   }
 
