@@ -2,12 +2,8 @@ package dev.agentcli.cli;
 
 import dev.agentcli.Approval;
 import dev.agentcli.ToolCall;
-import dev.agentcli.Turn;
 import java.util.Locale;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Answers the agent's requests by a policy, or by asking the person. */
 final class Approver implements Consumer<Approval> {
@@ -21,20 +17,11 @@ final class Approver implements Consumer<Approval> {
       "Allow? [y]es, [a]lways, [n]o or a reason, [s]top the turn: ";
 
   private final Policy policy;
-  private final Keyboard keyboard;
-  private final Console console;
-  private volatile @Nullable Turn turn;
+  private final Dialog dialog;
 
-  Approver(Policy policy, Keyboard keyboard, Console console) {
+  Approver(Policy policy, Dialog dialog) {
     this.policy = policy;
-    this.keyboard = keyboard;
-    this.console = console;
-  }
-
-  /** Names the turn that Ctrl-C cancels, at a question or not. */
-  void attend(Turn running) {
-    turn = running;
-    keyboard.onCtrlC(running::cancel);
+    this.dialog = dialog;
   }
 
   @Override
@@ -42,29 +29,14 @@ final class Approver implements Consumer<Approval> {
     switch (policy) {
       case YES -> approval.allow();
       case NO -> approval.deny("The user allows nothing more");
-      case ASK -> ask(approval);
+      case ASK ->
+          dialog.hold(approval.withdrawn(), keyboard -> ask(approval, keyboard), approval::abort);
     }
   }
 
-  private void ask(Approval approval) {
-    CompletableFuture<Void> withdrawn = approval.withdrawn().toCompletableFuture();
-    // One question at a time, and nothing is drawn over it.
-    synchronized (console) {
-      if (withdrawn.isDone()) {
-        return;
-      }
-      CompletableFuture<Void> watch = withdrawn.thenRun(Thread.currentThread()::interrupt);
-      console.err().println("\n" + Console.printable(describe(approval)));
-      try {
-        answer(approval, keyboard.readLine(QUESTION).orElse("n").strip());
-      } catch (InterruptedException e) {
-        if (!withdrawn.isDone()) {
-          Optional.ofNullable(turn).ifPresentOrElse(Turn::cancel, approval::abort);
-        }
-      } finally {
-        watch.cancel(false);
-      }
-    }
+  private void ask(Approval approval, Keyboard keyboard) throws InterruptedException {
+    dialog.console.err().println("\n" + Console.printable(describe(approval)));
+    answer(approval, keyboard.readLine(QUESTION).orElse("n").strip());
   }
 
   /** Never clipped: what is approved is what was shown. */

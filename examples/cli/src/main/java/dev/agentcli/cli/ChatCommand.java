@@ -5,11 +5,9 @@ import dev.agentcli.Agent;
 import dev.agentcli.AgentException;
 import dev.agentcli.Capability;
 import dev.agentcli.Conversation;
-import dev.agentcli.Engines;
 import dev.agentcli.Event;
 import dev.agentcli.Json;
-import dev.agentcli.Turn;
-import dev.agentcli.TurnResult;
+import dev.agentcli.Session;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import java.io.IOException;
@@ -31,8 +29,6 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     description = "Holds a conversation in the terminal, and saves it.")
 final class ChatCommand implements Callable<Integer> {
-  private static final String CHANGE_ENGINE = "/engine ";
-
   private final Console console;
 
   @Mixin AgentOptions options = new AgentOptions();
@@ -41,6 +37,11 @@ final class ChatCommand implements Callable<Integer> {
       names = "--name",
       description = "The chat to reopen, which needs no --engine, or a name for a new one.")
   @Nullable String name;
+
+  @Option(
+      names = "--steer",
+      description = "Lines that arrive on a pipe during a turn steer it, as typed ones do.")
+  boolean steer;
 
   @Option(names = "--list", description = "Lists the saved chats.")
   boolean list;
@@ -68,16 +69,20 @@ final class ChatCommand implements Callable<Integer> {
     try (Keyboard keyboard =
         console.interactive() ? new TerminalKeyboard() : new PipedKeyboard(console)) {
       Signals.turnStarts();
-      for (Optional<String> next = chat(keyboard); next.isPresent(); next = chat(keyboard)) {
-        options.changeEngine(next.get());
+      Optional<Chat.Next> next = chat(keyboard, Optional.empty());
+      while (next.isPresent()) {
+        if (next.get().session().isEmpty()) {
+          options.changeEngine(next.get().engine());
+        }
         name = null;
+        next = chat(keyboard, next.get().session());
       }
     }
     return Signals.received() ? Main.CANCELLED : 0;
   }
 
-  /** Holds one chat, and returns the engine that the person changed to. */
-  private Optional<String> chat(Keyboard keyboard) throws IOException {
+  /** Holds one chat, in the past session if one was picked. */
+  private Optional<Chat.Next> chat(Keyboard keyboard, Optional<Session> picked) throws IOException {
     Optional<String> savedEngine =
         name == null ? Optional.empty() : SavedChat.engineOf(folder, name);
     String engine = options.engineOr(savedEngine);
@@ -87,29 +92,36 @@ final class ChatCommand implements Callable<Integer> {
     }
     try (SavedChat saved =
         SavedChat.open(folder, name == null || otherEngine ? newName(engine) : name, engine)) {
-      Approver approver =
-          new Approver(
-              Objects.requireNonNullElse(options.approve, Approver.Policy.ASK), keyboard, console);
-      Agent agent = agent(saved, approver);
-      try (Conversation conversation = saved.session().map(agent::open).orElseGet(agent::open)) {
+      Dialog dialog = new Dialog(keyboard, console);
+      Optional<Session> session = picked.or(saved::session);
+      Agent plain = options.builder(session, console).build();
+      Set<Capability> offered = plain.status().capabilities();
+      Agent agent = agent(plain, offered, dialog);
+      picked.ifPresent(past -> copyHistory(agent, past, saved));
+      try (Conversation conversation = session.map(agent::open).orElseGet(agent::open)) {
         greet(saved, agent);
-        while (true) {
-          String line = readLine(keyboard).orElse("/quit");
-          String command = line.strip();
-          if (command.equals("/quit")) {
-            return Optional.empty();
-          } else if (command.startsWith(CHANGE_ENGINE)) {
-            Optional<String> next =
-                installedEngine(command.substring(CHANGE_ENGINE.length()).strip());
-            if (next.isPresent()) {
-              return next;
-            }
-          } else if (!command.isEmpty()) {
-            turn(line, engine, conversation, saved, approver);
-          }
-        }
+        boolean steers = (steer || console.interactive()) && offered.contains(Capability.STEERING);
+        return new Chat(agent, conversation, saved, dialog, steers).run();
       }
     }
+  }
+
+  /** The session can go on even if its history cannot be shown. */
+  private void copyHistory(Agent agent, Session past, SavedChat saved) {
+    try {
+      for (Event event : agent.history(past)) {
+        if (event instanceof Event.UserMessage message && message.parent().isEmpty()) {
+          saved.add("you", message.text());
+        } else if (event instanceof Event.Message message && message.parent().isEmpty()) {
+          saved.add(agent.engine(), message.text());
+        } else if (event instanceof Event.Warning) {
+          Progress.describe(event).ifPresent(console.err()::println);
+        }
+      }
+    } catch (AgentException e) {
+      console.err().println("agentcli: " + e.getMessage());
+    }
+    saved.save(Optional.of(past));
   }
 
   private String newName(String engine) throws IOException {
@@ -125,13 +137,15 @@ final class ChatCommand implements Callable<Integer> {
   }
 
   /** It streams and asks where the engine can. An explicit --approve is refused where it cannot. */
-  private Agent agent(SavedChat saved, Approver approver) {
-    Agent plain = options.builder(saved.session(), console).build();
-    Set<Capability> offered = plain.status().capabilities();
+  private Agent agent(Agent plain, Set<Capability> offered, Dialog dialog) {
     Agent.Builder builder = plain.toBuilder().streaming(offered.contains(Capability.STREAMING));
     if (options.approve != null
         || (offered.contains(Capability.APPROVALS) && plain.access() != Access.FULL)) {
-      builder.approvals(approver);
+      builder.approvals(
+          new Approver(Objects.requireNonNullElse(options.approve, Approver.Policy.ASK), dialog));
+    }
+    if (offered.contains(Capability.QUESTIONS)) {
+      builder.questions(new QuestionMenu(dialog));
     }
     return builder.build();
   }
@@ -140,7 +154,7 @@ final class ChatCommand implements Callable<Integer> {
     console
         .err()
         .printf(
-            "Chat %s with %s, %s in %s.%nCtrl-C cancels a turn, Ctrl-D or /quit leaves, /engine ID starts a new chat.%n",
+            "Chat %s with %s, %s in %s.%nCtrl-C cancels a turn, Ctrl-D or /quit leaves, /help lists the rest.%n",
             saved.name,
             agent.engine(),
             AgentOptions.spelling(agent.access()),
@@ -151,54 +165,6 @@ final class ChatCommand implements Callable<Integer> {
           .println(
               ChatView.label(Console.printable(message.string("from")), console)
                   + Console.printable(message.string("text")));
-    }
-  }
-
-  private Optional<String> readLine(Keyboard keyboard) {
-    try {
-      return Signals.received()
-          ? Optional.empty()
-          : keyboard.readLine(ChatView.label("you", console));
-    } catch (InterruptedException e) {
-      // Ctrl-C drops the line that was being typed.
-      return Optional.of("");
-    }
-  }
-
-  private Optional<String> installedEngine(String id) {
-    try {
-      if (Engines.load().status(id).isInstalled()) {
-        return Optional.of(id);
-      }
-      console.err().println(id + " is not installed.");
-    } catch (AgentException e) {
-      console.err().println(e.getMessage());
-    }
-    return Optional.empty();
-  }
-
-  private void turn(
-      String text, String engine, Conversation conversation, SavedChat saved, Approver approver) {
-    ChatView view = new ChatView(console, engine);
-    try (Turn turn = conversation.start(text)) {
-      approver.attend(turn);
-      saved.add("you", text);
-      saved.save(conversation.session());
-      for (Event event : turn.events()) {
-        if (event instanceof Event.SessionStarted started) {
-          saved.save(Optional.of(started.session()));
-        }
-        view.accept(event);
-      }
-      TurnResult result = turn.result();
-      view.ended(result);
-      String answer = result.isCompleted() ? result.text() : result.partialText();
-      if (!answer.isEmpty()) {
-        saved.add(engine, answer);
-      }
-      saved.save(conversation.session());
-    } catch (AgentException e) {
-      console.err().println("agentcli: " + e.getMessage());
     }
   }
 }

@@ -57,7 +57,11 @@ final class ChatView implements Consumer<Event> {
     console.out().flush();
   }
 
-  private void note(String text) {
+  /** A line of its own, unless the text is empty. */
+  void note(String text) {
+    if (text.isEmpty()) {
+      return;
+    }
     endLine();
     console.err().println(console.interactive() ? "\u001b[2m  " + text + "\u001b[0m" : "  " + text);
   }

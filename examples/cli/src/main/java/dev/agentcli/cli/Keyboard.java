@@ -12,6 +12,9 @@ interface Keyboard extends AutoCloseable {
    */
   Optional<String> readLine(String prompt) throws InterruptedException;
 
+  /** A whole line that has been typed unasked. It does not wait for one. */
+  Optional<String> typedLine();
+
   /** Runs the action on Ctrl-C while no line is being read, where this keyboard can catch it. */
   default void onCtrlC(Runnable action) {}
 

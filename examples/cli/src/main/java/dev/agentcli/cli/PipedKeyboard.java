@@ -38,6 +38,12 @@ final class PipedKeyboard implements Keyboard {
     return line;
   }
 
+  @Override
+  public synchronized Optional<String> typedLine() {
+    Optional<String> next = lines.peek();
+    return next != null && next.isPresent() ? lines.remove() : Optional.empty();
+  }
+
   private void readAll() {
     BufferedReader in = new BufferedReader(new InputStreamReader(console.in(), UTF_8));
     try {

@@ -116,6 +116,10 @@ final class Progress implements Consumer<Event>, AutoCloseable {
       return Optional.of(clip("  " + tool.name() + " failed: " + tool.output()));
     } else if (event instanceof Event.FileChanged file) {
       return Optional.of(clip("  " + AgentOptions.spelling(file.change()) + " " + file.path()));
+    } else if (event instanceof Event.UserMessage steered) {
+      return Optional.of(clip("the model has got: " + steered.text()));
+    } else if (event instanceof Event.Compacted) {
+      return Optional.of("the context was compacted");
     } else if (event instanceof Event.Retry retry) {
       return Optional.of(clip("retrying: " + retry.reason()));
     } else if (event instanceof Event.Warning warning) {
@@ -160,7 +164,7 @@ final class Progress implements Consumer<Event>, AutoCloseable {
     console.err().print(console.interactive() ? ERASE_LINE : "");
   }
 
-  private static String clip(String text) {
+  static String clip(String text) {
     String line = Console.printable(text).stripTrailing().replaceAll("\\s*\\n\\s*", " ");
     return line.codePointCount(0, line.length()) <= WIDTH
         ? line

@@ -64,7 +64,8 @@ final class RunCommand implements Callable<Integer> {
     if (options.approve != null) {
       builder
           .streaming(true)
-          .approvals(new Approver(options.approve, new PipedKeyboard(console), console));
+          .approvals(
+              new Approver(options.approve, new Dialog(new PipedKeyboard(console), console)));
     }
     Agent agent = builder.build();
     Prompt typed = Prompt.of(text != null ? text : Console.text(console.in().readAllBytes()));

@@ -10,6 +10,7 @@ import org.jline.reader.LineReaderBuilder;
 import org.jline.reader.UserInterruptException;
 import org.jline.terminal.Terminal;
 import org.jline.terminal.TerminalBuilder;
+import org.jline.utils.NonBlockingReader;
 
 /** Lines with editing and history. */
 final class TerminalKeyboard implements Keyboard {
@@ -34,6 +35,24 @@ final class TerminalKeyboard implements Keyboard {
       return Optional.empty();
     } catch (UserInterruptException e) {
       throw new InterruptedException();
+    }
+  }
+
+  /** While no line is being read, the terminal does the editing and hands over only whole lines. */
+  @Override
+  public Optional<String> typedLine() {
+    try {
+      NonBlockingReader in = terminal.reader();
+      if (in.peek(1) < 0) {
+        return Optional.empty();
+      }
+      StringBuilder line = new StringBuilder();
+      for (int next = in.read(); next >= 0 && next != '\n'; next = in.read(100)) {
+        line.append((char) next);
+      }
+      return Optional.of(line.toString().strip());
+    } catch (IOException e) {
+      return Optional.empty();
     }
   }
 
