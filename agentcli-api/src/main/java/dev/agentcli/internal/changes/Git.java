@@ -51,7 +51,7 @@ final class Git {
   Git(Settings settings) {
     if (!settings.machine().id().equals(Machine.local().id())) {
       throw new RequestRefusedException(
-          "Changes are tracked only on this machine, and the launcher runs the CLI on another");
+          "trackChanges works only on this machine, and the launcher runs the CLI on another");
     }
     this.settings = settings;
     environment = settings.variables();
