@@ -9,10 +9,10 @@ enum ClaudeVersion {
   OLDEST(198),
   /** Keeps a prompt as text, and says which prompt a turn is for. */
   MARKED_PROMPTS(248),
-  /** Takes a project's configuration from another folder than its instruction files. */
-  PROJECT_ROOT(300),
-  /** Blocks a prompt whose hook fails, and marks its own commands. */
-  CHAT(300);
+  /** Marks its own commands, and withdraws a queued message. */
+  CHAT(300),
+  /** The oldest that is shown to read no settings of the repository's with another project root. */
+  PROJECT_ROOT(358);
 
   private final int patch;
 

@@ -10,7 +10,6 @@ import dev.agentcli.Denial;
 import dev.agentcli.Event;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
-import dev.agentcli.Usage;
 import dev.agentcli.engines.Samples;
 import dev.agentcli.testkit.Reply;
 import java.nio.file.Files;
@@ -59,12 +58,13 @@ class ClaudeTest {
           bench.cli.read(Reply.empty(), seen),
           command(links.formatted(secret)),
           bench.cli.read(bench.cli.read(Reply.empty(), seen), nested),
-          Reply.text("done").withUsage(Usage.of(990_000, 10)),
+          Reply.text("done"),
           Reply.text("<summary>Short</summary>"),
           Reply.text("again"));
 
       try (Conversation chat = bench.agent().access(Access.WORKSPACE_WRITE).build().open()) {
         assertThat(chat.run("Go").text()).isEqualTo("done");
+        assertThat(chat.compact().isCompleted()).isTrue();
         assertThat(chat.run("Go on").text()).isEqualTo("again");
       }
 
