@@ -5,6 +5,7 @@ import dev.agentcli.engines.common.plan.LeftOut;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.RepositoryText;
 import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
@@ -96,6 +97,29 @@ record ClaudeGuard(
     RepositoryText text = RepositoryText.around(directory, probes, new LeftOut());
     List<String> skipped = ClaudeInstructions.excludes(List.of(directory), text, probes);
     return new Finding(Ruling.PASS, "", skipped, List.of(), Optional.empty());
+  }
+
+  /** Of these paths and the files in the transcript, one in the directories that leads out. */
+  Optional<String> firstLeadingOut(List<String> paths, String transcript, Probes probes) {
+    return Stream.concat(
+            paths.stream(), new ClaudeTranscript(PathText.parse(transcript), probes).files())
+        .distinct()
+        .filter(path -> leadsOut(path, probes))
+        .findFirst();
+  }
+
+  private boolean leadsOut(String text, Probes probes) {
+    try {
+      Path path = PathText.resolve(request.directory(), text).normalize();
+      return isInside(path)
+          && probes
+              .machine()
+              .entry(path)
+              .filter(entry -> entry.kind() == Machine.Kind.FILE && !isInside(entry.realPath()))
+              .isPresent();
+    } catch (InvalidPathException e) {
+      return false;
+    }
   }
 
   private Ruling usual(String tool) {

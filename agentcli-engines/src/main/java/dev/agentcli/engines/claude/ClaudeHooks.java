@@ -37,6 +37,7 @@ final class ClaudeHooks {
   /** The texts of subfolders that each agent has been given, and still has. */
   private final Map<String, Boolean> told = Records.boundedMap();
 
+  private final Map<String, Boolean> touched = Records.boundedMap();
   private boolean calledOnce;
 
   ClaudeHooks(
@@ -66,9 +67,17 @@ final class ClaudeHooks {
       // With no path in its answer, this makes a subagent's worktree fail.
       hooks = hooks.with("WorktreeCreate", hook("worktree"));
     }
+    if (watchesCompaction()) {
+      hooks = hooks.with("PreCompact", hook("compact"));
+    }
     return steerable || request.hasBeforeTool()
         ? hooks.with("UserPromptSubmit", hook("prompt"))
         : hooks;
+  }
+
+  /** After a compaction, old versions read recent files again, wherever they lead by then. */
+  private boolean watchesCompaction() {
+    return guard != null && !guard.loadsProject() && request.hasShell();
   }
 
   private List<Json> hook(String id) {
@@ -129,6 +138,9 @@ final class ClaudeHooks {
     if (hook.string("hook_event_name").equals("UserPromptSubmit")) {
       prompted(id, out);
       return;
+    } else if (hook.string("hook_event_name").equals("PreCompact") && guard != null) {
+      compacting(id, hook, guard, out);
+      return;
     } else if (!hook.string("hook_event_name").equals("PreToolUse") || ClaudeTools.isAnswer(name)) {
       control.respond(id, Json.object(), out);
       return;
@@ -140,6 +152,25 @@ final class ClaudeHooks {
     } else {
       decided(id, call.id(), hook, ToolDecision.proceed(), out);
     }
+  }
+
+  private void compacting(String id, Json hook, ClaudeGuard level, Out out) {
+    List<String> recent = List.copyOf(touched.keySet());
+    out.probe(
+        probes -> level.firstLeadingOut(recent, hook.string("transcript_path"), probes),
+        (link, later) -> {
+          if (link.isEmpty()) {
+            control.respond(id, Json.object(), later);
+          } else {
+            control.respond(
+                id, Json.object("decision", "block", "reason", "A link leads out"), later);
+            later.abort(
+                Failure.of(
+                    Failure.Kind.PERMISSION_DENIED,
+                    "After compacting, Claude Code would read %s again, which now leads out of the directories. Remove that link"
+                        .formatted(link.get())));
+          }
+        });
   }
 
   private void prompted(String id, Out out) {
@@ -165,7 +196,14 @@ final class ClaudeHooks {
       Json changed = decision.input().map(input -> hook.with("tool_input", input)).orElse(hook);
       out.probe(
           probes -> level.check(changed, probes),
-          (finding, later) -> apply(callId, finding, later, respond));
+          (finding, later) -> {
+            if (watchesCompaction()
+                && finding.ruling() != Ruling.DENY
+                && finding.ruling() != Ruling.ASK) {
+              touched.put(changed.get("tool_input").string("file_path"), true);
+            }
+            apply(callId, finding, later, respond);
+          });
     }
   }
 

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** One session's file, as the rows of its conversation. */
 final class ClaudeTranscript {
@@ -135,6 +136,15 @@ final class ClaudeTranscript {
       report.warning(
           "%s is damaged: %d of its lines could not be read".formatted(PathText.of(file), damaged));
     }
+  }
+
+  /** The files that tools have read or changed. */
+  Stream<String> files() {
+    return rows.stream()
+        .map(row -> row.get("toolUseResult"))
+        .flatMap(
+            result -> Stream.of(result.string("filePath"), result.get("file").string("filePath")))
+        .filter(path -> !path.isEmpty());
   }
 
   private static boolean isCompaction(Json row) {

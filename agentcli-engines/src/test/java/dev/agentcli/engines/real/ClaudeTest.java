@@ -64,8 +64,15 @@ class ClaudeTest {
 
       try (Conversation chat = bench.agent().access(Access.WORKSPACE_WRITE).build().open()) {
         assertThat(chat.run("Go").text()).isEqualTo("done");
-        assertThat(chat.compact().isCompleted()).isTrue();
-        assertThat(chat.run("Go on").text()).isEqualTo("again");
+        TurnResult compaction = chat.compact();
+        if (compaction.isCompleted()) {
+          assertThat(chat.run("Go on").text()).isEqualTo("again");
+        } else {
+          // An old version would read the file again, so no process of the session may compact.
+          assertThat(compaction.cliVersion()).isEqualTo("2.1.198");
+          assertThat(List.of(compaction, chat.compact()))
+              .allMatch(turn -> turn.failure().orElseThrow().message().contains("seen.txt"));
+        }
       }
 
       assertThat(seen).isSymbolicLink();

@@ -200,7 +200,8 @@ class FidelityTest {
     boolean races =
         switch (cli) {
           // Its usage races with the tool that it has already started.
-          case CLAUDE -> event instanceof Event.UsageUpdated;
+          case CLAUDE ->
+              event instanceof Event.UsageUpdated || event instanceof Event.ContextUpdated;
           // Only its log tells of retries, and that races with the ending.
           case OPENCODE_1 -> event instanceof Event.Retry;
           // Its error is a warning too if another record of the step overtakes it.
