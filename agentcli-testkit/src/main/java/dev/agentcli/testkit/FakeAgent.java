@@ -3,6 +3,7 @@ package dev.agentcli.testkit;
 import dev.agentcli.Agent;
 import dev.agentcli.Failure;
 import dev.agentcli.Session;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.fake.Dialect;
 import dev.agentcli.testkit.internal.fake.FakeAgentServer;
@@ -115,6 +116,21 @@ public class FakeAgent implements AutoCloseable {
     return List.copyOf(server.state.decisions);
   }
 
+  /** The steering messages that its turns have taken in so far, in order. */
+  public final List<String> steering() {
+    return List.copyOf(server.state.steering);
+  }
+
+  /** The answers to {@link Script#asks} so far, in order. One that was declined is "". */
+  public final List<String> answers() {
+    return List.copyOf(server.state.answers);
+  }
+
+  /** Has the processes that start from now on list this command, until {@link #reset()}. */
+  public final void addCommand(SlashCommand command) {
+    server.state.commands.add(command);
+  }
+
   /**
    * Has the MCP server of this name fail to start, until {@link #reset()}. A turn that fails for
    * that reason has sent no prompt, so it is no call and takes no script.
@@ -157,7 +173,7 @@ public class FakeAgent implements AutoCloseable {
     }
   }
 
-  /** Forgets the scripts, calls, decisions and broken servers. Sessions stay. */
+  /** Forgets all that was queued, added and seen. Sessions stay. */
   public final void reset() {
     server.reset();
   }

@@ -2,6 +2,7 @@ package dev.agentcli.testkit;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.Quota;
 import dev.agentcli.Usage;
 import dev.agentcli.spi.HostServer;
 import dev.agentcli.testkit.internal.Filler;
@@ -14,6 +15,7 @@ import dev.agentcli.testkit.internal.fake.Steps;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -157,6 +159,38 @@ public final class Script {
    */
   public Script callsHostTool(String name, Json input) {
     return callsMcpTool(HostServer.NAME, name, input, "");
+  }
+
+  /** Waits until the host steers the turn. The next step takes the message in. */
+  public Script awaitsSteering() {
+    return speaks(cli -> cli.chat.awaitSteering());
+  }
+
+  /**
+   * Asks the user, and waits for the answer; see {@link FakeAgent#answers()}. If the agent has no
+   * handler for questions, nothing happens.
+   */
+  public Script asks(String question, String... choices) {
+    List<String> labels = List.of(choices);
+    return speaks(cli -> cli.chat.asks(question, labels));
+  }
+
+  /** Compacts the context, as a CLI does by itself when that is full. */
+  public Script compacts() {
+    return speaks(cli -> cli.chat.compacts());
+  }
+
+  /** Reports a subscription's windows. Codex has two at most, and OpenCode none. */
+  public Script reportsQuota(Quota... windows) {
+    List<Quota> all = List.of(windows);
+    return speaks(cli -> cli.chat.reportsQuota(all));
+  }
+
+  /** The size of the model's context, by default 200,000 tokens. {@link #uses} fills it. */
+  public Script hasContextLimit(long tokens) {
+    requireDialect();
+    steps.addSetting(run -> run.cli().chat.contextLimit = tokens);
+    return this;
   }
 
   /** The turn's cost, which comes with its last response. Codex and Antigravity report none. */

@@ -29,6 +29,10 @@ public final class CallBuilder {
   public Access access = Access.AS_CONFIGURED;
   public Optional<String> session = Optional.empty();
   public boolean fork;
+
+  /** How many entries of the history a fork keeps. */
+  public long forkLength = Long.MAX_VALUE;
+
   public String instructions = "";
   public Optional<Json> schema = Optional.empty();
   public final List<Attachment> attachments = new ArrayList<>();

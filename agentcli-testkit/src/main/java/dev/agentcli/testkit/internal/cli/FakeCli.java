@@ -43,6 +43,7 @@ public abstract class FakeCli {
   public final FakeState state;
   public final Sessions sessions;
   public final CallBuilder nextCall;
+  public final Chat chat = new Chat(this);
 
   /** This turn's session, once {@link #join} was called. */
   protected String session = "";
@@ -79,6 +80,10 @@ public abstract class FakeCli {
   /** After a turn that ended with this status, exits, or else reads up to the next prompt. */
   public Call next(int status) throws InterruptedException {
     throw new Exit(status);
+  }
+
+  protected ChatWire chatWire() {
+    return ChatWire.NONE;
   }
 
   /** Prints the records that start a turn. */
@@ -187,6 +192,7 @@ public abstract class FakeCli {
     if (!begun) {
       begun = true;
       save();
+      chat.savePrompt();
       start();
     }
   }
@@ -194,6 +200,7 @@ public abstract class FakeCli {
   public final void streams(String piece) {
     begin();
     if (!speaking) {
+      chat.takeSteering();
       speaking = true;
       messageStarts();
     }
@@ -215,28 +222,35 @@ public abstract class FakeCli {
     endMessage();
   }
 
-  private void endMessage() {
+  /** The model is asked again, and so gets what the host has sent meanwhile. */
+  final void startStep() {
+    endMessage();
+    chat.takeSteering();
+  }
+
+  final void endMessage() {
     begin();
     if (speaking) {
       speaking = false;
       String text = streamed.toString();
       streamed.setLength(0);
       message(text);
+      chat.remember(Sessions.Entry.Kind.MODEL, text);
     }
   }
 
   public final void answers(Json value) {
-    endMessage();
+    startStep();
     value(value);
   }
 
   public final void reasons(String text) {
-    endMessage();
+    startStep();
     reasoning(text);
   }
 
   public final void acts(Action action, boolean risky) throws InterruptedException {
-    endMessage();
+    startStep();
     if (action instanceof Action.Shell shell && rule(shell, risky) == Action.Rule.DENY) {
       // Where its own shell is off, the model has the host's.
       Optional<Action> call = new HostToolCalls(this).asCall(shell, risky);
@@ -339,6 +353,7 @@ public abstract class FakeCli {
       throw otherProtocol(process.arguments());
     }
     save();
+    chat.savePrompt();
     Optional<String> id =
         recorded.entries().stream()
             .map(entry -> sessionOf(entry.json()))
@@ -372,6 +387,10 @@ public abstract class FakeCli {
             e -> e.channel() == Transcript.Channel.OUT || e.channel() == Transcript.Channel.ERR);
   }
 
+  public final String session() {
+    return session;
+  }
+
   public final boolean hasBegun() {
     return begun;
   }
@@ -380,11 +399,16 @@ public abstract class FakeCli {
   public final void join(String newId) {
     session = nextCall.fork ? newId : nextCall.session.orElse(newId);
     earlier = nextCall.session.map(sessions::total).orElse(Usage.UNKNOWN);
+    if (nextCall.fork && nextCall.session.isPresent() && !nextCall.ephemeral) {
+      List<Sessions.Entry> source = sessions.history(nextCall.session.get());
+      sessions.setHistory(session, source.stream().limit(nextCall.forkLength).toList());
+    }
   }
 
   /** Forgets the turn that has ended. */
   public final void rewind() {
     warm = true;
+    chat.turnEnded();
     earlier = total();
     used = Usage.UNKNOWN;
     scriptedUsage = Optional.empty();

@@ -1,7 +1,9 @@
 package dev.agentcli.testkit.internal.cli;
 
 import dev.agentcli.Failure;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.testkit.Decision;
+import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
@@ -18,10 +20,18 @@ public final class FakeState {
 
   public final Queue<Decision> decisions = new ConcurrentLinkedQueue<>();
 
+  public final Queue<String> steering = new ConcurrentLinkedQueue<>();
+  public final Queue<String> answers = new ConcurrentLinkedQueue<>();
+  public final Queue<SlashCommand> commands = new ConcurrentLinkedQueue<>();
+
+  /** The fake's own home directory, which is the only one that it writes to. */
+  public final Supplier<Path> home;
+
   /** Takes the next script, if all that it says is that a session cannot be reopened. */
   public final Supplier<Optional<Failure.Kind>> takeSessionFailure;
 
-  public FakeState(Supplier<Optional<Failure.Kind>> takeSessionFailure) {
+  public FakeState(Supplier<Optional<Failure.Kind>> takeSessionFailure, Supplier<Path> home) {
+    this.home = home;
     this.takeSessionFailure = takeSessionFailure;
   }
 }

@@ -96,11 +96,11 @@ public abstract class RpcServer extends TwoWay {
     print(envelope.with("id", id).with("error", refusal.error));
   }
 
-  protected final void announce(String method, Json params) {
+  public final void announce(String method, Json params) {
     print(envelope.with("method", method).with("params", params));
   }
 
-  protected final Json request(String method, Json params) {
+  public final Json request(String method, Json params) {
     return envelope.with("method", method).with("id", requests++).with("params", params);
   }
 

@@ -1,16 +1,40 @@
 package dev.agentcli.testkit.internal.cli;
 
 import dev.agentcli.Usage;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
-/** The sessions that one fake has started, with their usage so far. Thread-safe. */
+/** The sessions that one fake has started, with their usage and history. Thread-safe. */
 public final class Sessions {
   /** What a CLI keeps of a session. */
   public record State(Path directory, Usage total) {}
+
+  /** One item of a session's history. */
+  public record Entry(String id, Kind kind, String text) {
+    public enum Kind {
+      USER,
+      MODEL,
+      COMPACTION
+    }
+  }
+
+  /** A session that has a history. */
+  public record Listing(String id, String title, Instant updated) {}
+
+  private record History(List<Entry> entries, Instant updated) {}
+
+  private final Map<String, History> histories = new ConcurrentHashMap<>();
+
+  /** A host deletes a session that has a file by deleting that. */
+  private final Map<String, Path> files = new ConcurrentHashMap<>();
 
   private final Map<String, State> states = new ConcurrentHashMap<>();
 
@@ -27,7 +51,47 @@ public final class Sessions {
   }
 
   public boolean has(String id) {
-    return states.containsKey(id);
+    Path file = files.get(id);
+    return states.containsKey(id) && (file == null || Files.exists(file));
+  }
+
+  public void keepIn(String id, Path file) {
+    files.put(id, file);
+  }
+
+  public void remove(String id) {
+    states.remove(id);
+    histories.remove(id);
+  }
+
+  public List<Entry> history(String id) {
+    History history = histories.get(id);
+    return history == null ? List.of() : history.entries();
+  }
+
+  void setHistory(String id, List<Entry> entries) {
+    histories.put(id, new History(List.copyOf(entries), Instant.now()));
+  }
+
+  /** Gives the whole history. */
+  synchronized List<Entry> append(String id, Entry entry) {
+    setHistory(id, Stream.concat(history(id).stream(), Stream.of(entry)).toList());
+    return history(id);
+  }
+
+  /** Those of this directory, the newest first. */
+  public List<Listing> in(Path directory) {
+    return histories.entrySet().stream()
+        .filter(each -> directory(each.getKey()).equals(Optional.of(directory)))
+        .flatMap(
+            each ->
+                each.getValue().entries().stream()
+                    .limit(1)
+                    .map(
+                        first ->
+                            new Listing(each.getKey(), first.text(), each.getValue().updated())))
+        .sorted(Comparator.comparing(Listing::updated).reversed())
+        .toList();
   }
 
   public Optional<Path> directory(String id) {

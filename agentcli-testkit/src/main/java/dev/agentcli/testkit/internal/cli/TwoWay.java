@@ -63,7 +63,7 @@ public abstract class TwoWay extends FakeCli {
   protected abstract void handle(Json message);
 
   /** The prompt's text, with the rest noted in the call; or empty if it was refused. */
-  protected abstract Optional<String> accept(Json prompt);
+  protected abstract Optional<String> accept(Json prompt) throws InterruptedException;
 
   /** The request for approval of the tool that has just started. */
   protected abstract Json question(Action action);
@@ -120,6 +120,9 @@ public abstract class TwoWay extends FakeCli {
       return;
     }
     Json message = Json.parse(line);
+    if (chat.offer(message)) {
+      return;
+    }
     switch (role(message)) {
       case PROMPT -> prompts.add(message);
       case ANSWER ->
@@ -176,12 +179,23 @@ public abstract class TwoWay extends FakeCli {
     return awaitAnswer(request);
   }
 
+  /** As {@link #call}, between turns: an interrupt only ends the wait. */
+  public final void callBetweenTurns(Json request) throws InterruptedException {
+    print(request);
+    listenFor(request);
+  }
+
   private Json awaitAnswer(Json request) throws InterruptedException {
+    Json answer = listenFor(request);
+    checkpoint();
+    return answer;
+  }
+
+  private Json listenFor(Json request) throws InterruptedException {
     CompletableFuture<Json> answer = new CompletableFuture<>();
     questions.put(requestId(request), answer);
     listen(answer);
     settled(requestId(request), questions.remove(requestId(request)) == null);
-    checkpoint();
     return answer.getNow(Json.MISSING);
   }
 

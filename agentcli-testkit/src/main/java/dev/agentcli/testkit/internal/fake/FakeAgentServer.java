@@ -33,6 +33,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
 
 /** Behind a fake agent: gives each of its processes a script, and notes what they did. */
 public final class FakeAgentServer {
@@ -41,7 +42,7 @@ public final class FakeAgentServer {
 
   private static final int UNSCRIPTED = 64;
 
-  public final FakeState state = new FakeState(this::takeSessionFailure);
+  public final FakeState state = new FakeState(this::takeSessionFailure, this::home);
 
   private final String engine;
   private final Optional<Dialect> dialect;
@@ -139,7 +140,7 @@ public final class FakeAgentServer {
     fallback = Optional.empty();
     announceProtocol();
     calls.clear();
-    state.decisions.clear();
+    Stream.of(state.decisions, state.steering, state.answers, state.commands).forEach(Queue::clear);
     state.brokenServers.clear();
   }
 
@@ -220,6 +221,7 @@ public final class FakeAgentServer {
         Path directory = call.directory();
         script = nextScript().orElseThrow(() -> unscripted(index, directory));
       }
+      cli.chat.turnStarts(call.prompt());
       ScriptRun run = new ScriptRun(process, Optional.of(cli), daemons);
       int status = script.play(run, ending -> cli.completes());
       try {

@@ -24,6 +24,7 @@ import static dev.agentcli.testkit.internal.cli.Wire.written;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
 import dev.agentcli.spi.HostServer;
@@ -31,6 +32,7 @@ import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.TurnOver;
 import dev.agentcli.testkit.internal.cli.Action;
+import dev.agentcli.testkit.internal.cli.ChatWire;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
 import dev.agentcli.testkit.internal.cli.Sessions;
@@ -39,10 +41,12 @@ import dev.agentcli.testkit.internal.relay.Connection;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Claude Code, with stream-json out, and text or stream-json in. */
@@ -67,6 +71,9 @@ public final class Claude extends TwoWay {
   private static final String DEFAULT_MODEL = "claude-opus-5-6";
   private final List<Json> denials = new ArrayList<>();
   private final ClaudeHost host = new ClaudeHost(this);
+  private final ClaudeChat chatWire = new ClaudeChat(this);
+  private final Set<String> withdrawn = new HashSet<>();
+  private boolean hadTurn;
   private Flags.Parsed flags = ClaudeCommand.FLAGS.parse(List.of());
   private ClaudeCommand command = new ClaudeCommand(flags, this);
 
@@ -119,6 +126,7 @@ public final class Claude extends TwoWay {
     if (!isTwoWay()) {
       throw new Exit(status);
     }
+    hadTurn = true;
     denials.clear();
     answer = "";
     value = Json.MISSING;
@@ -156,7 +164,21 @@ public final class Claude extends TwoWay {
   }
 
   @Override
-  protected Optional<String> accept(Json prompt) {
+  protected Optional<String> accept(Json prompt) throws InterruptedException {
+    if (hadTurn) {
+      // It may be a steering message that came too late, which the host then withdraws.
+      host.catchUp();
+    }
+    if (withdrawn.remove(prompt.string("uuid"))) {
+      return Optional.empty();
+    } else if (!prompt.isTrue("client_composed")
+        && prompt.get("message").string("content").matches("(?s)/compact( .*)?")) {
+      save();
+      chatWire.compacted();
+      chat.remember(Sessions.Entry.Kind.COMPACTION, "");
+      emit(result("success", "completed", false).with("result", ""));
+      return Optional.empty();
+    }
     promptId = prompt.string("uuid");
     Json content = prompt.get("message").get("content");
     StringBuilder text = new StringBuilder(content.string());
@@ -189,12 +211,27 @@ public final class Claude extends TwoWay {
           case "initialize", "list_models" ->
               json(
                   """
-            {'commands':[],'agents':[],'account':{'apiKeySource':'ANTHROPIC_API_KEY'},'models':[
+            {'commands':$,'agents':[],'account':{'apiKeySource':'ANTHROPIC_API_KEY'},'models':[
               {'value':'opus','resolvedModel':$,'displayName':'Opus','supportsEffort':true,
                'supportedEffortLevels':['low','medium','high','xhigh','max']},
               {'value':'haiku','resolvedModel':'claude-haiku-4-5','displayName':'Haiku'}]}
             """,
+                  state.commands.stream().map(SlashCommand::toJson).toList(),
                   DEFAULT_MODEL);
+          case "set_model" -> {
+            nextCall.model = text(message.get("request"), "model");
+            yield Json.object();
+          }
+          case "apply_flag_settings" -> {
+            nextCall.effort =
+                text(message.get("request").get("settings"), "effortLevel")
+                    .or(() -> nextCall.effort);
+            yield Json.object();
+          }
+          case "cancel_async_message" -> {
+            withdrawn.add(message.get("request").string("message_uuid"));
+            yield json("{'cancelled':true}");
+          }
           case "interrupt" -> json("{'still_queued':[]}");
           case "mcp_status" -> Json.object("mcpServers", servers());
           default -> throw notImitated(message);
@@ -219,6 +256,9 @@ public final class Claude extends TwoWay {
 
   @Override
   protected void start() {
+    if (!promptId.isEmpty()) {
+      chatWire.started(promptId);
+    }
     host.promptSubmitted();
     emit(
         json(
@@ -357,7 +397,35 @@ public final class Claude extends TwoWay {
   }
 
   @Override
+  protected ChatWire chatWire() {
+    return chatWire;
+  }
+
+  /** Calls a tool whose result is in the input that the host allows it with, or else "". */
+  Optional<String> useAskingTool(String name, Json input, Function<Json, String> reading)
+      throws InterruptedException {
+    if (!command.offersAsking(name)) {
+      return Optional.empty();
+    }
+    callTool(json("{'name':$,'input':$}", name, input), false);
+    Json decision =
+        host.beforeTool(use).isDenied()
+            ? Json.MISSING
+            : call(permission()).get("response").get("response");
+    String given = reading.apply(decision.get("updatedInput"));
+    emit(
+        decision.string("behavior").equals("allow")
+            ? ClaudeTools.result(use.string("id"), given, false, decision.get("updatedInput"))
+            : ClaudeTools.error(use.string("id"), "No answer"));
+    return Optional.of(given);
+  }
+
+  @Override
   protected Json question(Action action) {
+    return permission();
+  }
+
+  private Json permission() {
     return json(
         """
     {'type':'control_request','request_id':$,
@@ -580,7 +648,9 @@ public final class Claude extends TwoWay {
             written(usage),
             thought(usage),
             cost(usage));
-    return usage.hasFigures() ? Json.object(model(), counts) : Json.object();
+    return usage.hasFigures()
+        ? Json.object(model(), counts.with("contextWindow", chat.contextLimit))
+        : Json.object();
   }
 
   private Json assistant(String model, Json block) {
@@ -595,10 +665,10 @@ public final class Claude extends TwoWay {
   }
 
   private String model() {
-    return flags.value("--model").orElse(DEFAULT_MODEL);
+    return nextCall.model.orElse(DEFAULT_MODEL);
   }
 
-  private void emit(Json record) {
+  void emit(Json record) {
     print(record.with("session_id", session).with("uuid", UUID.randomUUID().toString()));
   }
 

@@ -10,6 +10,7 @@ import dev.agentcli.testkit.internal.cli.FakeCli;
 import dev.agentcli.testkit.internal.cli.Flags;
 import dev.agentcli.testkit.internal.cli.Workspace;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -62,6 +63,11 @@ final class ClaudeCommand {
     nextCall.effort = flags.value("--effort");
     nextCall.access = access();
     nextCall.session = flags.value("--resume");
+    if (nextCall.session.filter(name -> name.endsWith(".jsonl")).isPresent()) {
+      List<String> rows = cli.read(nextCall.session.get()).lines().toList();
+      nextCall.session = Optional.of(Json.parse(rows.get(0)).string("sessionId"));
+      nextCall.forkLength = rows.size();
+    }
     nextCall.fork = flags.has("--fork-session");
     nextCall.ephemeral = flags.has("--no-session-persistence");
     nextCall.instructions =
@@ -130,6 +136,13 @@ final class ClaudeCommand {
     return flags.has("--tools")
         ? names("--tools")
         : List.of("Bash", "Edit", "Grep", "Read", "Write");
+  }
+
+  /** Whether the model is offered this tool, which only a host can answer. */
+  boolean offersAsking(String tool) {
+    return flags.values("--permission-prompt-tool").contains("stdio")
+        && !names("--disallowed-tools").contains(tool)
+        && (!flags.has("--tools") || tools().contains(tool));
   }
 
   /** Whether the model is offered the action's tool at all. */

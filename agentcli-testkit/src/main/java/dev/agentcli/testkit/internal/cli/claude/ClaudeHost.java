@@ -1,6 +1,7 @@
 package dev.agentcli.testkit.internal.cli.claude;
 
 import static dev.agentcli.testkit.internal.cli.Wire.json;
+import static dev.agentcli.testkit.internal.cli.Wire.merged;
 
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
@@ -32,6 +33,15 @@ final class ClaudeHost {
   /** Its answer changes nothing here, so nothing waits for it. */
   void promptSubmitted() {
     callback("UserPromptSubmit", Json.object(), "").ifPresent(cli::print);
+  }
+
+  /** Waits until the host has dealt with all that was printed, if it is one that can steer. */
+  void catchUp() throws InterruptedException {
+    Optional<Json> request =
+        callback("UserPromptSubmit", Json.object("hook_event_name", "Notification"), "");
+    if (request.isPresent()) {
+      cli.callBetweenTurns(request.get());
+    }
   }
 
   ToolDecision beforeTool(Json use) throws InterruptedException {
@@ -71,7 +81,7 @@ final class ClaudeHost {
                     json(
                         "{'subtype':'hook_callback','callback_id':$,'input':$,'tool_use_id':$}",
                         id,
-                        input.with("hook_event_name", event),
+                        merged(Json.object("hook_event_name", event), input),
                         toolUseId)));
   }
 

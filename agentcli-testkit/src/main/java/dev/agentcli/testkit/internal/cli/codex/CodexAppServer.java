@@ -15,8 +15,10 @@ import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.cli.Action;
+import dev.agentcli.testkit.internal.cli.ChatWire;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
 import dev.agentcli.testkit.internal.cli.HostClient;
@@ -40,6 +42,7 @@ public final class CodexAppServer extends RpcServer {
       new Flags(
           "-c|--config= --enable= --disable= --strict-config --stdio --analytics-default-enabled");
 
+  private final CodexChat chatWire = new CodexChat(this);
   private Flags.Parsed flags = FLAGS.parse(List.of());
   private @Nullable CodexThread thread;
   private Json client = Json.MISSING;
@@ -99,12 +102,53 @@ public final class CodexAppServer extends RpcServer {
               CodexHookCall.KEY,
               CodexHookCall.HASH,
               hook("tool"));
-      case "skills/list" -> json("{'data':[{'cwd':$,'skills':[]}]}", nextCall.directory);
+      case "skills/list" -> json("{'data':[{'cwd':$,'skills':$}]}", nextCall.directory, skills());
+      case "thread/list", "thread/read", "thread/turns/list", "thread/delete" ->
+          new CodexSessions(sessions).serve(method, params);
+      case "thread/compact/start" -> compact();
+      case "turn/steer" -> throw new Refusal(INVALID, "no active turn to steer");
       case "thread/start", "thread/resume", "thread/fork" -> openThread(method, params);
       case "turn/interrupt", "thread/backgroundTerminals/clean", "thread/settings/update" ->
           Json.object();
       default -> throw notImitated("the method " + method);
     };
+  }
+
+  private List<Json> skills() {
+    return state.commands.stream()
+        .map(
+            skill ->
+                json(
+                    "{'name':$,'description':$,'scope':'system','enabled':true,'path':$}",
+                    skill.name(),
+                    skill.description(),
+                    PathText.resolve(state.home.get(), "skills/" + skill.name() + "/SKILL.md")))
+        .toList();
+  }
+
+  /** It is a turn of its own, which takes no script. */
+  private Json compact() {
+    turnId = UUID.randomUUID().toString();
+    save();
+    announce("turn/started", Json.object("threadId", session, "turn", turn("inProgress")));
+    chatWire.compacted();
+    chat.remember(Sessions.Entry.Kind.COMPACTION, "");
+    complete(turn("completed"));
+    return Json.object();
+  }
+
+  @Override
+  protected ChatWire chatWire() {
+    return chatWire;
+  }
+
+  boolean mayAskTheUser() {
+    return requireNonNull(thread).mayAskTheUser();
+  }
+
+  void wholeItem(Json fields) {
+    startItem(fields);
+    endItem(Json.object());
   }
 
   private Json openThread(String method, Json params) {
@@ -135,6 +179,7 @@ public final class CodexAppServer extends RpcServer {
             });
     thread = opened;
     nextCall.fork = method.equals("thread/fork");
+    nextCall.forkLength = new CodexSessions(sessions).forkLength(params);
     join(Sessions.newId());
     return opened.describe(session, nextCall);
   }
@@ -147,11 +192,13 @@ public final class CodexAppServer extends RpcServer {
     turnId = UUID.randomUUID().toString();
     recordedTurnId = "";
     nextCall.schema = Optional.of(params.get("outputSchema")).filter(Json::exists);
+    nextCall.model = text(params, "model").or(() -> nextCall.model);
     nextCall.effort = text(params, "effort").or(() -> nextCall.effort);
     StringBuilder prompt = new StringBuilder();
     for (Json part : params.list("input")) {
       switch (part.string("type")) {
         case "text" -> prompt.append(part.string("text"));
+        case "skill" -> {}
         case "image" -> nextCall.attach("", part.string("url").replaceFirst("^data:[^,]*,", ""));
         default -> throw notImitated("an input of the type " + part.get("type"));
       }
@@ -169,7 +216,7 @@ public final class CodexAppServer extends RpcServer {
     announce("turn/started", Json.object("threadId", session, "turn", turn("inProgress")));
   }
 
-  private Json inTurn(Json params) {
+  Json inTurn(Json params) {
     return params.with("threadId", session).with("turnId", turnId);
   }
 
@@ -336,13 +383,14 @@ public final class CodexAppServer extends RpcServer {
     reportUsage(false);
   }
 
-  private void reportUsage(boolean last) {
+  void reportUsage(boolean last) {
     announce(
         "thread/tokenUsage/updated", inTurn(Json.object("tokenUsage", tokenUsage(respond(last)))));
   }
 
   private Json tokenUsage(Usage last) {
-    return Json.object("total", counts(total()), "last", counts(last));
+    return Json.object(
+        "total", counts(total()), "last", counts(last), "modelContextWindow", chat.contextLimit);
   }
 
   private static Json counts(Usage usage) {

@@ -87,6 +87,10 @@ final class CodexThread {
     return profile.exists() && !profile.get("extends").exists();
   }
 
+  boolean mayAskTheUser() {
+    return params.get("config").isTrue("features.default_mode_request_user_input");
+  }
+
   boolean trustsHook() {
     Json state = params.get("config").get("hooks.state").get(CodexHookCall.KEY);
     return state.string("trusted_hash").equals(CodexHookCall.HASH);
