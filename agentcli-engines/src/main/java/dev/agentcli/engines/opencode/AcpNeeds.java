@@ -40,7 +40,7 @@ final class AcpNeeds {
         "MCP servers",
         !request.mcpServers().isEmpty()
             && (major == Major.V2
-                || !new HostServers(request).fitInConfiguration(UserConfig.read(probes))));
+                || !new OpenCodeServers(request).fitInConfiguration(OpenCodeSettings.read(probes))));
     // Version 1's own check of a path can be passed, so it has to ask about each.
     needs.put("WORKSPACE_WRITE", major == Major.V1 && request.access() == Access.WORKSPACE_WRITE);
     needs.put("an untrusted directory", major == Major.V1 && request.isUntrusted());

@@ -42,7 +42,7 @@ final class OpenCodeConfinement {
     if (major == Major.V1) {
       RepositoryPlugins.refuse(request.directory(), probes);
     }
-    UserConfig user = UserConfig.read(probes);
+    OpenCodeSettings user = OpenCodeSettings.read(probes);
     Optional<String> named = request.option(OpenCodeOptions.AGENT);
     profile = named.map(queries::userAgent).orElseGet(user::defaultAgent);
     hasShell = offerShell(request, config, command, probes);
@@ -114,7 +114,7 @@ final class OpenCodeConfinement {
 
   /** Keeps out the repository's configuration, and the user's plugins and MCP servers. */
   static void switchOffServers(
-      Major major, UserConfig user, RunConfig config, Command.Builder command) {
+      Major major, OpenCodeSettings user, RunConfig config, Command.Builder command) {
     command.variable("OPENCODE_DISABLE_PROJECT_CONFIG", "1").variable("OPENCODE_PURE", "1");
     // The user's own policies outrank ours, and version 2 ignores a server that is only half
     // stated.

@@ -37,7 +37,7 @@ class OpenCodeDialect implements AcpDecoder, AcpPolicy {
       List<Choice> choices,
       Optional<String> model,
       Optional<OpenCodeConfinement> confinement,
-      HostServers servers,
+      OpenCodeServers servers,
       Path home) {}
 
   final Setup setup;
@@ -61,7 +61,7 @@ class OpenCodeDialect implements AcpDecoder, AcpPolicy {
     if (!next.attachments().isEmpty()) {
       ModelChecks.images(
           next,
-          setup.model.or(() -> UserConfig.read(probes).model()),
+          setup.model.or(() -> OpenCodeSettings.read(probes).model()),
           new OpenCodeQueries(setup.installation, probes),
           probes);
     }

@@ -93,7 +93,7 @@ public final class OpenCodeEngine implements Engine {
 
   @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
-    return new OpenCodePlan(request, installation, probes).launch();
+    return new OpenCodeLaunch(request, installation, probes).launch();
   }
 
   @Override

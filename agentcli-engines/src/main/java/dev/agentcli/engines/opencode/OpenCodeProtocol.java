@@ -29,7 +29,7 @@ final class OpenCodeProtocol implements Protocol {
       Pattern.compile("permission requested: (\\S+) \\((.*)\\); auto-rejecting");
 
   private final Major major;
-  private final HostServers servers;
+  private final OpenCodeServers servers;
   private final Compactions compactions = new Compactions();
   private final Map<String, Boolean> earlierSteps = Records.boundedMap();
   private final Pieces answer = new Pieces();
@@ -52,7 +52,7 @@ final class OpenCodeProtocol implements Protocol {
   private boolean stepEndsInText;
   private boolean stepWasRejected;
 
-  OpenCodeProtocol(Major major, HostServers servers) {
+  OpenCodeProtocol(Major major, OpenCodeServers servers) {
     this.major = major;
     this.servers = servers;
   }

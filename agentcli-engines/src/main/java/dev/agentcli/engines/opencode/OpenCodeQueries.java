@@ -176,7 +176,7 @@ final class OpenCodeQueries {
 
   private Command.Builder silence(Command.Builder command) {
     RunConfig config = new RunConfig(probes);
-    OpenCodeConfinement.switchOffServers(major, UserConfig.read(probes), config, command);
+    OpenCodeConfinement.switchOffServers(major, OpenCodeSettings.read(probes), config, command);
     config.applyTo(command);
     return command;
   }

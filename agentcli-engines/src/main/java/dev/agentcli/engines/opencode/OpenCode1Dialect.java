@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What version 1 leaves unsaid or unchecked over the Agent Client Protocol. */
-final class FirstMajorDialect extends OpenCodeDialect {
+final class OpenCode1Dialect extends OpenCodeDialect {
   /** An unknown command calls no model, and is answered with the session's cost so far. */
   private static final String COST_QUERY = "/agentcli-cost";
 
@@ -45,7 +45,7 @@ final class FirstMajorDialect extends OpenCodeDialect {
   private Compactions compactions = new Compactions();
   private HiddenRetries retries = new HiddenRetries(compactions);
 
-  FirstMajorDialect(Setup setup, Request planned, OptionalLong lowestOutputLimit) {
+  OpenCode1Dialect(Setup setup, Request planned, OptionalLong lowestOutputLimit) {
     super(setup);
     this.planned = planned;
     outputLimit = Math.min(USUAL_OUTPUT_LIMIT, lowestOutputLimit.orElse(USUAL_OUTPUT_LIMIT));

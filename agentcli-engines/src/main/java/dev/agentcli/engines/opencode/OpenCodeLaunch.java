@@ -23,14 +23,14 @@ import java.util.Optional;
 import java.util.UUID;
 
 /** Plans one process, on either protocol. */
-final class OpenCodePlan {
+final class OpenCodeLaunch {
   private final Request request;
   private final Installation installation;
   private final Probes probes;
   private final Major major;
   private final OpenCodeQueries queries;
   private final RunConfig config;
-  private final HostServers servers;
+  private final OpenCodeServers servers;
   private final boolean acp;
   private final Command.Builder command;
   private final List<String> warnings = new ArrayList<>();
@@ -41,7 +41,7 @@ final class OpenCodePlan {
   /** The model that the agent or the user's configuration names, where that is known. */
   private Optional<String> configuredModel = Optional.empty();
 
-  OpenCodePlan(Request request, Installation installation, Probes probes) {
+  OpenCodeLaunch(Request request, Installation installation, Probes probes) {
     this.request = request;
     this.installation = installation;
     this.probes = probes;
@@ -49,7 +49,7 @@ final class OpenCodePlan {
     ModelChecks.spelling(request, major);
     queries = new OpenCodeQueries(installation, probes);
     config = new RunConfig(probes);
-    servers = new HostServers(request);
+    servers = new OpenCodeServers(request);
     acp = AcpNeeds.apply(request, major, probes);
     command =
         acp ? Major.server(installation) : Major.command(installation, "run", "--format=json");
@@ -70,7 +70,7 @@ final class OpenCodePlan {
               "OpenCode has no session " + request.session().get().id()));
     }
     if (!request.mcpServers().isEmpty()) {
-      servers.allow(major, UserConfig.read(probes), config);
+      servers.allow(major, OpenCodeSettings.read(probes), config);
     }
     if (request.isEphemeral()) {
       command.variable("OPENCODE_DB", ":memory:");
@@ -92,7 +92,7 @@ final class OpenCodePlan {
         new OpenCodeConfinement(request, major, queries, config, command, probes);
     confinement = Optional.of(confined);
     agent = Optional.of(confined.agent);
-    configuredModel = confined.profile.model().or(() -> UserConfig.read(probes).model());
+    configuredModel = confined.profile.model().or(() -> OpenCodeSettings.read(probes).model());
     warnings.addAll(confined.warnings);
     String repository =
         request.isUntrusted()
@@ -188,7 +188,7 @@ final class OpenCodePlan {
     }
     return new AcpProtocol(
         request,
-        new FirstMajorDialect(setup, request, UserConfig.read(probes).lowestOutputLimit())
+        new OpenCode1Dialect(setup, request, OpenCodeSettings.read(probes).lowestOutputLimit())
             .dialect());
   }
 
@@ -209,6 +209,6 @@ final class OpenCodePlan {
   }
 
   private Optional<String> likelyModel() {
-    return request.model().or(() -> configuredModel).or(() -> UserConfig.read(probes).model());
+    return request.model().or(() -> configuredModel).or(() -> OpenCodeSettings.read(probes).model());
   }
 }

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 /**
  * The MCP servers that the host adds. OpenCode goes on without one that fails, and only logs it.
  */
-final class HostServers {
+final class OpenCodeServers {
   /** A rule for a server's tools, NAME_*, would match these names of OpenCode's own too. */
   private static final Pattern RESERVED = Pattern.compile("external|opencode|plan|doom|browser");
 
@@ -28,12 +28,12 @@ final class HostServers {
 
   private final List<McpServer> servers;
 
-  HostServers(Request request) {
+  OpenCodeServers(Request request) {
     servers = request.mcpServers();
   }
 
   /** Lets the servers start and their tools run, or refuses the turn. */
-  void allow(Major major, UserConfig user, RunConfig config) {
+  void allow(Major major, OpenCodeSettings user, RunConfig config) {
     for (McpServer server : servers) {
       String name = server.name();
       if (RESERVED.matcher(name).matches()) {
@@ -49,7 +49,7 @@ final class HostServers {
   }
 
   /** Whether configuration can define them. It would be merged with a namesake of the user's. */
-  boolean fitInConfiguration(UserConfig user) {
+  boolean fitInConfiguration(OpenCodeSettings user) {
     return servers.stream().map(McpServer::name).noneMatch(user.mcpServers()::contains);
   }
 

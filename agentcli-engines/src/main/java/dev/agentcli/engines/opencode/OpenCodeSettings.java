@@ -20,11 +20,11 @@ import java.util.stream.Stream;
  * The user's own OpenCode configuration, in the order in which its layers apply. It is read from
  * the files, since asking the CLI takes seconds and starts the servers that are to be kept off.
  */
-record UserConfig(List<Json> layers) {
+record OpenCodeSettings(List<Json> layers) {
   private static final List<String> FILES =
       List.of("config.json", "opencode.json", "opencode.jsonc");
 
-  static UserConfig read(Probes probes) {
+  static OpenCodeSettings read(Probes probes) {
     Path home = Locations.home(probes);
     List<Path> files = new ArrayList<>();
     Path global =
@@ -46,7 +46,7 @@ record UserConfig(List<Json> layers) {
         Json.object(
             "permission",
             Json.parse(probes.environment().getOrDefault("OPENCODE_PERMISSION", ""))));
-    return new UserConfig(layers);
+    return new OpenCodeSettings(layers);
   }
 
   /** OpenCode puts variables into the text before it parses it. */
