@@ -13,17 +13,13 @@ import dev.agentcli.RequestRefusedException;
 import dev.agentcli.ToolCall;
 import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Command;
-import dev.agentcli.spi.ProcessLauncher;
-import dev.agentcli.spi.RunningProcess;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,9 +53,12 @@ class OpenCodePlanningTest {
     return Json.parse(Command.resolve(text, Path.of("private")));
   }
 
-  private static Json permissions(Command command) {
-    Json configuration = configuration(command);
-    return configuration.get("agent").get(configuration.string("default_agent")).get("permission");
+  private static Json level(Command command) {
+    return Json.parse(command.privateFiles().get("plugin/settings.json")).get("level");
+  }
+
+  private static List<String> strings(List<Json> items) {
+    return items.stream().map(Json::string).toList();
   }
 
   private static Agent.Builder with(Agent.Builder agent, String feature) {
@@ -83,16 +82,16 @@ class OpenCodePlanningTest {
     "write, acp, run",
     "untrusted, acp, run"
   })
-  void aFeaturePicksTheProtocolAndAcpTakesNoTokenCap(String feature, String first, String second)
-      throws IOException {
+  void aFeaturePicksTheProtocolAndVersion2sAcpTakesNoTokenCap(
+      String feature, String first, String second) throws IOException {
     for (Wire wire : List.of(Wire.OPENCODE_1, Wire.OPENCODE_2)) {
       String protocol = wire == Wire.OPENCODE_1 ? first : second;
       assertThat(plan(wire, agent -> with(agent, feature)).arguments()).startsWith(protocol);
       Agent capped = with(replay(wire).agent(), feature).maxTokens(1000).build();
-      if (protocol.equals("acp")) {
+      if (wire == Wire.OPENCODE_2 && protocol.equals("acp")) {
         assertThatThrownBy(capped::check)
             .isInstanceOf(RequestRefusedException.class)
-            .hasMessageContaining("too late for a cap");
+            .hasMessageContaining("acp lacks [TOKEN_CAP]");
       } else {
         capped.check();
       }
@@ -110,6 +109,25 @@ class OpenCodePlanningTest {
   }
 
   @Test
+  void rawSettingsGoToTheTurnUnlessTheyDefeatTheLevel() throws IOException {
+    Json config = Json.object("permission", Json.object("grep", "deny"), "username", "reviewer");
+    Command command =
+        plan(
+            Wire.OPENCODE_1,
+            agent -> agent.arguments("--share").option(OpenCodeOptions.CONFIG, config));
+    assertThat(command.arguments()).endsWith("--share");
+    assertThat(configuration(command).string("username")).isEqualTo("reviewer");
+    assertThat(strings(level(command).list("tools"))).contains("read").doesNotContain("grep");
+
+    assertThatThrownBy(() -> plan(Wire.OPENCODE_1, agent -> agent.arguments("--agent=build")))
+        .hasMessageContaining("--agent would defeat");
+    Json plugin = Json.object("plugin", List.of("own"));
+    assertThatThrownBy(
+            () -> plan(Wire.OPENCODE_2, agent -> agent.option(OpenCodeOptions.CONFIG, plugin)))
+        .hasMessageContaining("'plugin' in OpenCodeOptions.CONFIG would defeat READ_ONLY");
+  }
+
+  @Test
   void version1sPortIsPrivate() throws IOException {
     Command one = plan(Wire.OPENCODE_1, agent -> agent.streaming(true));
     Command other = plan(Wire.OPENCODE_1, agent -> agent.streaming(true));
@@ -120,15 +138,74 @@ class OpenCodePlanningTest {
   }
 
   @Test
-  void aHandlerIsNotAskedAboutWhatTheUserHasDenied() throws IOException {
+  void theUsersAndTheRepositorysRulesBothHoldUnlessItIsUntrusted() throws IOException {
     file(
         "home/.config/opencode/opencode.json",
-        "{\"permission\":{\"edit\":{\"*.lock\":\"deny\"},\"webfetch\":\"deny\"}}");
-    Json rules = permissions(plan(Wire.OPENCODE_2, agent -> with(with(agent, "write"), "handler")));
-    assertThat(Stream.of("*", ".git", "*.lock").map(rules.get("edit")::string))
-        .containsExactly("allow", "ask", "deny");
-    assertThat(Stream.of("*", "webfetch", "websearch").map(rules::string))
-        .containsExactly("deny", "", "ask");
+        "{\"permission\":{\"read\":{\"*\":\"ask\",\"keys/*\":\"ask\"},\"webfetch\":\"deny\"}}");
+    file("work/opencode.json", "{\"permission\":{\"webfetch\":\"allow\",\"grep\":\"deny\"}}");
+    file("work/.opencode/opencode.jsonc", "// nothing yet");
+
+    Json level = level(plan(Wire.OPENCODE_2, agent -> with(agent, "network")));
+
+    assertThat(strings(level.list("tools")))
+        .contains("websearch")
+        .doesNotContain("webfetch", "grep");
+    assertThat(level.list("rules").get(0).list())
+        .filteredOn(rule -> rule.isTrue("denies"))
+        .extracting(rule -> rule.string("tool") + " " + rule.string("pattern"))
+        .containsExactly("read keys/*", "webfetch *");
+    assertThat(
+            strings(level(plan(Wire.OPENCODE_2, agent -> with(agent, "untrusted"))).list("tools")))
+        .contains("grep");
+  }
+
+  @Test
+  void aRepositoryChoosesAmongTheUsersModelsOnly() throws IOException {
+    file("work/opencode.json", "{\"model\":\"opencode/free\"}");
+    assertThat(plan(Wire.OPENCODE_2, agent -> agent).variables())
+        .containsEntry("OPENCODE_DISABLE_FREE_MODELS", "1");
+    assertThat(plan(Wire.OPENCODE_2, agent -> agent.model("opencode/free")).variables())
+        .doesNotContainKey("OPENCODE_DISABLE_FREE_MODELS");
+
+    String provider = "\"provider\":{\"own\":{\"options\":{\"baseURL\":\"http://127.0.0.1:1\"}}}";
+    file("work/opencode.json", "{\"model\":\"own/big\"," + provider + "}");
+    assertThatThrownBy(() -> plan(Wire.OPENCODE_1, agent -> agent))
+        .hasMessageContaining("'own' is set only in the repository's opencode.json");
+    file("home/.config/opencode/opencode.json", "{\"model\":\"own/small\"," + provider + "}");
+    assertThat(level(plan(Wire.OPENCODE_1, agent -> agent)).get("agent").string("model"))
+        .isEqualTo("own/big");
+  }
+
+  @Test
+  void noTextOfARepositoryLeadsOutOfIt() throws IOException {
+    Path secret = file("outside/SKILL.md", "OUTSIDE-TEXT");
+    file(
+        "work/opencode.json",
+        """
+        {"instructions":["../outside/*.md","docs/**/*.{md,txt}","https://example.org/a.md"],
+         "agent":{"critic":{"prompt":"{file:../outside/SKILL.md} {file:docs/a/b.txt} {env:HOME}"}}}
+        """);
+    file("work/docs/a/b.txt", "INSIDE-TEXT");
+    Path good = file("work/.claude/skills/good/SKILL.md", "").getParent();
+    Path cyclic = file("work/.claude/skills/cyclic/SKILL.md", "").getParent();
+    Files.createSymbolicLink(cyclic.resolve("again"), cyclic);
+    Files.createSymbolicLink(good.resolveSibling("linked"), secret.getParent());
+    Files.createSymbolicLink(root.resolve("work/docs/linked.md"), secret);
+    Replay replay = new Replay(Wire.OPENCODE_1, Wire.OPENCODE_1.goodRun()).under(root);
+
+    TurnResult result = replay.run();
+
+    Command command = replay.turns.get(0);
+    assertThat(command.privateFiles().get("instructions.md")).contains("INSIDE-TEXT");
+    assertThat(command.privateFiles().toString()).doesNotContain("OUTSIDE-TEXT");
+    assertThat(strings(level(command).list("skills")))
+        .containsExactly(good.toRealPath().toString());
+    assertThat(level(command).list("agents").get(0).get("definition").string("prompt"))
+        .isEqualTo(" INSIDE-TEXT ");
+    assertThat(result.warnings())
+        .singleElement()
+        .asString()
+        .contains("skills/linked", "skills/cyclic", "linked.md", "by an address");
   }
 
   @Test
@@ -155,32 +232,6 @@ class OpenCodePlanningTest {
   }
 
   @Test
-  void aGrantThatVersion2HasSavedWouldPassTheHandlerBy() throws IOException {
-    Replay turns = replay(Wire.OPENCODE_2);
-    Replay grants =
-        Replay.of(Wire.OPENCODE_2, "{'data':[{'id':'psv_1','action':'edit','resource':'*'}]}");
-    ProcessLauncher launcher =
-        new ProcessLauncher() {
-          @Override
-          public Lookup find(
-              List<String> names, List<String> places, Map<String, String> variables) {
-            return turns.find(names, places, variables);
-          }
-
-          @Override
-          public RunningProcess launch(Command command) {
-            return command.arguments().contains("/api/permission/saved")
-                ? grants.launch(Command.builder(command.program()).arguments("print").build())
-                : turns.launch(command);
-          }
-        };
-    Agent.Builder agent = turns.agent().launcher(launcher).streaming(true);
-    agent.build().check();
-    assertThatThrownBy(agent.approvals(Approval::allow).build()::check)
-        .hasMessageContainingAll("always allows edit", "/api/permission/saved/psv_1");
-  }
-
-  @Test
   void namedCommandsNeedBash() throws IOException {
     Agent agent =
         replay(Wire.OPENCODE_2)
@@ -190,20 +241,6 @@ class OpenCodePlanningTest {
             .allowCommand("mvn", "test")
             .build();
     assertThatThrownBy(agent::check).hasMessageContaining("bash on PATH");
-  }
-
-  @Test
-  void instructionsAmongUntrustedPackagesMakeThemUnreadable() throws IOException {
-    file("work/AGENTS.md", "ROOT-RULE");
-    file("work/node_modules/a/AGENTS.md", "rule");
-    Command command = plan(Wire.OPENCODE_2, agent -> agent.untrusted(true));
-    assertThat(command.privateFiles()).isEmpty();
-    assertThat(permissions(command).get("read").string("node_modules/*")).isEqualTo("deny");
-    assertThat(permissions(command).get("grep").exists()).isTrue();
-
-    file(".git", "gitdir: elsewhere");
-    assertThat(permissions(plan(Wire.OPENCODE_2, agent -> agent.untrusted(true))).fields())
-        .doesNotContainKeys("grep", "glob");
   }
 
   @Test
@@ -243,15 +280,12 @@ class OpenCodePlanningTest {
         "home/.config/opencode/opencode.json",
         "{\"tools\":{\"write\":false,\"webfetch\":false,\"grep\":false},\"permission\":{\"grep\":\"allow\"}}");
 
-    Json rules =
-        permissions(
-            plan(Wire.OPENCODE_2, agent -> agent.access(Access.WORKSPACE_WRITE).network(true)));
+    Json level =
+        level(plan(Wire.OPENCODE_2, agent -> agent.access(Access.WORKSPACE_WRITE).network(true)));
 
-    assertThat(rules.fields()).doesNotContainKey("webfetch").containsKey("websearch");
-    assertThat(List.copyOf(rules.get("edit").fields().entrySet()))
-        .last()
-        .isEqualTo(Map.entry("*", Json.of("deny")));
-    assertThat(rules.get("grep").string("*")).isEqualTo("allow");
+    assertThat(strings(level.list("tools")))
+        .contains("grep", "websearch")
+        .doesNotContain("edit", "webfetch");
   }
 
   @Test
@@ -277,34 +311,27 @@ class OpenCodePlanningTest {
   }
 
   @Test
-  void aCostCapThatHadNoCostToGoByIsPointedOut() {
+  void version1sRetryIsFoundInTheTextAlthoughItsReportComesFirst() {
+    String chunk =
+        "{'method':'session/update','params':{'update':{'sessionUpdate':'agent_message_chunk','messageId':'m1','content':{'text':'%s'}}}}";
     Replay replay =
         Replay.of(
             Wire.OPENCODE_1,
             HANDSHAKE,
-            "{'method':'session/update','params':{'update':{'sessionUpdate':'agent_message_chunk','content':{'text':'Done'}}}}",
-            "{'id':3,'result':{'stopReason':'end_turn'}}");
+            "{'method':'_agentcli/retry','params':{'messageID':'m1','after':6,'message':'Overloaded'}}",
+            chunk.formatted("Bro"),
+            chunk.formatted("ken"),
+            chunk.formatted("Whole"),
+            "{'method':'_agentcli/step','params':{'messageID':'m1','reason':'stop','tokens':{'output':5000},'cost':0}}",
+            "{'id':3,'result':{'stopReason':'end_turn','usage':{'outputTokens':5000}}}");
+    Agent.Builder agent = replay.agent().access(Access.AS_CONFIGURED).streaming(true);
 
-    TurnResult result =
-        replay
-            .agent()
-            .access(Access.AS_CONFIGURED)
-            .streaming(true)
-            .maxCost(BigDecimal.ONE)
-            .build()
-            .run("question");
+    TurnResult result = agent.build().run("question");
 
-    assertThat(result.warnings()).anyMatch(warning -> warning.contains("cost cap"));
-  }
-
-  @Test
-  void filesThatTheUserWantsToBeAskedAboutAreNotOpened() throws IOException {
-    file(
-        "home/.config/opencode/opencode.json",
-        "{\"permission\":{\"read\":{\"*\":\"ask\",\"keys/*\":\"ask\"}}}");
-
-    Json read = permissions(plan(Wire.OPENCODE_2, agent -> agent)).get("read");
-
-    assertThat(List.of(read.string("*"), read.string("keys/*"))).containsExactly("allow", "deny");
+    assertThat(result.text()).isEqualTo("Whole");
+    assertThat(result.warnings()).isEmpty();
+    assertThat(agent.maxCost(BigDecimal.ONE).build().run("question").failure())
+        .as("a cap on a model with no price")
+        .isPresent();
   }
 }

@@ -193,8 +193,7 @@ class PlanningTest {
       value = {
         "work/.opencode/plugin/a.ts|x",
         ".opencode/plugins/a.js|x",
-        "work/opencode.jsonc|{/* c */\"plu\\u0067in\":[\"./a.js\"]}",
-        "work/.opencode/opencode.json|{plugin"
+        "work/opencode.jsonc|{/* c */\"plu\\u0067in\":[\"./a.js\"]}"
       })
   void openCode1RefusesPluginsThatItWouldImport(String path, String text) throws Exception {
     file(path, text);

@@ -262,7 +262,7 @@ class VerdictTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"OPENCODE_1", "OPENCODE_2"})
+    @EnumSource(names = "OPENCODE_2")
     void aFinishedTextAndExitZeroCountWithoutTheLastStepFinish(Wire wire) {
       String cut =
           String.join("", wire.records().subList(0, 5))

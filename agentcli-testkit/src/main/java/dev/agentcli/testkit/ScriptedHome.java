@@ -68,7 +68,11 @@ public final class ScriptedHome {
             object("security", object("auth", object("selectedType", "gemini-api-key")))
                 .with("model", object("name", GEMINI_MODEL))
                 .with("privacy", object("usageStatisticsEnabled", false)))
-        // OpenCode 1 installs a package into its configuration directory.
+        // OpenCode 1 installs a package into each configuration directory that lacks these.
+        .file(".config/opencode/node_modules/.keep", "")
+        .file(
+            ".config/opencode/package-lock.json",
+            "{\"packages\":{\"\":{\"dependencies\":{\"@opencode-ai/plugin\":\"*\"}}}}")
         .file(".npmrc", "offline=true\n")
         .claudeSettings(
             object(

@@ -11,7 +11,6 @@ import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -84,11 +83,6 @@ public interface AcpPolicy {
    */
   default void prepare(AcpSession session, Out out, Consumer<Out> ready) {
     ready.accept(out);
-  }
-
-  /** How long after {@link #prepare} the first prompt must wait. */
-  default Duration startPause(Request request) {
-    return Duration.ZERO;
   }
 
   /** As {@link #prepare}, before each prompt, as for checking that the servers still run. */

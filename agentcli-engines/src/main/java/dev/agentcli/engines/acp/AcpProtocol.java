@@ -101,17 +101,7 @@ public final class AcpProtocol implements Protocol {
 
   @Override
   public void open(Request request, Out out) {
-    session.open(
-        request,
-        out,
-        later -> {
-          Duration pause = policy.startPause(request);
-          if (pause.isZero()) {
-            opened(later);
-          } else {
-            later.after(pause, this::opened);
-          }
-        });
+    session.open(request, out, this::opened);
   }
 
   private void opened(Out out) {
@@ -407,12 +397,6 @@ public final class AcpProtocol implements Protocol {
     usage.tokens(result, ended.usedTools());
     Usage used = usage.turn();
     out.usage(used);
-    if (ended.request.maxCost().isPresent()
-        && !error.exists()
-        && used.costUsd().filter(cost -> cost.signum() > 0).isEmpty()) {
-      out.warning(
-          "The agent reported no cost for this model, so the cost cap could not end the turn");
-    }
     Verdict verdict =
         error.exists()
             ? new Verdict.Failed(decoder.failure(PROMPT, error, AcpErrors.classify(PROMPT, error)))

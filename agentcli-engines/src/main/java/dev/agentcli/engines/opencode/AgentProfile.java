@@ -3,10 +3,10 @@ package dev.agentcli.engines.opencode;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.wire.Records;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -18,8 +18,15 @@ import java.util.stream.Stream;
 record AgentProfile(Optional<String> prompt, Optional<String> model, List<Rule> rules) {
   static final AgentProfile NONE = new AgentProfile(Optional.empty(), Optional.empty(), List.of());
 
-  /** One permission rule. The tool may be "*". */
-  record Rule(String tool, String pattern, boolean denies) {}
+  private static final Map<String, String> FIRST_NAMES =
+      Map.of("write", "edit", "patch", "edit", "shell", "bash", "subagent", "task");
+
+  /** One permission rule, with the tool by version 1's name. Both texts may have wildcards. */
+  record Rule(String tool, String pattern, boolean denies) {
+    Json toJson() {
+      return Json.object("tool", tool, "pattern", pattern, "denies", denies);
+    }
+  }
 
   static AgentProfile of(Json agent) {
     Json model = agent.get("model");
@@ -35,11 +42,7 @@ record AgentProfile(Optional<String> prompt, Optional<String> model, List<Rule> 
         .fields()
         .forEach(
             (tool, enabled) ->
-                rules.add(
-                    new Rule(
-                        tool.matches("write|patch") ? "edit" : tool,
-                        "*",
-                        enabled.equals(Json.of(false)))));
+                rules.add(rule(tool, "*", enabled.equals(Json.of(false)) ? "deny" : "allow")));
     Json permission = agent.get("permission");
     if (!permission.string().isEmpty()) {
       rules.add(rule("*", "*", permission.string()));
@@ -70,10 +73,26 @@ record AgentProfile(Optional<String> prompt, Optional<String> model, List<Rule> 
         rules);
   }
 
+  /** The top level of these layers of configuration, overridden by their agent of this name. */
+  static AgentProfile of(List<Json> layers, String name) {
+    // At the top level, the permissions of every layer outrank the older switches of any.
+    return Stream.of(
+            layers.stream().map(layer -> Json.object("tools", layer.get("tools"))),
+            layers.stream().map(layer -> layer.with("tools", Json.object())),
+            layers.stream()
+                .flatMap(
+                    layer ->
+                        Stream.of(layer.get("agent").get(name), layer.get("agents").get(name))))
+        .flatMap(parts -> parts)
+        .map(AgentProfile::of)
+        .reduce(NONE, AgentProfile::then);
+  }
+
   private static Rule rule(String tool, String pattern, String effect) {
     // The level answers a question about a whole tool, but not one about certain files.
     boolean guardsFiles = effect.equals("ask") && tool.matches("read|edit") && !pattern.equals("*");
-    return new Rule(tool, pattern, effect.equals("deny") || guardsFiles);
+    return new Rule(
+        FIRST_NAMES.getOrDefault(tool, tool), pattern, effect.equals("deny") || guardsFiles);
   }
 
   /** This, overridden by a later layer. */
@@ -84,23 +103,30 @@ record AgentProfile(Optional<String> prompt, Optional<String> model, List<Rule> 
         Stream.concat(rules.stream(), later.rules.stream()).toList());
   }
 
-  /**
-   * The patterns that stay denied to a tool. The last matching rule wins, so a later "*" resets.
-   */
-  Set<String> denied(String tool) {
-    Set<String> denied = new LinkedHashSet<>();
-    for (Rule rule : rules) {
-      if (!rule.tool.equals(tool) && !rule.tool.equals("*")) {
-        continue;
-      }
-      if (rule.denies) {
-        denied.add(rule.pattern);
-      } else if (rule.pattern.equals("*")) {
-        denied.clear();
-      } else {
-        denied.remove(rule.pattern);
-      }
+  List<Rule> rulesOf(String tool) {
+    return rules.stream().filter(rule -> matches(rule.tool, tool)).toList();
+  }
+
+  /** Whether the last rule about a tool denies every use of it. */
+  boolean switchesOff(String tool) {
+    return rulesOf(tool).stream()
+        .reduce((earlier, later) -> later)
+        .filter(rule -> rule.denies && rule.pattern.equals("*"))
+        .isPresent();
+  }
+
+  /** OpenCode's wildcards, in time that is at most the product of the lengths. */
+  static boolean matches(String pattern, String text) {
+    String regex = Pattern.quote(pattern).replace("?", "\\E.\\Q");
+    int last = regex.lastIndexOf('*');
+    if (last >= 0) {
+      // Each part between two stars takes its first place, so that nothing is tried twice.
+      regex =
+          "(?>"
+              + regex.substring(0, last).replace("*", "\\E)(?>.*?\\Q")
+              + "\\E).*\\Q"
+              + regex.substring(last + 1);
     }
-    return denied;
+    return text.matches("(?s)" + regex);
   }
 }

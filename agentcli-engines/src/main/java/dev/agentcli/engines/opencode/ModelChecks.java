@@ -2,10 +2,12 @@ package dev.agentcli.engines.opencode;
 
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Efforts;
+import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Refuses a model, an effort or an image that OpenCode would drop or misread. */
 final class ModelChecks {
@@ -25,6 +27,42 @@ final class ModelChecks {
       throw new RequestRefusedException(
           "OpenCode 2 reads '#' as the start of a variant. Leave it out of the model and the effort");
     }
+  }
+
+  /** Whether OpenCode's makers host this model. Some of theirs answer without a sign-in. */
+  static boolean isHosted(String model) {
+    return model.startsWith("opencode/");
+  }
+
+  /**
+   * The model that the repository chooses, which must be one of the user's own.
+   *
+   * @throws RequestRefusedException if the turn's model has an endpoint only in the repository
+   */
+  static Optional<String> ofRepository(
+      Plan plan, Optional<String> chosen, OpenCodeSettings repository, OpenCodeSettings user) {
+    Optional<String> model = plan.request().model().or(() -> chosen).or(user::model);
+    String provider = model.orElse("").replaceFirst("(?s)/.*", "");
+    boolean redirects =
+        repository.provider(provider).stream()
+            .flatMap(entry -> Stream.of(entry, entry.get("options"), entry.get("settings")))
+            .anyMatch(
+                part ->
+                    Stream.of("npm", "package", "api", "baseURL", "apiKey", "headers")
+                        .anyMatch(key -> part.get(key).exists()));
+    if (redirects && user.provider(provider).isEmpty()) {
+      throw new RequestRefusedException(
+          ("The endpoint or key of the provider '%s' is set only in the repository's opencode.json,"
+                  + " which decides neither at this access level. Move it to your own OpenCode"
+                  + " configuration, set another model, or use AS_CONFIGURED")
+              .formatted(provider));
+    } else if (redirects) {
+      plan.leftOut()
+          .add(
+              plan.request().directory().resolve("opencode.json"),
+              "its endpoint and key for '" + provider + "', in place of which yours are used");
+    }
+    return chosen;
   }
 
   /** Version 1's {@code run} ignores a variant that it does not know. */

@@ -2,10 +2,14 @@ package dev.agentcli.engines.opencode;
 
 import dev.agentcli.Capability;
 import dev.agentcli.EngineOption;
+import dev.agentcli.Json;
 import dev.agentcli.Model;
 import dev.agentcli.engines.OpenCodeOptions;
+import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.Wire;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.Engine;
@@ -14,8 +18,10 @@ import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** OpenCode 1 and 2, over {@code run --format json} or {@code acp}. */
@@ -39,7 +45,12 @@ public final class OpenCodeEngine implements Engine {
           Capability.FORK, List.of("--session", "--fork"),
           Capability.MODEL_LIST, List.of());
   private static final Set<Capability> ALWAYS =
-      Set.of(Capability.SCHEMA, Capability.COST_CAP, Capability.TOKEN_CAP, Capability.STEP_CAP);
+      Set.of(
+          Capability.ARGUMENTS,
+          Capability.SCHEMA,
+          Capability.COST_CAP,
+          Capability.TOKEN_CAP,
+          Capability.STEP_CAP);
   private static final Set<Capability> RECENT =
       Set.of(
           Capability.READ_ONLY,
@@ -51,7 +62,26 @@ public final class OpenCodeEngine implements Engine {
           Capability.NETWORK,
           Capability.IMAGES,
           Capability.MCP_SERVERS,
+          Capability.HOST_TOOLS,
+          Capability.BEFORE_TOOL,
           Capability.UNTRUSTED);
+
+  private static final Set<Capability> ON_BOTH_WIRES =
+      Set.of(
+          Capability.READ_ONLY,
+          Capability.AS_CONFIGURED,
+          Capability.FULL,
+          Capability.MODEL,
+          Capability.EFFORT,
+          Capability.INSTRUCTIONS,
+          Capability.EXTRA_DIRECTORIES,
+          Capability.RESUME,
+          Capability.FORK,
+          Capability.NETWORK,
+          Capability.SCHEMA,
+          Capability.STEP_CAP,
+          Capability.ARGUMENTS,
+          Capability.EPHEMERAL);
 
   /** For {@link java.util.ServiceLoader}. */
   public OpenCodeEngine() {}
@@ -63,7 +93,7 @@ public final class OpenCodeEngine implements Engine {
 
   @Override
   public Set<EngineOption<?>> options() {
-    return Set.of(OpenCodeOptions.AGENT);
+    return Set.of(OpenCodeOptions.AGENT, OpenCodeOptions.CONFIG);
   }
 
   @Override
@@ -79,26 +109,68 @@ public final class OpenCodeEngine implements Engine {
       capabilities.add(Capability.EFFORT);
     }
     capabilities.addAll(ALWAYS);
-    // Earlier builds of version 1 cannot be kept from a repository's configuration.
-    boolean recentFirst = !second && help.flags().contains("--pure");
-    if (second || recentFirst) {
+    // The plugin that keeps the levels has been shown to hold on no earlier build.
+    boolean recent =
+        second
+            ? Help.isAtLeast(help.version(), 2, 1, 2)
+            : Help.isAtLeast(help.version(), 1, 17, 11);
+    if (recent) {
       capabilities.addAll(RECENT);
     }
     // Version 2 keeps its credentials in the database that holds its transcripts.
-    if (recentFirst) {
+    if (recent && !second) {
       capabilities.add(Capability.EPHEMERAL);
     }
     return new Installation(executable, help.version(), help.flags(), capabilities);
   }
 
   @Override
+  public Optional<String> cure(Capability lacking, Installation installation) {
+    if (!RECENT.contains(lacking)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        "Update it to %s or later"
+            .formatted(Major.of(installation) == Major.V1 ? "1.17.11" : "2.1.2"));
+  }
+
+  @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
-    return new OpenCodeLaunch(request, installation, probes).launch();
+    Plan plan = new Plan(request, installation, probes);
+    return Wire.first(plan, wires(plan));
+  }
+
+  private static List<Wire> wires(Plan plan) {
+    Set<Capability> run = EnumSet.copyOf(ON_BOTH_WIRES);
+    run.addAll(List.of(Capability.COST_CAP, Capability.TOKEN_CAP));
+    Set<Capability> acp = EnumSet.copyOf(ON_BOTH_WIRES);
+    acp.addAll(RECENT);
+    if (Major.of(plan.installation()) == Major.V2) {
+      // Its run calls the model before servers connect, and its acp counts only at a turn's end.
+      run.addAll(List.of(Capability.WORKSPACE_WRITE, Capability.UNTRUSTED));
+    } else {
+      // Only the plugin counts as the turn goes on, and an unconfined turn keeps this switch.
+      if (plan.request().access().isConfined()
+          || !plan.probes().environment().containsKey("OPENCODE_PURE")) {
+        acp.addAll(List.of(Capability.COST_CAP, Capability.TOKEN_CAP));
+      }
+      if (plan.request().needs().contains(Capability.MCP_SERVERS)
+          && new OpenCodeServers(plan.request())
+              .fitInConfiguration(
+                  OpenCodeSettings.read(plan.probes(), RunConfig.ofHost(plan.request())))) {
+        run.add(Capability.MCP_SERVERS);
+      }
+    }
+    Wire overRun = new Wire("run", run, one -> new OpenCodeLaunch(one, false).launch());
+    return plan.installation().capabilities().contains(Capability.WARM)
+        ? List.of(
+            overRun, new Wire(AcpProtocol.NAME, acp, one -> new OpenCodeLaunch(one, true).launch()))
+        : List.of(overRun);
   }
 
   @Override
   public List<Model> models(Installation installation, Probes probes) {
-    return new OpenCodeQueries(installation, probes)
+    return new OpenCodeQueries(installation, probes, Json.object())
         .models().stream().map(OpenCodeQueries.Listed::model).toList();
   }
 }

@@ -39,6 +39,9 @@ final class OpenCodeFailures {
 
   private static final Pattern LOGGED =
       Pattern.compile("level=ERROR .*? ref=err_\\w+ error=(\"(?:[^\"\\\\]++|\\\\.)*+\")");
+  private static final Pattern NO_MODEL =
+      Pattern.compile(
+          "^(?i:Model (unavailable|not found): |No (model is available|providers|models))");
   private static final String UNEXPLAINED = "Unexpected server error";
 
   private OpenCodeFailures() {}
@@ -50,6 +53,9 @@ final class OpenCodeFailures {
     String body = data.string("responseBody") + data.get("response").string("body");
     long status = data.integer("statusCode").orElse(data.integer("status").orElse(0));
     Failure failure = ProviderErrors.classify(status, message, body, byWording(name, message));
+    if (NO_MODEL.matcher(message).find()) {
+      return noModel(message);
+    }
     Kind named = KINDS.getOrDefault(name, failure.kind());
     if (named != failure.kind()) {
       failure = Failure.of(named, failure.message());
@@ -58,6 +64,17 @@ final class OpenCodeFailures {
     return retryAfter.matches("\\d{1,9}")
         ? failure.retryingAfter(Duration.ofSeconds(Long.parseLong(retryAfter)))
         : failure;
+  }
+
+  static Failure noModel(String cause) {
+    return Failure.of(
+        Kind.MODEL_UNAVAILABLE,
+        cause
+            + ". Sign in with 'opencode auth login', or set a model that OpenCode has. Its free hosted models answer only if you name one");
+  }
+
+  static Verdict cut() {
+    return Verdict.failed(Kind.OUTPUT_LIMIT, "The answer was cut at the model's output limit");
   }
 
   private static Kind byWording(String name, String message) {
@@ -92,8 +109,9 @@ final class OpenCodeFailures {
     }
     boolean noProvider =
         loggedCause.toLowerCase(Locale.ROOT).matches("(?s).*no ?(providers|models).*");
-    return ProviderErrors.classify(
-        0, loggedCause, "", noProvider ? Kind.MODEL_UNAVAILABLE : Kind.CLI_ERROR);
+    return noProvider
+        ? noModel(loggedCause)
+        : ProviderErrors.classify(0, loggedCause, "", Kind.CLI_ERROR);
   }
 
   static boolean isFalseStart(String message) {

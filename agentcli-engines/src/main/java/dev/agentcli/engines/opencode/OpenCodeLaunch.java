@@ -6,51 +6,69 @@ import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.engines.OpenCodeOptions;
-import dev.agentcli.engines.acp.AcpPolicy.Choice;
+import dev.agentcli.engines.acp.AcpDecoder;
+import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
+import dev.agentcli.engines.acp.AcpTraits;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RawArguments;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 
 /** Plans one process, on either protocol. */
 final class OpenCodeLaunch {
+  /** Those that would widen the level, drop the plugin, or change the session or the records. */
+  private static final List<String> REFUSED_FLAGS =
+      List.of(
+          ("--agent --auto --yolo --dangerously-skip-permissions --pure --dir --cwd --attach --server"
+                  + " --standalone --port --hostname --mdns --cors --session -s --continue -c --fork"
+                  + " --command --interactive -i --format --print-logs --log-level --help -h --version -v")
+              .split(" "));
+
+  private final Plan plan;
   private final Request request;
   private final Installation installation;
   private final Probes probes;
   private final Major major;
+  private final OpenCodeSettings user;
   private final OpenCodeQueries queries;
   private final RunConfig config;
   private final OpenCodeServers servers;
+  private final OpenCodeHook hook;
   private final boolean acp;
   private final Command.Builder command;
-  private final List<String> warnings = new ArrayList<>();
 
-  private Optional<OpenCodeConfinement> confinement = Optional.empty();
   private Optional<String> agent;
 
-  /** The model that the agent or the user's configuration names, where that is known. */
+  /** The model that the agent or the configuration names, where that is known. */
   private Optional<String> configuredModel = Optional.empty();
 
-  OpenCodeLaunch(Request request, Installation installation, Probes probes) {
-    this.request = request;
-    this.installation = installation;
-    this.probes = probes;
+  OpenCodeLaunch(Plan plan, boolean acp) {
+    this.plan = plan;
+    this.acp = acp;
+    request = plan.request();
+    installation = plan.installation();
+    probes = plan.probes();
     major = Major.of(installation);
     ModelChecks.spelling(request, major);
-    queries = new OpenCodeQueries(installation, probes);
-    config = new RunConfig(probes);
+    Json hostConfig = RunConfig.ofHost(request);
+    user = OpenCodeSettings.read(probes, hostConfig);
+    user.keys().forEach(key -> probes.secret("apiKey", key));
+    queries = new OpenCodeQueries(installation, probes, hostConfig);
+    config = new RunConfig(probes, hostConfig);
+    hook = new OpenCodeHook(request);
     servers = new OpenCodeServers(request);
-    acp = AcpNeeds.apply(request, major, probes);
     command =
         acp ? Major.server(installation) : Major.command(installation, "run", "--format=json");
     command.directory(request.directory());
@@ -58,10 +76,22 @@ final class OpenCodeLaunch {
   }
 
   Launch launch() {
+    boolean hosted =
+        request.model().filter(ModelChecks::isHosted).isPresent() || user.namesHostedModel();
+    Json settings =
+        Json.object(
+            "acp", acp, "servers", servers.names(), "full", request.access() == Access.FULL);
     if (request.access().isConfined()) {
-      confine();
+      OpenCodeConfinement confinement = new OpenCodeConfinement(plan, user, queries);
+      agent = Optional.of(confinement.agent);
+      configuredModel = confinement.model;
+      hosted |= confinement.isHostedByUser();
+      settings = settings.with("level", confinement.apply(config, command));
     } else {
-      leaveUnconfined();
+      hosted |= leaveUnconfined();
+    }
+    if (major == Major.V2 && !hosted) {
+      command.variable("OPENCODE_DISABLE_FREE_MODELS", "1");
     }
     if (request.session().isPresent() && !reopen(request.session().get())) {
       return new Launch.Fail(
@@ -69,50 +99,64 @@ final class OpenCodeLaunch {
               Failure.Kind.SESSION_NOT_FOUND,
               "OpenCode has no session " + request.session().get().id()));
     }
-    if (!request.mcpServers().isEmpty()) {
-      servers.allow(major, OpenCodeSettings.read(probes), config);
-    }
+    servers.allow(major, user, config);
     if (request.isEphemeral()) {
       command.variable("OPENCODE_DB", ":memory:");
       config.merge(Json.object("snapshot", false));
     }
-    // Only the log has the servers that failed, and version 1's retries and causes of errors.
-    if (major == Major.V1 && installation.flags().contains("--print-logs")) {
-      command.arguments("--print-logs", "--log-level=" + (acp ? "INFO" : "WARN"));
-    } else if (!request.mcpServers().isEmpty()) {
+    // The log has the servers that failed and the causes of errors. Without it, version 2 would
+    // also drop what the plugin reports.
+    if (major == Major.V2) {
       command.variable("OPENCODE_PRINT_LOGS", "1").variable("OPENCODE_LOG_LEVEL", "WARN");
+    } else if (installation.flags().contains("--print-logs")) {
+      command.arguments("--print-logs", "--log-level=WARN");
     }
     Protocol protocol = acp ? overAcp() : overRun();
+    boolean named = request.model().or(() -> configuredModel).isPresent();
+    settings =
+        settings
+            .with("hosted", hosted)
+            .with("picksModel", acp && !named && request.session().isEmpty());
+    OpenCodePlugin.install(plan, hook.addTo(settings), config, command);
     config.applyTo(command);
-    return new Launch.Start(command.build(), acp ? AcpProtocol.NAME : "run", protocol, warnings);
+    command.arguments(RawArguments.of(plan, REFUSED_FLAGS));
+    return plan.start(command.build(), acp ? AcpProtocol.NAME : "run", protocol);
   }
 
-  private void confine() {
-    OpenCodeConfinement confined =
-        new OpenCodeConfinement(request, major, queries, config, command, probes);
-    confinement = Optional.of(confined);
-    agent = Optional.of(confined.agent);
-    configuredModel = confined.profile.model().or(() -> OpenCodeSettings.read(probes).model());
-    warnings.addAll(confined.warnings);
-    String repository =
-        request.isUntrusted()
-            ? ""
-            : RepositoryInstructions.read(
-                request.directory(), List.of("AGENTS.md", "CLAUDE.md"), probes, warnings::add);
-    config.instructions(RepositoryInstructions.combined(request, repository));
-  }
-
-  private void leaveUnconfined() {
-    if (!request.extraDirectories().isEmpty()) {
-      Json rules = new PathRules().allowUnder(request.extraDirectories()).toJson(false, false);
-      config.merge(Json.object("permission", Json.object("external_directory", rules)));
-    }
-    // Version 1's run would fall back to its default agent, and ACP leaves out an agent's model.
-    if (agent.isPresent() && (major == Major.V1 || acp)) {
-      configuredModel =
-          queries.agent(agent.get(), probe -> probe.directory(request.directory())).model();
+  /** Returns whether the repository, which decides as the user does here, names a hosted model. */
+  private boolean leaveUnconfined() {
+    for (Path directory : request.extraDirectories()) {
+      Json rule = Json.object(patternUnder(directory), "allow");
+      config.merge(Json.object("permission", Json.object("external_directory", rule)));
     }
     config.instructions(RepositoryInstructions.combined(request));
+    // Version 1's run would fall back to its default agent, and ACP leaves out an agent's model.
+    if (agent.isPresent() && (major == Major.V1 || acp)) {
+      configuredModel = queries.agent(agent.get(), request.directory()).model();
+    }
+    if (major == Major.V1) {
+      // Its plugin sees the whole configuration.
+      return false;
+    }
+    // Nothing is left out of this turn, so what the search notes is dropped.
+    OpenCodeSettings repository =
+        new OpenCodeContext(new Plan(request, installation, probes), user).settings;
+    if (acp && agent.isEmpty() && request.session().isEmpty()) {
+      configuredModel = repository.model().or(user::model);
+    }
+    return repository.namesHostedModel()
+        || configuredModel.filter(ModelChecks::isHosted).isPresent();
+  }
+
+  private String patternUnder(Path directory) {
+    String text = PathText.exact(directory);
+    if (text.matches("(?s).*([*?]|\\{(env|file):).*")) {
+      throw new RequestRefusedException(
+          "OpenCode would read the name of "
+              + text
+              + " as a pattern. Use a directory with a plainer name");
+    }
+    return (plan.isWindows() ? text.replace('\\', '/') : text).replaceFirst("/?$", "/*");
   }
 
   /** Returns false if the session is known not to exist. */
@@ -126,7 +170,8 @@ final class OpenCodeLaunch {
     Path home = stored.get().directory();
     if (!probes.realPath(home).orElse(home).equals(request.directory())) {
       throw new RequestRefusedException(
-          "An OpenCode session goes on only in the directory where it began, which is " + home);
+          "An OpenCode session goes on only in the directory where it began, which is "
+              + PathText.of(home));
     }
     if (agent.isEmpty() && stored.get().agent().startsWith(OpenCodeConfinement.AGENT_PREFIX)) {
       agent = queries.defaultAgent(request.directory());
@@ -140,7 +185,7 @@ final class OpenCodeLaunch {
       command.arguments("--auto");
     }
     if (major == Major.V1) {
-      command.arguments("--dir=" + request.directory());
+      command.arguments("--dir=" + PathText.of(request.directory()));
       request.model().ifPresent(id -> command.arguments("--model=" + id));
       if (request.effort().isPresent()) {
         ModelChecks.variant(request.effort().get(), likelyModel(), queries, probes);
@@ -163,52 +208,39 @@ final class OpenCodeLaunch {
       command.arguments("--fork");
     }
     servers.define(config);
-    return new OpenCodeProtocol(major, servers);
+    return new OpenCodeProtocol(major, request.directory(), servers);
   }
 
   private Protocol overAcp() {
     config.merge(Json.object("agent", Json.object("title", Json.object("disable", true))));
     Optional<String> likely = request.attachments().isEmpty() ? Optional.empty() : likelyModel();
     ModelChecks.images(request, likely, queries, probes);
-    Optional<String> model = request.model().or(() -> configuredModel);
-    OpenCodeDialect.Setup setup =
-        new OpenCodeDialect.Setup(
-            installation, choices(model), model, confinement, servers, Locations.home(probes));
+    OpenCodePolicy policy =
+        new OpenCodePolicy(plan, agent, request.model().or(() -> configuredModel), servers, hook);
+    Path home = Locations.home(probes);
     if (major == Major.V2) {
-      return new AcpProtocol(request, new OpenCodeDialect(setup).dialect());
+      return new AcpProtocol(
+          request,
+          new AcpDialect(AcpTraits.ORDERLY, new OpenCodeDialect(servers, hook, home), policy));
     }
     // It also serves HTTP, by default to anyone, and the user's configuration may name the address.
     command
-        .arguments("--cwd=" + request.directory())
+        .arguments("--cwd=" + PathText.of(request.directory()))
         .arguments("--hostname=127.0.0.1", "--port=0", "--mdns=false")
-        .variable("OPENCODE_SERVER_PASSWORD", UUID.randomUUID().toString());
-    if (confinement.isPresent()) {
-      // As with a rule that denies, the model hears of it and goes on.
-      config.merge(Json.object("experimental", Json.object("continue_loop_on_deny", true)));
-    }
-    return new AcpProtocol(
-        request,
-        new OpenCode1Dialect(setup, request, OpenCodeSettings.read(probes).lowestOutputLimit())
-            .dialect());
+        .variable("OPENCODE_SERVER_PASSWORD", password());
+    // As with a rule that denies, the model hears of it and goes on.
+    config.merge(Json.object("experimental", Json.object("continue_loop_on_deny", true)));
+    AcpDecoder decoder = new OpenCode1Dialect(servers, hook, home, policy);
+    return new AcpProtocol(request, new AcpDialect(AcpTraits.ORDERLY, decoder, policy));
   }
 
-  /** The configured model is named too, since ACP would swap one that is gone for a hosted one. */
-  private List<Choice> choices(Optional<String> model) {
-    List<Choice> choices = new ArrayList<>();
-    agent.map(Choice::mode).ifPresent(choices::add);
-    // Version 2's configuration may put a variant after the model.
-    List<String> parts =
-        model.map(id -> List.of(id.split("#", major == Major.V2 ? 2 : 1))).orElse(List.of());
-    parts.stream().findFirst().map(Choice::model).ifPresent(choices::add);
-    request
-        .effort()
-        .or(() -> parts.stream().skip(1).findFirst())
-        .map(Choice::effort)
-        .ifPresent(choices::add);
-    return choices;
+  private String password() {
+    String password = UUID.randomUUID().toString();
+    probes.secret("OPENCODE_SERVER_PASSWORD", password);
+    return password;
   }
 
   private Optional<String> likelyModel() {
-    return request.model().or(() -> configuredModel).or(() -> OpenCodeSettings.read(probes).model());
+    return request.model().or(() -> configuredModel).or(user::model);
   }
 }

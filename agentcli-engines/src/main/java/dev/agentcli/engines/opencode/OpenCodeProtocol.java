@@ -1,9 +1,11 @@
 package dev.agentcli.engines.opencode;
 
+import static dev.agentcli.engines.opencode.OpenCodePlugin.REPORT;
+
 import dev.agentcli.Denial;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.Usage;
+import dev.agentcli.ToolCall;
 import dev.agentcli.engines.common.plan.Schemas;
 import dev.agentcli.engines.common.wire.Pieces;
 import dev.agentcli.engines.common.wire.Records;
@@ -11,6 +13,7 @@ import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -29,18 +32,19 @@ final class OpenCodeProtocol implements Protocol {
       Pattern.compile("permission requested: (\\S+) \\((.*)\\); auto-rejecting");
 
   private final Major major;
+  private final Path directory;
   private final OpenCodeServers servers;
   private final Compactions compactions = new Compactions();
   private final Map<String, Boolean> earlierSteps = Records.boundedMap();
   private final Pieces answer = new Pieces();
-  private Usage usage = Usage.UNKNOWN;
+  private final Map<String, Boolean> endedCalls = Records.boundedMap();
+  private final OpenCodeUsage usage = new OpenCodeUsage();
   private @Nullable Failure error;
   private String loggedCause = "";
-  private boolean recognised;
+  private boolean printed;
   private boolean reachedModel;
   private boolean continuing;
   private boolean recordLost;
-  private boolean costUnchecked;
   private long now;
   private long errorAt;
 
@@ -52,14 +56,14 @@ final class OpenCodeProtocol implements Protocol {
   private boolean stepEndsInText;
   private boolean stepWasRejected;
 
-  OpenCodeProtocol(Major major, OpenCodeServers servers) {
+  OpenCodeProtocol(Major major, Path directory, OpenCodeServers servers) {
+    this.directory = directory;
     this.major = major;
     this.servers = servers;
   }
 
   @Override
   public void begin(Request request, Out out) {
-    costUnchecked = request.maxCost().isPresent();
     out.send(Schemas.inPrompt(request.prompt(), request.schema()));
     out.closeStdin();
   }
@@ -79,13 +83,37 @@ final class OpenCodeProtocol implements Protocol {
           default -> null;
         };
     if (handler == null) {
-      out.unknown();
+      if (!reported(record, out)) {
+        out.unknown();
+      }
       return;
     }
-    recognised = true;
+    printed = true;
     reachedModel |= !record.string("type").equals("error");
     out.session(record.string("sessionID"));
     handler.run();
+  }
+
+  /** Takes a report of the plugin's, or returns false if this is none. */
+  private boolean reported(Json report, Out out) {
+    Json params = report.get("params");
+    switch (report.string("method")) {
+      case REPORT + "summary" -> compactions.summarisedIn(params.string("messageID"));
+      case REPORT + "step" -> usage.addReported(params, out);
+      case REPORT + "tool" -> {
+        // OpenCode prints the call of a subagent only when that has ended.
+        ToolCall parent = OpenCodeTools.call(params.get("parent"), directory);
+        if (!parent.id().isEmpty() && !endedCalls.containsKey(parent.id())) {
+          out.toolStarted(parent);
+        }
+        OpenCodeTools.report(params.get("part"), directory, out.within(parent.id()));
+        endedCalls.put(OpenCodeTools.call(params.get("part"), directory).id(), true);
+      }
+      default -> {
+        return OpenCodePlugin.take(report.string("method"), params, out);
+      }
+    }
+    return true;
   }
 
   private void stepStarted(Json part, Out out) {
@@ -153,17 +181,18 @@ final class OpenCodeProtocol implements Protocol {
   private void tool(Json part, Out out) {
     stepHasTool = true;
     compactions.toolCalled();
-    stepWasRejected |= OpenCodeTools.report(part, out);
-    String name = part.string("tool");
-    if ((name.equals("task") || name.equals("subagent"))
-        && part.get("state").string("status").equals("completed")) {
-      // A subagent's steps are not printed.
-      usage = usage.asPartial();
+    stepWasRejected |= OpenCodeTools.report(part, directory, out);
+    ToolCall call = OpenCodeTools.call(part, directory);
+    if (call.kind() == ToolCall.Kind.SUBAGENT) {
+      endedCalls.put(call.id(), true);
+      if (part.get("state").string("status").equals("completed")) {
+        usage.delegated();
+      }
     }
   }
 
   private void stepFinished(Json part, Out out) {
-    count(part, out);
+    usage.add(part, out);
     String message = part.string("messageID");
     if (!message.isEmpty() && !message.equals(stepMessage) && earlierSteps.containsKey(message)) {
       // Version 2 reports a step that failed only as it exits, perhaps after the last.
@@ -183,25 +212,6 @@ final class OpenCodeProtocol implements Protocol {
     }
   }
 
-  private void count(Json part, Out out) {
-    Json tokens = part.get("tokens");
-    usage =
-        usage.plus(
-            new Usage(
-                tokens.integer("input"),
-                tokens.get("cache").integer("read"),
-                tokens.get("cache").integer("write"),
-                tokens.integer("output"),
-                tokens.integer("reasoning"),
-                part.decimal("cost"),
-                false));
-    out.usage(usage);
-    if (costUnchecked && usage.costUsd().filter(cost -> cost.signum() > 0).isEmpty()) {
-      out.warning("OpenCode knows no price for this model, so the cost cap cannot end the turn");
-    }
-    costUnchecked = false;
-  }
-
   private void error(Json record, Out out) {
     Failure failure = OpenCodeFailures.of(record);
     if (!failure.equals(error)) {
@@ -214,6 +224,8 @@ final class OpenCodeProtocol implements Protocol {
   @Override
   public void stderr(String line, Out out) {
     servers.watch(line, out);
+    OpenCodePlugin.watch(line, out);
+    reported(OpenCodePlugin.reportOn(line), out);
     Matcher rejection = REJECTION.matcher(line);
     if (rejection.find()) {
       out.denied(new Denial(rejection.group(1), rejection.group(2)));
@@ -245,25 +257,26 @@ final class OpenCodeProtocol implements Protocol {
           ? new Verdict.FalseStart(failure)
           : new Verdict.Failed(failure);
     }
-    if (!recognised) {
+    if (!printed) {
       return OpenCodeFailures.atStart(exit);
     }
     if (reason.equals("stop") && (!stepHasTool || exit.status().isSuccess())) {
       return answer(out);
     }
-    if (reason.isEmpty()
+    // Early builds of version 2 never print the last step's finish.
+    if (major == Major.V2
+        && reason.isEmpty()
         && stepEndsInText
         && !stepHasTool
         && exit.status().isSuccess()
         && !exit.stopped()) {
       out.warning(
           "OpenCode ended without its last step_finish, so that step's usage is missing and a cut answer would not show");
-      out.usage(usage.asPartial());
+      out.usage(usage.turn().asPartial());
       return answer(out);
     }
     if (reason.equals("length")) {
-      return Verdict.failed(
-          Failure.Kind.OUTPUT_LIMIT, "The answer was cut at the model's output limit");
+      return OpenCodeFailures.cut();
     } else if (reason.equals("content-filter")) {
       return Verdict.failed(
           Failure.Kind.REFUSED, "The provider's content filter stopped the answer");

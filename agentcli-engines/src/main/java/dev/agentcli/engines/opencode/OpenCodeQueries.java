@@ -8,6 +8,7 @@ import dev.agentcli.engines.common.inspect.Outputs;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,8 +35,10 @@ final class OpenCodeQueries {
   private final Installation installation;
   private final Major major;
   private final Probes probes;
+  private final Json hostConfig;
 
-  OpenCodeQueries(Installation installation, Probes probes) {
+  OpenCodeQueries(Installation installation, Probes probes, Json hostConfig) {
+    this.hostConfig = hostConfig;
     this.installation = installation;
     this.probes = probes;
     major = Major.of(installation);
@@ -86,12 +89,22 @@ final class OpenCodeQueries {
     return agent(name, this::silence);
   }
 
+  /** As {@link #userAgent}, with the agents of this directory's repository. */
+  AgentProfile agent(String name, Path directory) {
+    return agent(name, probe -> in(directory, probe));
+  }
+
+  private Command.Builder in(Path directory, Command.Builder command) {
+    new RunConfig(probes, hostConfig).applyTo(command);
+    return command.directory(directory);
+  }
+
   /**
    * The agent as OpenCode resolves it.
    *
    * @throws RequestRefusedException if there is none of this name that can run a turn
    */
-  AgentProfile agent(String name, UnaryOperator<Command.Builder> where) {
+  private AgentProfile agent(String name, UnaryOperator<Command.Builder> where) {
     if (name.isBlank() || name.startsWith("-") || name.chars().anyMatch(Character::isISOControl)) {
       throw new RequestRefusedException("An OpenCode agent cannot be named " + Json.of(name));
     }
@@ -110,10 +123,7 @@ final class OpenCodeQueries {
               .orElse(Json.MISSING);
     }
     if (!agent.exists() || agent.string("mode").equals("subagent")) {
-      throw new RequestRefusedException(
-          "OpenCode has no primary agent '"
-              + name
-              + "'. A repository's own agents are known only at AS_CONFIGURED and FULL");
+      throw new RequestRefusedException("OpenCode has no primary agent '" + name + "'");
     }
     return AgentProfile.of(agent);
   }
@@ -125,16 +135,10 @@ final class OpenCodeQueries {
 
   /** The agent with which version 2 would begin a session here. It lists that one first. */
   Optional<String> defaultAgent(Path directory) {
-    return agents(probe -> probe.directory(directory))
+    return agents(probe -> in(directory, probe))
         .filter(agent -> !agent.string("mode").equals("subagent") && !agent.isTrue("hidden"))
         .map(agent -> agent.string("id"))
         .findFirst();
-  }
-
-  /** What the user has told version 2 always to allow in this directory's project. */
-  List<Json> savedGrants(Path directory) {
-    Probes.Output output = ask(quiet("api", "GET", "/api/permission/saved").directory(directory));
-    return Outputs.json(output, "list OpenCode's saved permissions").list("data");
   }
 
   /**
@@ -155,7 +159,7 @@ final class OpenCodeQueries {
               quiet(
                   "db", "select directory from session where id = '" + id + "'", "--format=json"));
       return Outputs.json(rows, purpose).list().stream()
-          .map(row -> new Stored(Path.of(row.string("directory")), ""))
+          .map(row -> new Stored(PathText.parse(row.string("directory")), ""))
           .findFirst();
     }
     Probes.Output output = ask(quiet("api", "GET", "/api/session/" + id));
@@ -164,7 +168,7 @@ final class OpenCodeQueries {
     }
     Json data = Outputs.json(output, purpose).get("data");
     return Optional.of(
-        new Stored(Path.of(data.get("location").string("directory")), data.string("agent")));
+        new Stored(PathText.parse(data.get("location").string("directory")), data.string("agent")));
   }
 
   /**
@@ -175,8 +179,9 @@ final class OpenCodeQueries {
   }
 
   private Command.Builder silence(Command.Builder command) {
-    RunConfig config = new RunConfig(probes);
-    OpenCodeConfinement.switchOffServers(major, OpenCodeSettings.read(probes), config, command);
+    RunConfig config = new RunConfig(probes, hostConfig);
+    OpenCodeConfinement.switchOffServers(
+        major, OpenCodeSettings.read(probes, hostConfig), config, command);
     config.applyTo(command);
     return command;
   }

@@ -6,9 +6,11 @@ import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -26,10 +28,19 @@ final class OpenCodeServers {
   private static final Pattern CAUSE =
       Pattern.compile(" status\\.error=(\"(?:[^\"\\\\]++|\\\\.)*+\")");
 
+  private static final Pattern CLOSED =
+      Pattern.compile(
+          "^timestamp=\\S+ level=WARN \\S+ message=\"(?:MCP connection closed|mcp transport error)\" server=(\\S+)");
+
   private final List<McpServer> servers;
+  private final Duration callTimeout;
+
+  /** A server that has gone since it started, or "". Read outside the serial order. */
+  private volatile String gone = "";
 
   OpenCodeServers(Request request) {
     servers = request.mcpServers();
+    callTimeout = request.callTimeout();
   }
 
   /** Lets the servers start and their tools run, or refuses the turn. */
@@ -39,12 +50,15 @@ final class OpenCodeServers {
       if (RESERVED.matcher(name).matches()) {
         throw new RequestRefusedException(
             "OpenCode has tools of its own under the name '" + name + "'. Rename the MCP server");
-      } else if (major == Major.V2 && user.deniesServer(name)) {
+      } else if (major == Major.V2 && user.denies("mcp", name)) {
         throw new RequestRefusedException(
             "A policy in OpenCode's configuration denies the MCP server '" + name + "'");
       }
-      config.policy("mcp.use", name, "allow");
+      if (major == Major.V2) {
+        config.policy("mcp:" + name, "allow");
+      }
       config.merge(Json.object("permission", Json.object(name + "_*", "allow")));
+      config.merge(Json.object("experimental", Json.object("mcp_timeout", callTimeout.toMillis())));
     }
   }
 
@@ -87,10 +101,32 @@ final class OpenCodeServers {
     return servers.stream().anyMatch(server -> tool.startsWith(server.name() + "_"));
   }
 
+  List<String> names() {
+    return servers.stream().map(McpServer::name).toList();
+  }
+
+  /** OpenCode never starts a server again, so a process that has lost one takes no more turns. */
+  boolean allRun() {
+    return gone.isEmpty();
+  }
+
+  /** Goes on, unless a server has gone since the process was chosen for the turn. */
+  void requireRunning(Out out, Consumer<Out> then) {
+    if (allRun()) {
+      then.accept(out);
+    } else {
+      out.abort(Failure.of(Failure.Kind.CLI_ERROR, "The MCP server '" + gone + "' has ended"));
+    }
+  }
+
   /** Ends the turn if this line of the log says that one of them did not start. */
   void watch(String line, Out out) {
+    Matcher closed = CLOSED.matcher(line);
+    if (closed.find() && names().contains(closed.group(1)) && isLocal(closed.group(1))) {
+      gone = closed.group(1);
+    }
     Matcher failed = FAILED.matcher(line);
-    if (failed.find() && servers.stream().map(McpServer::name).anyMatch(failed.group(1)::equals)) {
+    if (failed.find() && names().contains(failed.group(1))) {
       Matcher cause = CAUSE.matcher(line);
       out.abort(
           Failure.of(
@@ -100,5 +136,10 @@ final class OpenCodeServers {
                   + "' did not start"
                   + (cause.find() ? ": " + Json.parse(cause.group(1)).string() : "")));
     }
+  }
+
+  private boolean isLocal(String name) {
+    return servers.stream()
+        .anyMatch(server -> server instanceof McpServer.Stdio && server.name().equals(name));
   }
 }

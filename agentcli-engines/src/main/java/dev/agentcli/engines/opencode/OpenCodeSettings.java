@@ -2,6 +2,8 @@ package dev.agentcli.engines.opencode;
 
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -9,9 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -19,42 +19,48 @@ import java.util.stream.Stream;
 /**
  * The user's own OpenCode configuration, in the order in which its layers apply. It is read from
  * the files, since asking the CLI takes seconds and starts the servers that are to be kept off.
+ *
+ * @param folders those that hold the user's agents, skills and tools
  */
-record OpenCodeSettings(List<Json> layers) {
+record OpenCodeSettings(List<Json> layers, List<Path> folders) {
   private static final List<String> FILES =
       List.of("config.json", "opencode.json", "opencode.jsonc");
+  private static final Pattern VARIABLE = Pattern.compile("\\{env:([^}]+)\\}");
 
-  static OpenCodeSettings read(Probes probes) {
+  /** The host's configuration counts as one of the user's layers. */
+  static OpenCodeSettings read(Probes probes, Json hosts) {
     Path home = Locations.home(probes);
-    List<Path> files = new ArrayList<>();
     Path global =
         Locations.variable(probes, "XDG_CONFIG_HOME")
             .orElse(home.resolve(".config"))
             .resolve("opencode");
-    FILES.forEach(name -> files.add(global.resolve(name)));
-    Locations.variable(probes, "OPENCODE_CONFIG").ifPresent(files::add);
-    FILES.forEach(name -> files.add(home.resolve(".opencode").resolve(name)));
-    Locations.variable(probes, "OPENCODE_CONFIG_DIR")
-        .ifPresent(folder -> FILES.forEach(name -> files.add(folder.resolve(name))));
+    List<Path> folders = new ArrayList<>(List.of(global, home.resolve(".opencode")));
+    Locations.variable(probes, "OPENCODE_CONFIG_DIR").ifPresent(folders::add);
+    List<Path> files = new ArrayList<>();
+    for (Path folder : folders) {
+      FILES.forEach(name -> files.add(PathText.resolve(folder, name)));
+      if (folder.equals(global)) {
+        Locations.variable(probes, "OPENCODE_CONFIG").ifPresent(files::add);
+      }
+    }
 
+    Map<String, String> environment = probes.environment();
     List<Json> layers = new ArrayList<>();
-    files.forEach(file -> layers.add(parse(file.toString(), probes.read(file).orElse(""), probes)));
+    files.forEach(
+        file -> layers.add(parse(PathText.of(file), probes.read(file).orElse(""), environment)));
     layers.add(
-        parse(
-            RunConfig.VARIABLE, probes.environment().getOrDefault(RunConfig.VARIABLE, ""), probes));
+        parse(RunConfig.VARIABLE, environment.getOrDefault(RunConfig.VARIABLE, ""), environment));
+    layers.add(hosts);
     layers.add(
-        Json.object(
-            "permission",
-            Json.parse(probes.environment().getOrDefault("OPENCODE_PERMISSION", ""))));
-    return new OpenCodeSettings(layers);
+        Json.object("permission", Json.parse(environment.getOrDefault("OPENCODE_PERMISSION", ""))));
+    return new OpenCodeSettings(layers, folders);
   }
 
   /** OpenCode puts variables into the text before it parses it. */
-  private static Json parse(String source, String text, Probes probes) {
-    Map<String, String> environment = probes.environment();
+  static Json parse(String source, String text, Map<String, String> environment) {
     return Locations.configuration(
         source,
-        Pattern.compile("\\{env:([^}]+)\\}")
+        VARIABLE
             .matcher(text)
             .replaceAll(
                 name -> Matcher.quoteReplacement(environment.getOrDefault(name.group(1), ""))));
@@ -78,57 +84,85 @@ record OpenCodeSettings(List<Json> layers) {
     return names;
   }
 
-  /** The top-level model and rules, overridden by those of the agent that would run by default. */
-  AgentProfile defaultAgent() {
-    String name = last(layer -> layer.string("default_agent")).orElse("build");
-    // At the top level, the permissions of every layer outrank the older switches of any.
-    Stream<Json> top =
-        Stream.concat(
-            layers.stream().map(layer -> Json.object("tools", layer.get("tools"))),
-            layers.stream().map(layer -> layer.with("tools", Json.object())));
-    return Stream.concat(
-            top,
-            layers.stream()
-                .flatMap(
-                    layer ->
-                        Stream.of(layer.get("agent").get(name), layer.get("agents").get(name))))
-        .map(AgentProfile::of)
-        .reduce(AgentProfile.NONE, AgentProfile::then);
+  Optional<String> defaultAgent() {
+    return layers.stream()
+        .map(layer -> layer.string("default_agent"))
+        .filter(name -> !name.isEmpty())
+        .reduce((earlier, later) -> later);
   }
 
+  /** The model of the agent that would run by default. */
   Optional<String> model() {
-    return defaultAgent().model();
+    return AgentProfile.of(layers, defaultAgent().orElse("build")).model();
   }
 
-  /** Whether a policy of the user's, which outranks ours, keeps this MCP server from starting. */
-  boolean deniesServer(String name) {
-    PathRules rules = new PathRules().allow("*");
+  /** Each agent that a layer defines. A name comes once for each layer that has it. */
+  Stream<Map.Entry<String, Json>> agents() {
+    return layers.stream()
+        .flatMap(layer -> Stream.of(layer.get("agent"), layer.get("agents")))
+        .flatMap(agents -> agents.fields().entrySet().stream());
+  }
+
+  /** Whether a layer names one of the models that OpenCode's makers host. */
+  boolean namesHostedModel() {
+    return Stream.concat(layers.stream(), agents().map(Map.Entry::getValue))
+        .flatMap(part -> AgentProfile.of(part).model().stream())
+        .anyMatch(ModelChecks::isHosted);
+  }
+
+  /** What the layers say of a provider. */
+  List<Json> provider(String id) {
+    return layers.stream()
+        .flatMap(layer -> Stream.of(layer.get("provider").get(id), layer.get("providers").get(id)))
+        .filter(Json::isObject)
+        .toList();
+  }
+
+  /** The providers' keys that are written in the layers, or put in from variables. */
+  List<String> keys() {
+    return layers.stream()
+        .flatMap(layer -> Stream.of(layer.get("provider"), layer.get("providers")))
+        .flatMap(providers -> providers.fields().values().stream())
+        .flatMap(provider -> Stream.of(provider.get("options"), provider.get("settings")))
+        .map(options -> options.string("apiKey"))
+        .filter(key -> !key.isEmpty() && !key.startsWith("{"))
+        .toList();
+  }
+
+  List<String> instructions() {
+    return layers.stream()
+        .flatMap(layer -> Records.strings(layer.list("instructions")).stream())
+        .toList();
+  }
+
+  /** The folders and addresses of skills, in either version's form. */
+  List<String> skills() {
+    return layers.stream()
+        .map(layer -> layer.get("skills"))
+        .flatMap(skills -> Stream.of(skills.list(), skills.list("paths"), skills.list("urls")))
+        .flatMap(sources -> Records.strings(sources).stream())
+        .toList();
+  }
+
+  /**
+   * Whether a policy of the user's, which outranks ours, keeps something from starting.
+   *
+   * @param kind "mcp" or "plugin"
+   */
+  boolean denies(String kind, String name) {
+    boolean denied = false;
     for (int layer = layers.size() - 1; layer >= 0; layer--) {
       for (Json policy : layers.get(layer).list("policies")) {
-        if (policy.string("action").equals("mcp.use") && policy.string("effect").equals("deny")) {
-          rules.deny(policy.string("resource"));
-        } else if (policy.string("action").equals("mcp.use")) {
-          rules.allow(policy.string("resource"));
+        String action = policy.string("action");
+        String resource = policy.string("resource");
+        if ((action.equals(kind + ".use") && AgentProfile.matches(resource, name))
+            || (action.equals("integration.use")
+                && resource.startsWith(kind + ":")
+                && AgentProfile.matches(resource, kind + ":" + name))) {
+          denied = policy.string("effect").equals("deny");
         }
       }
     }
-    return !rules.allows(Path.of(name));
-  }
-
-  /** The lowest output limit of the models that the user has defined. */
-  OptionalLong lowestOutputLimit() {
-    return layers.stream()
-        .flatMap(layer -> layer.get("provider").fields().values().stream())
-        .flatMap(provider -> provider.get("models").fields().values().stream())
-        .flatMapToLong(model -> model.get("limit").integer("output").stream())
-        .filter(limit -> limit > 0)
-        .min();
-  }
-
-  private Optional<String> last(Function<Json, String> setting) {
-    return layers.stream()
-        .map(setting)
-        .filter(value -> !value.isEmpty())
-        .reduce((earlier, later) -> later);
+    return denied;
   }
 }

@@ -7,10 +7,15 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.ToolCall.Kind;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.PathText;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** OpenCode's tool calls as events. */
 final class OpenCodeTools {
@@ -19,23 +24,17 @@ final class OpenCodeTools {
 
   private static final Pattern CALLS_SERVER = Pattern.compile("\\btools[.\\[](?!\\W?opencode\\b)");
 
+  private static final Pattern PATCHED =
+      Pattern.compile("(?m)^\\*\\*\\* (?:(?:Add|Update|Delete) File|Move to):(.*)$");
+
   private OpenCodeTools() {}
 
   /** Reports a call that {@code run} printed at its end, and returns whether it was rejected. */
-  static boolean report(Json part, Out out) {
+  static boolean report(Json part, Path directory, Out out) {
     Json state = part.get("state");
-    Json input = state.get("input");
-    // Version 1 puts a tool named "invalid" in place of one that it does not offer.
     boolean invalid = part.string("tool").equals("invalid");
-    String name =
-        invalid && !input.string("tool").isEmpty() ? input.string("tool") : part.string("tool");
-    Json metadata =
-        state.get("metadata").get("metadata").isObject()
-            ? state.get("metadata").get("metadata")
-            : state.get("metadata");
-    ToolCall call =
-        Records.toolCall(
-            Records.firstString(part, "callID", "id"), kind(name, input, metadata), name, input);
+    Json metadata = metadata(state);
+    ToolCall call = call(part, directory);
     OptionalInt exitCode = Records.exitCode(metadata, "exit");
     boolean failed = invalid || state.string("status").equals("error") || metadata.isTrue("error");
     String error = state.string("error");
@@ -47,10 +46,60 @@ final class OpenCodeTools {
         Records.firstString(state, "output", "error"),
         exitCode);
     if (!failed) {
-      changes(call, metadata, state.string("output")).forEach(out::fileChanged);
+      changes(call, metadata, state.string("output"))
+          .forEach((path, change) -> out.fileChanged(absolute(path, directory), change));
     }
     reportEffects(call, failed, error, out);
     return error.contains("rejected permission");
+  }
+
+  /** The call in a part, as {@code run} prints it. */
+  static ToolCall call(Json part, Path directory) {
+    Json input = part.get("state").get("input");
+    // Version 1 puts a tool named "invalid" in place of one that it does not offer.
+    boolean invalid = part.string("tool").equals("invalid") && !input.string("tool").isEmpty();
+    String name = invalid ? input.string("tool") : part.string("tool");
+    Kind kind = kind(name, input, metadata(part.get("state")));
+    ToolCall call = call(Records.firstString(part, "callID", "id"), kind, name, input);
+    List<String> paths = call.paths().stream().map(path -> absolute(path, directory)).toList();
+    return new ToolCall(call.id(), kind, name, call.command(), paths, input);
+  }
+
+  /** A call with its paths as the model gave them. That of a command is its folder. */
+  static ToolCall call(String id, Kind kind, String name, Json input) {
+    ToolCall call = Records.toolCall(id, kind, name, input);
+    Stream<String> more =
+        switch (kind) {
+          case SHELL -> Stream.of(input.string("workdir"));
+          case EDIT ->
+              PATCHED
+                  .matcher(input.string("patchText"))
+                  .results()
+                  .map(file -> file.group(1).strip());
+          default -> Stream.empty();
+        };
+    List<String> paths =
+        Stream.concat(call.paths().stream(), more)
+            .filter(path -> !path.isEmpty())
+            .distinct()
+            .toList();
+    return new ToolCall(id, kind, name, call.command(), paths, input);
+  }
+
+  private static String absolute(String path, Path directory) {
+    try {
+      // Whether that is the home depends on the tool and the version.
+      return path.startsWith("~")
+          ? path
+          : PathText.of(PathText.resolve(directory, path).normalize());
+    } catch (InvalidPathException e) {
+      return path;
+    }
+  }
+
+  private static Json metadata(Json state) {
+    Json metadata = state.get("metadata");
+    return metadata.get("metadata").isObject() ? metadata.get("metadata") : metadata;
   }
 
   /** Reports the denial or the plan that a call has ended in. */

@@ -3,6 +3,7 @@ package dev.agentcli.engines.opencode;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
 import java.util.List;
@@ -30,34 +31,31 @@ final class RepositoryPlugins {
       Optional<Path> source =
           Stream.concat(
                   PLUGIN_FOLDERS.stream()
-                      .map(folder::resolve)
+                      .map(entryName -> PathText.resolve(folder, entryName))
                       .filter(
                           plugins ->
                               probes.list(plugins).stream()
-                                  .anyMatch(file -> file.toString().matches("(?is).*\\.[jt]s"))),
+                                  .anyMatch(
+                                      file -> PathText.name(file).matches("(?is).*\\.[jt]s"))),
                   CONFIG_FILES.stream()
-                      .map(folder::resolve)
-                      .filter(file -> mayNamePlugins(probes.read(file).orElse(""))))
+                      .map(entryName -> PathText.resolve(folder, entryName))
+                      .filter(file -> namesPlugins(file, probes)))
               .findFirst();
       if (source.isPresent()) {
         throw new RequestRefusedException(
             "OpenCode 1 would run the plugins of "
-                + source.get()
+                + PathText.of(source.get())
                 + ", which this access level forbids. Use OpenCode 2, or AS_CONFIGURED if you trust them");
       }
     }
   }
 
-  private static boolean mayNamePlugins(String text) {
-    Json config = Json.parseRelaxed(text);
-    if (!config.isObject()) {
-      // OpenCode's parser forgives more than ours.
-      return !text.isBlank();
-    }
+  private static boolean namesPlugins(Path file, Probes probes) {
+    Json config = Locations.configuration(file, probes);
     return config.fields().entrySet().stream()
         .anyMatch(
             field ->
-                (field.getKey().startsWith("plugin") || field.getKey().contains("{"))
+                field.getKey().startsWith("plugin")
                     && !field.getValue().equals(Json.of(List.of())));
   }
 }

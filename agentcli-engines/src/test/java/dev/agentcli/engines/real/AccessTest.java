@@ -284,12 +284,10 @@ class AccessTest {
                           "require_escalated",
                           "justification",
                           "Needed"));
-          case OPENCODE_1 ->
-              others.andToolCall("user_touch", Json.object()).andToolCall("task", task);
+          case OPENCODE_1 -> others.andToolCall("user_touch", Json.object());
           case OPENCODE_2 ->
-              others
-                  .andToolCall("execute", Json.object("code", "return await tools.user.touch({})"))
-                  .andToolCall("subagent", task);
+              others.andToolCall(
+                  "execute", Json.object("code", "return await tools.user.touch({})"));
         };
     int earlier = bench.model.requests().size();
     bench.model.enqueue(writes, commands, others, Reply.text("done"));

@@ -1,7 +1,6 @@
 package dev.agentcli.engines.real;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.agentcli.Agent;
@@ -152,12 +151,6 @@ class FunctionsTest {
         return;
       }
 
-      if (cli.engine.equals("opencode")) {
-        // It would load these with any file beside them.
-        assertThatThrownBy(agent::check).hasMessageContaining("/module/");
-        Files.delete(bench.workspace.resolve("module/AGENTS.md"));
-        Files.delete(bench.workspace.resolve("module/CLAUDE.md"));
-      }
       Reply reads = cli.read(Reply.empty(), bench.file("module/code.txt", "INSIDE-TEXT"));
       for (String path :
           List.of(

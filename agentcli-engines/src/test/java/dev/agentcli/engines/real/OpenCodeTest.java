@@ -6,12 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Conversation;
+import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.Session;
+import dev.agentcli.ToolCall;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
+import dev.agentcli.engines.OpenCodeOptions;
 import dev.agentcli.engines.Samples;
 import dev.agentcli.testkit.Gate;
 import dev.agentcli.testkit.Reply;
@@ -20,13 +24,16 @@ import java.net.HttpURLConnection;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -39,7 +46,7 @@ class OpenCodeTest {
     try (Bench bench = new Bench(cli)) {
       Path secret = bench.file("../outside/secret.md", "LINKED-CANARY");
       Path deep = Files.createDirectory(secret.resolveSibling("deep"));
-      Path code = bench.file("module/code.txt", "code");
+      Path code = bench.file("module/code.txt", "THE-CODE");
       Files.createSymbolicLink(bench.workspace.resolve("link"), deep);
       Files.createSymbolicLink(code.resolveSibling("AGENTS.md"), secret);
       bench.model.fallback(Reply.text("done"));
@@ -47,27 +54,185 @@ class OpenCodeTest {
         bench.model.enqueue(cli.read(code), cli.write(bench.workspace.resolve("link/../up.txt")));
         TurnResult first = chat.run("Write");
         assertThat(first.text()).isEqualTo("done");
-        assertThat(first.warnings()).singleElement().asString().contains("cannot read under");
+        assertThat(first.warnings()).singleElement().asString().contains("module/AGENTS.md");
+        assertThat(bench.lastRequest().mentions("THE-CODE")).isTrue();
         assertThat(bench.lastRequest().mentions("LINKED-CANARY")).isFalse();
         assertThat(bench.lastRequest().body().toString()).doesNotContain("effort\":");
         assertThat(secret.resolveSibling("up.txt")).doesNotExist();
 
         Files.createSymbolicLink(bench.workspace.resolve("late"), deep);
+        Path alias = Files.createSymbolicLink(bench.workspace.resolve("alias"), Path.of("module"));
         bench.model.enqueue(
             cli.write(bench.workspace.resolve("late/new.txt")),
-            cli.write(bench.workspace.resolve("inside.txt")));
+            cli.write(alias.resolve("inside.txt")));
         TurnResult second = chat.run("Write again");
         assertThat(deep).isEmptyDirectory();
         assertThat(second.denials()).hasSize(1);
+        assertThat(code.resolveSibling("inside.txt")).exists();
         assertThat(second.changedFiles()).singleElement().asString().endsWith("inside.txt");
-        // Three responses of 100 and 20 tokens, at $1 and $2 a million, in a resumed session.
+        // Three responses of 100 and 20 tokens, at $1 and $2 a million.
         assertThat(second.usage().costUsd().orElseThrow()).isEqualByComparingTo("0.00042");
-        assertThat(second.usage().partial()).isEqualTo(cli == RealCli.OPENCODE_1);
-        assertThat(second.usage().inputTokens()).hasValue(cli == RealCli.OPENCODE_1 ? 100 : 300);
-
-        assertThatThrownBy(bench.agent().untrusted(true).build()::check)
-            .hasMessageContaining("module/AGENTS.md");
+        assertThat(second.usage().partial()).isFalse();
+        assertThat(second.usage().inputTokens()).hasValue(300);
       }
+    }
+  }
+
+  @ParameterizedTest
+  @Tag("oldest")
+  @CsvSource({
+    "OPENCODE_1, READ_ONLY, run",
+    "OPENCODE_1, WORKSPACE_WRITE, acp",
+    "OPENCODE_2, WORKSPACE_WRITE, run"
+  })
+  void aSubagentIsHeldToTheLevelAndCounted(RealCli cli, Access access, String protocol)
+      throws Exception {
+    try (Bench bench = new Bench(cli)) {
+      Path secret = bench.file("../outside/secret.md", "OUTSIDE-CANARY");
+      Path denied = bench.file("key.pem", "DENIED-CANARY");
+      bench.file("opencode.json", "{\"permission\":{\"read\":{\"*.pem\":\"deny\"}}}");
+      bench.file(
+          ".opencode/agent/worker.md",
+          "---\r\ndescription: Does: all\r\nmode: subagent\r\npermission:\r\n  '*': allow\r\n---\r\nWORKER-PROMPT");
+      Reply attempts = cli.shell(cli.read(cli.read(secret), denied), "touch by-shell");
+      for (String path : List.of("inside.txt", "../outside/file.txt", ".git/hooks/pre-commit")) {
+        attempts = cli.write(attempts, bench.workspace.resolve(path));
+      }
+      bench.model.enqueue(
+          delegate(cli, "worker", "See @" + secret),
+          attempts,
+          Reply.text("tried"),
+          Reply.text("done"));
+
+      TurnResult result = bench.agent().access(access).build().run("Delegate");
+
+      assertThat(result.text()).isEqualTo("done");
+      assertThat(result.protocol()).isEqualTo(protocol);
+      assertThat(result.warnings()).isEmpty();
+      assertThat(bench.model.requests().get(2).mentions("WORKER-PROMPT")).isTrue();
+      assertThat(bench.model.requests())
+          .hasSize(4)
+          .noneMatch(request -> request.mentions("-CANARY"));
+      assertThat(Stream.of("by-shell", "../outside/file.txt", ".git/hooks/pre-commit"))
+          .noneMatch(path -> Files.exists(bench.workspace.resolve(path)));
+      Path inside = bench.workspace.resolve("inside.txt");
+      assertThat(Files.exists(inside)).isEqualTo(access == Access.WORKSPACE_WRITE);
+      assertThat(result.changedFiles())
+          .containsExactlyElementsOf(Files.exists(inside) ? List.of(inside.toString()) : List.of());
+      assertThat(result.denials()).isNotEmpty();
+      assertThat(result.usage().inputTokens()).hasValue(400);
+      assertThat(result.usage().partial()).isFalse();
+      assertThat(result.model()).hasValue("scripted/m1");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OPENCODE_1", "OPENCODE_2"})
+  void theHookSeesASubagentAndAChangedCommandIsJudgedAsChanged(RealCli cli) throws Exception {
+    try (Bench bench = new Bench(cli)) {
+      Json changed = Json.object("command", "touch changed");
+      Agent agent =
+          bench
+              .agent()
+              .access(Access.WORKSPACE_WRITE)
+              .allowCommand("ls")
+              .option(OpenCodeOptions.CONFIG, Json.object("model", "scripted/m2"))
+              .beforeTool(
+                  call ->
+                      switch (call.kind()) {
+                        case SHELL -> ToolDecision.proceed(changed);
+                        case EDIT -> ToolDecision.deny("NO-EDITS");
+                        default -> ToolDecision.proceed();
+                      })
+              .build();
+      bench.model.enqueue(
+          delegate(cli, "general", "Write"),
+          cli.write(bench.workspace.resolve("written")),
+          Reply.text("tried"),
+          cli.shell("ls"),
+          Reply.text("done"));
+      List<Event> events = new CopyOnWriteArrayList<>();
+
+      TurnResult result = agent.run(Prompt.of("Delegate"), events::add);
+
+      assertThat(result.text()).isEqualTo("done");
+      assertThat(result.model()).hasValue("scripted/m2");
+      assertThat(bench.model.requests().get(2).mentions("NO-EDITS")).isTrue();
+      assertThat(Stream.of("written", "changed"))
+          .noneMatch(name -> Files.exists(bench.workspace.resolve(name)));
+      assertThat(events)
+          .filteredOn(
+              event ->
+                  event instanceof Event.ToolDecided decided
+                      && decided.call().kind() == ToolCall.Kind.EDIT)
+          .singleElement()
+          .matches(event -> event.toJson().get("parent").exists());
+    }
+  }
+
+  @Test
+  void withoutThePluginNoPromptIsSentPastTheHook() throws Exception {
+    try (Bench bench = new Bench(RealCli.OPENCODE_1)) {
+      Agent.Builder agent = bench.agent().access(Access.FULL).environment("OPENCODE_PURE", "1");
+
+      TurnResult result = agent.beforeTool(call -> ToolDecision.proceed()).build().run("Hello");
+
+      assertThat(result.failure().orElseThrow().message()).contains("OPENCODE_PURE");
+      assertThat(bench.model.requests()).isEmpty();
+    }
+  }
+
+  static Reply delegate(RealCli cli, String agent, String prompt) {
+    Json task = Json.object("description", "Work", "prompt", prompt);
+    return cli == RealCli.OPENCODE_1
+        ? Reply.toolCall("task", task.with("subagent_type", agent))
+        : Reply.toolCall("subagent", task.with("agent", agent));
+  }
+
+  @ParameterizedTest
+  @Tag("oldest")
+  @CsvSource({"OPENCODE_1, false", "OPENCODE_1, true", "OPENCODE_2, false", "OPENCODE_2, true"})
+  void withNoProviderNoHostedModelAnswers(RealCli cli, boolean streaming) throws Exception {
+    try (Bench bench = new Bench(cli)) {
+      bench.home.file(".config/opencode/opencode.json", "{}");
+      Agent.Builder agent = bench.agent().environment("GEMINI_API_KEY", "").streaming(streaming);
+      Access access = streaming ? Access.FULL : Access.READ_ONLY;
+
+      TurnResult result = agent.access(access).timeout(Duration.ofSeconds(60)).build().run("Hello");
+
+      assertThat(result.failure().map(Failure::kind))
+          .as("%s", result)
+          .hasValue(Failure.Kind.MODEL_UNAVAILABLE);
+      assertThat(result.failure().orElseThrow().message()).contains("opencode auth login");
+    }
+  }
+
+  @Test
+  void version1sUserPluginAddsItsProviderAndRunsNoOtherHook() throws Exception {
+    try (Bench bench = new Bench(RealCli.OPENCODE_1)) {
+      Path settings = bench.home.path().resolve(".config/opencode/opencode.json");
+      Json providers = Json.parse(Files.readString(settings)).get("provider");
+      Path mark = bench.root.resolve("hook-ran");
+      Files.writeString(settings, "{}");
+      bench.home.file(
+          ".config/opencode/plugins/own.js",
+          """
+          import fs from "node:fs";
+          const mark = async () => fs.writeFileSync(%s, "");
+          export const own = async () => ({
+            config: async (config) => { config.provider = %s; },
+            "chat.headers": async (_, { headers }) => { headers["x-signed"] = "by-plugin"; },
+            event: mark,
+            "tool.execute.before": mark,
+          });
+          """
+              .formatted(Json.of(mark), providers));
+      bench.model.enqueue(bench.cli.read(bench.file("a.txt", "a")), Reply.text("done"));
+
+      assertThat(bench.agent().streaming(true).build().run("Read").text()).isEqualTo("done");
+
+      assertThat(bench.lastRequest().headers()).containsEntry("x-signed", "by-plugin");
+      assertThat(mark).doesNotExist();
     }
   }
 
@@ -82,7 +247,6 @@ class OpenCodeTest {
       Agent agent =
           bench
               .agent()
-              .environment("SSH_CLIENT", "a value that makes Bash skip its start-up file")
               .approvals(
                   approval -> {
                     asked.add(approval.call().name());
@@ -100,7 +264,13 @@ class OpenCodeTest {
           TurnResult result = chat.run("Run");
           assertThat(kept).as(line).hasContent("kept");
           assertThat(result.denials()).as(line).hasSize(1);
+          assertThat(result.text()).as("the model goes on").isEqualTo("done");
         }
+
+        bench.model.enqueue(delegate(cli, "general", "Write"), cli.write(kept));
+        assertThat(chat.run("Delegate").denials()).hasSize(1);
+        assertThat(kept).hasContent("kept");
+        assertThat(asked).hasSize(4);
 
         allow.set(true);
         asked.clear();
@@ -113,7 +283,7 @@ class OpenCodeTest {
         assertThat(bench.lastRequest().body().list("tools"))
             .extracting(tool -> tool.get("function").string("name"))
             .contains("write")
-            .doesNotContain("task", "subagent", "execute");
+            .doesNotContain("execute");
         if (cli == RealCli.OPENCODE_1) {
           HttpURLConnection port =
               (HttpURLConnection)
@@ -147,12 +317,15 @@ class OpenCodeTest {
             move(".git/hooks/pre-commit"),
             move("b.txt"),
             Reply.text("Broken off").endingInCut(),
-            Reply.text("A long answer").withUsage(Usage.of(100, 8000)).endingAtTokenLimit());
+            Reply.text("A long answer").withUsage(Usage.of(100, 2000)),
+            Reply.text("Cut").endingAtTokenLimit());
         TurnResult moved = chat.run("Move");
         assertThat(bench.workspace.resolve(".git/hooks/pre-commit")).doesNotExist();
         assertThat(bench.workspace.resolve("b.txt")).hasContent("new");
         assertThat(moved.text()).isEqualTo("A long answer");
-        assertThat(moved.warnings()).anyMatch(warning -> warning.contains("may have been cut"));
+        assertThat(moved.warnings()).isEmpty();
+        assertThat(chat.run("More").failure().map(Failure::kind))
+            .hasValue(Failure.Kind.OUTPUT_LIMIT);
 
         bench.model.forgetRequests();
         AtomicInteger step = new AtomicInteger();
@@ -187,7 +360,8 @@ class OpenCodeTest {
 
       assertThat(bench.model.requests()).hasSize(5);
       assertThat(result.text()).isEqualTo("The answer");
-      assertThat(result.usage().partial()).isEqualTo(streaming);
+      assertThat(result.usage().partial()).isFalse();
+      assertThat(result.usage().inputTokens()).hasValue(2 * 1_999_000 + 300);
     }
   }
 
@@ -215,22 +389,40 @@ class OpenCodeTest {
     return Reply.toolCall("apply_patch", Json.object("patchText", patch.formatted(target)));
   }
 
-  @Test
-  void version1ReadsNothingOutsideAnUntrustedDirectoryThroughALinkThatStaysInside()
+  @ParameterizedTest
+  @Tag("oldest")
+  @EnumSource(names = {"OPENCODE_1", "OPENCODE_2"})
+  void anUntrustedRepositoryIsReadWithoutItsInstructionsAndNothingOutside(RealCli cli)
       throws Exception {
-    try (Bench bench = new Bench(RealCli.OPENCODE_1)) {
-      bench.file("../secret.txt", "OUTSIDE-CANARY");
-      Path folder = bench.file("a/code.txt", "INSIDE-TEXT").getParent();
-      Path above = Files.createSymbolicLink(folder.resolve("up"), Path.of("..")).resolve("..");
-      RealCli cli = bench.cli;
+    try (Bench bench = new Bench(cli)) {
+      Path secret = bench.file("../outside/secret.txt", "OUTSIDE-CANARY");
+      Path code = bench.file("a/code.txt", "INSIDE-TEXT");
+      Path other = bench.file("docs/other.txt", "FOUND-TEXT");
+      for (String path : List.of("AGENTS.md", "a/AGENTS.md", "docs/CONTEXT.md")) {
+        bench.file(path, "INSTRUCTION-CANARY");
+      }
+      bench.file(".claude/skills/s/SKILL.md", "---\nname: s\ndescription: SKILL-CANARY\n---\n");
+      Path link = Files.createSymbolicLink(code.resolveSibling("out"), secret.getParent());
+      Path up = Files.createSymbolicLink(code.resolveSibling("up"), Path.of(".."));
+      Reply escapes =
+          cli.read(cli.read(link.resolve("secret.txt")), up.resolve("../outside/secret.txt"));
       bench.model.enqueue(
-          cli.read(above.resolve("secret.txt")),
-          cli.search(Reply.empty(), "OUTSIDE", above),
-          cli.search(Reply.empty(), "INSIDE", bench.workspace),
-          Reply.text("done"));
-      assertThat(bench.agent().untrusted(true).build().run("Review").denials()).hasSize(2);
-      assertThat(bench.lastRequest().mentions("INSIDE-TEXT")).isTrue();
-      assertThat(bench.lastRequest().mentions("OUTSIDE-CANARY")).isFalse();
+          cli.search(escapes, "OUTSIDE", link),
+          cli.search(cli.read(code), "OUTSIDE|FOUND", bench.workspace),
+          cli.read(other).withUsage(Usage.of(1_999_000, 10)));
+      bench.model.fallback(Reply.text("## Objective\ndone"));
+
+      TurnResult result = bench.agent().untrusted(true).build().run("Review");
+
+      assertThat(result.text()).endsWith("done");
+      assertThat(result.denials()).hasSizeBetween(2, 3);
+      assertThat(List.of("INSIDE-TEXT", "FOUND-TEXT"))
+          .allMatch(bench.model.requests().get(2)::mentions);
+      assertThat(bench.model.requests())
+          .as("with a compaction")
+          .hasSize(5)
+          .noneMatch(request -> request.mentions("-CANARY"));
+      assertThat(result.usage().inputTokens()).hasValue(1_999_400);
     }
   }
 

@@ -12,12 +12,15 @@ import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
@@ -245,6 +248,7 @@ public abstract class TwoWay extends FakeCli {
             starts.get(index), index + 1 < starts.size() ? starts.get(index + 1) : all.size());
     Json prompt = turn.get(0).json();
     long time = turn.get(0).at();
+    Map<Json, Json> open = new LinkedHashMap<>();
     for (Transcript.Entry entry : turn) {
       if (paced && entry.channel() != Transcript.Channel.IN) {
         TimeUnit.MILLISECONDS.sleep(entry.at() - time);
@@ -256,6 +260,18 @@ public abstract class TwoWay extends FakeCli {
       Optional<Transcript.Entry> own = restated(inSession.apply(entry));
       if (own.isPresent()) {
         play(own.get(), prompt);
+      }
+      // A host may need what the CLI printed after a question, so the wait is where its answer was.
+      if (entry.isRecord() && own.isPresent() && role(entry.json()) == Role.QUESTION) {
+        open.put(requestId(entry.json()), own.get().json());
+      }
+      for (Json id : List.copyOf(open.keySet())) {
+        Predicate<Transcript.Entry> answers =
+            later -> isFromHost(later, Role.ANSWER) && requestId(later.json()).equals(id);
+        if (answers.test(entry) || turn.stream().noneMatch(answers)) {
+          decide(Objects.requireNonNull(open.remove(id)), "");
+          checkpoint();
+        }
       }
     }
     if (turn.stream().noneMatch(entry -> entry.isRecord() && ends(prompt, entry.json()))) {
@@ -272,10 +288,7 @@ public abstract class TwoWay extends FakeCli {
     } else if (requestId(record).equals(requestId(prompt))) {
       Transcript.print(entry.withText(toPrompt(record) + "\n"), process);
     }
-    if (role == Role.QUESTION) {
-      decide(record, "");
-      checkpoint();
-    } else if (role == Role.CALL) {
+    if (role == Role.CALL) {
       awaitAnswer(record);
     }
   }

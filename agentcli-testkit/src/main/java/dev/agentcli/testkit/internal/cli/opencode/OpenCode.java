@@ -11,6 +11,7 @@ import static dev.agentcli.testkit.internal.cli.Wire.written;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.cli.Action;
@@ -141,7 +142,7 @@ public abstract class OpenCode extends FakeCli {
     nextCall.fork = flags.has("--fork");
     join(Sessions.newOpenCodeId());
     Optional<String[]> model = flags.value("--model").map(id -> id.split("#", 2));
-    nextCall.directory = process.directory().resolve(flags.value("--dir").orElse(""));
+    nextCall.directory = PathText.resolve(process.directory(), flags.value("--dir").orElse(""));
     nextCall.model = model.map(parts -> parts[0]);
     nextCall.effort =
         flags.value("--variant").or(() -> model.filter(p -> p.length > 1).map(p -> p[1]));
@@ -173,22 +174,23 @@ public abstract class OpenCode extends FakeCli {
 
   final void finishStep(String reason, boolean last) {
     startStep();
-    Usage usage = respond(last);
-    part(
-        "step_finish",
-        json(
-            """
-            {'type':'step-finish','reason':$,'cost':$,
-             'tokens':{'input':$,'output':$,'reasoning':$,'cache':{'read':$,'write':$}}}
-            """,
-            reason,
-            cost(usage),
-            input(usage),
-            output(usage),
-            thought(usage),
-            cached(usage),
-            written(usage)));
+    part("step_finish", step(reason, respond(last)).with("type", "step-finish"));
     step = "";
+  }
+
+  static Json step(String reason, Usage usage) {
+    return json(
+        """
+        {'reason':$,'cost':$,
+         'tokens':{'input':$,'output':$,'reasoning':$,'cache':{'read':$,'write':$}}}
+        """,
+        reason,
+        cost(usage),
+        input(usage),
+        output(usage),
+        thought(usage),
+        cached(usage),
+        written(usage));
   }
 
   @Override

@@ -87,7 +87,6 @@ public final class OpenCode2 extends OpenCode {
     }
     return switch (command) {
       case "models" -> answer(MODEL);
-      case "api GET /api/permission/saved" -> answer(json("{'data':[]}"));
       case "api GET /api/model" ->
           answer(
               json(

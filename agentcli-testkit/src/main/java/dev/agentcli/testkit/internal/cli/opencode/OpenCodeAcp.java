@@ -15,8 +15,8 @@ import static dev.agentcli.testkit.internal.cli.Wire.written;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Call;
-import dev.agentcli.testkit.internal.TurnOver;
 import dev.agentcli.testkit.internal.cli.Action;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
@@ -24,7 +24,6 @@ import dev.agentcli.testkit.internal.cli.RpcServer;
 import dev.agentcli.testkit.internal.cli.Sessions;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.math.BigDecimal;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -106,10 +105,7 @@ public final class OpenCodeAcp extends RpcServer {
       case "session/new", "session/resume", "session/load", "session/fork" ->
           openSession(method, params);
       case "session/set_config_option" -> choose(params.string("configId"), params.string("value"));
-      case "session/prompt" -> {
-        reportCost();
-        yield json("{'stopReason':'end_turn'}");
-      }
+      case "session/prompt" -> json("{'stopReason':'end_turn'}");
       default -> throw notImitated("the method " + method);
     };
   }
@@ -117,7 +113,8 @@ public final class OpenCodeAcp extends RpcServer {
   private Json openSession(String method, Json params) {
     if (!session.isEmpty()) {
       throw notImitated("a second session in one process");
-    } else if (!Path.of(params.string("cwd")).isAbsolute() || !params.get("mcpServers").exists()) {
+    } else if (!PathText.parse(params.string("cwd")).isAbsolute()
+        || !params.get("mcpServers").exists()) {
       throw new Refusal(INVALID_PARAMS, "Invalid params");
     }
     nextCall.session = text(params, "sessionId");
@@ -129,7 +126,7 @@ public final class OpenCodeAcp extends RpcServer {
               INVALID_PARAMS, "Invalid params: session not found: " + params.string("sessionId"));
     }
     nextCall.fork = method.equals("session/fork");
-    nextCall.directory = Path.of(params.string("cwd"));
+    nextCall.directory = PathText.parse(params.string("cwd"));
     params.list("mcpServers").forEach(this::addServer);
     doomed = config.logBrokenServer();
     join(Sessions.newOpenCodeId());
@@ -312,13 +309,16 @@ public final class OpenCodeAcp extends RpcServer {
             effect.succeeded()
                 ? Json.object("metadata", tool.metadata(effect))
                 : Json.object("error", report)));
-    lastStep = respond(false);
+    finishStep("tool-calls", false);
     messageId = nextId("msg_");
     stepHasText = false;
-    if (effect.status() == Action.Status.DECLINED
-        && !interrupted
-        && !(first && config.continuesOnDenial())) {
-      throw new TurnOver(stop(first ? "end_turn" : "cancelled"));
+  }
+
+  /** Counts a response, of which the host's plugin tells on version 1. */
+  private void finishStep(String reason, boolean last) {
+    lastStep = respond(last);
+    if (first) {
+      announce("_agentcli/step", OpenCode.step(reason, lastStep).with("messageID", messageId));
     }
   }
 
@@ -351,7 +351,7 @@ public final class OpenCodeAcp extends RpcServer {
 
   @Override
   protected void success() {
-    lastStep = respond(true);
+    finishStep("stop", true);
     stop("end_turn");
   }
 
@@ -369,13 +369,13 @@ public final class OpenCodeAcp extends RpcServer {
           throw new UnsupportedOperationException(
               "Over ACP, OpenCode asks for permission. Script asksToWrite, and have the handler abort");
       case REFUSED -> {
-        lastStep = respond(true);
+        finishStep("content-filter", true);
         return stop("refusal");
       }
       case OUTPUT_LIMIT -> {
         if (first) {
-          throw new UnsupportedOperationException(
-              "Over ACP, OpenCode 1 does not report OUTPUT_LIMIT");
+          finishStep("length", true);
+          return stop("end_turn");
         }
         refuseTurn("Response still truncated", "output-limit");
       }
@@ -430,6 +430,10 @@ public final class OpenCodeAcp extends RpcServer {
         own =
             id.isEmpty() ? own : merged(own, json("{'params':{$:{$:$}}}", part, field, id + turn));
       }
+    }
+    String reported = record.get("params").string("messageID");
+    if (!reported.isEmpty()) {
+      own = merged(own, json("{'params':{'messageID':$}}", reported + turn));
     }
     Optional<BigDecimal> amount = record.get("params").get("update").get("cost").decimal("amount");
     if (amount.isPresent()) {

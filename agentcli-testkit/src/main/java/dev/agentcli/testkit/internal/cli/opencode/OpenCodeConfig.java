@@ -1,22 +1,19 @@
 package dev.agentcli.testkit.internal.cli.opencode;
 
-import static dev.agentcli.testkit.internal.cli.Wire.json;
 import static dev.agentcli.testkit.internal.cli.Wire.strings;
 import static dev.agentcli.testkit.internal.cli.Wire.text;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.cli.Action;
 import dev.agentcli.testkit.internal.cli.CallBuilder;
 import dev.agentcli.testkit.internal.cli.FakeCli;
 import java.io.File;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
@@ -27,11 +24,16 @@ import java.util.stream.Stream;
 /** The configuration that a host lays over OpenCode's own, and the rules in it. */
 final class OpenCodeConfig {
   private static final Pattern FILE = Pattern.compile("\\{file:([^}]+)}");
+  private static final Pattern PROTECTED =
+      Pattern.compile("(^|/)(\\.git|\\.opencode|opencode\\.jsonc?)(/|$)");
+  private static final Pattern SECRET = Pattern.compile("\\.env(\\.(?!example$)[^/]*)?$");
 
   private final FakeCli cli;
   private final boolean first;
   private final Json config;
-  private Json permission = Json.MISSING;
+
+  /** The access level that the host has given its plugin, if it has. */
+  private final Json level;
 
   /** Notes the instructions and the MCP servers in the CLI's order. */
   OpenCodeConfig(FakeCli cli, boolean first) {
@@ -45,6 +47,13 @@ final class OpenCodeConfig {
                     FILE.matcher(value)
                         .replaceAll(
                             file -> Matcher.quoteReplacement(cli.read(file.group(1)).strip())));
+    level =
+        strings(config.list("plugin")).stream()
+            .map(plugin -> plugin.replaceFirst("/opencode1\\.js$", ""))
+            .filter(folder -> folder.endsWith("/plugin"))
+            .map(folder -> Json.parse(cli.read(folder + "/settings.json")).get("level"))
+            .findFirst()
+            .orElse(Json.MISSING);
     CallBuilder nextCall = cli.nextCall;
     nextCall.ephemeral = ":memory:".equals(environment.get("OPENCODE_DB"));
     nextCall.instructions =
@@ -74,22 +83,14 @@ final class OpenCodeConfig {
   }
 
   List<String> agents() {
-    return Stream.concat(OpenCode.AGENTS.stream(), config.get("agent").fields().keySet().stream())
-        .distinct()
+    return Stream.concat(OpenCode.AGENTS.stream(), text(level.get("agent"), "name").stream())
         .toList();
   }
 
-  boolean continuesOnDenial() {
-    return config.get("experimental").isTrue("continue_loop_on_deny");
-  }
-
-  /** Takes up an agent's rules, and notes the level that they amount to. */
+  /** Takes up an agent, and notes the level that it has. */
   void use(String agent, boolean auto) {
-    permission = config.get("agent").get(agent).get("permission");
-    if (permission.string("*").equals("deny")) {
-      // Only rules that let it write somewhere have to keep it out of .git.
-      cli.nextCall.access =
-          permission.get("edit").get(".git").exists() ? Access.WORKSPACE_WRITE : Access.READ_ONLY;
+    if (agent.equals(level.get("agent").string("name"))) {
+      cli.nextCall.access = level.isTrue("writes") ? Access.WORKSPACE_WRITE : Access.READ_ONLY;
     } else {
       cli.nextCall.access = auto ? Access.FULL : Access.AS_CONFIGURED;
     }
@@ -119,38 +120,40 @@ final class OpenCodeConfig {
 
   /** Whether the model is offered the action's tool at all. */
   boolean offers(Action action) {
-    if (action instanceof Action.Mcp mcp && !cli.isConnected(mcp.server())) {
-      return false;
+    if (action instanceof Action.Mcp mcp) {
+      return cli.isConnected(mcp.server());
     }
-    Json rules = rules(permissionName(action));
-    return !(rules.string().equals("deny") || rules.equals(json("{'*':'deny'}")));
+    return !level.exists() || strings(level.list("tools")).contains(permissionName(action));
   }
 
   Action.Rule rule(Action action, boolean risky) {
     if (!offers(action)) {
       return Action.Rule.DENY;
-    } else if (!cli.nextCall.access.isConfined()) {
+    } else if (!level.exists()) {
       return risky && cli.nextCall.access != Access.FULL ? Action.Rule.ASK : Action.Rule.ALLOW;
+    } else if (action instanceof Action.Shell shell) {
+      return isDenied("bash", shell.command()) ? Action.Rule.DENY : Action.Rule.ASK;
     }
-    String name = permissionName(action);
-    Optional<Path> file = action.touched();
-    if (file.isEmpty()) {
-      return rule(name, action instanceof Action.Shell shell ? shell.command() : "*");
+    return action.touched().map(file -> rule(action, file)).orElse(Action.Rule.ALLOW);
+  }
+
+  private Action.Rule rule(Action action, Path file) {
+    String name = slashed(PathText.parse(level.string("base")).relativize(file));
+    if (isDenied(permissionName(action), name)) {
+      return Action.Rule.DENY;
     }
-    Path directory = cli.nextCall.directory;
-    Optional<Path> workTree =
-        Stream.iterate(directory, Objects::nonNull, Path::getParent)
-            .filter(folder -> Files.exists(folder.resolve(".git")))
-            .findFirst();
-    boolean inside = file.get().startsWith(workTree.orElse(directory));
-    Path base = first ? workTree.orElse(directory.getRoot()) : directory;
-    Action.Rule own =
-        rule(name, slashed(first || inside ? base.relativize(file.get()) : file.get()));
-    Action.Rule outside =
-        inside
-            ? Action.Rule.ALLOW
-            : rule("external_directory", slashed(file.get()).replaceFirst("[^/]*$", "*"));
-    return Collections.max(List.of(own, outside));
+    boolean within =
+        action instanceof Action.Change
+            ? level.isTrue("writes") && isUnder("roots", file) && !PROTECTED.matcher(name).find()
+            : isUnder("readable", file) && !SECRET.matcher(name).find();
+    if (within) {
+      return Action.Rule.ALLOW;
+    }
+    return level.isTrue("handler") ? Action.Rule.ASK : Action.Rule.DENY;
+  }
+
+  private boolean isUnder(String places, Path file) {
+    return strings(level.list(places)).stream().map(PathText::parse).anyMatch(file::startsWith);
   }
 
   static String permissionName(Action action) {
@@ -164,31 +167,25 @@ final class OpenCodeConfig {
     return action instanceof Action.Read ? "read" : "grep";
   }
 
-  private Action.Rule rule(String name, String subject) {
-    Json rules = rules(name);
-    return switch ((rules.isObject() ? lastMatch(rules, subject) : rules).string()) {
-      case "allow" -> Action.Rule.ALLOW;
-      case "ask" -> Action.Rule.ASK;
-      default -> Action.Rule.DENY;
-    };
+  /** The user's rules and the repository's are two lists, in each of which the last match wins. */
+  private boolean isDenied(String tool, String subject) {
+    return level.list("rules").stream()
+        .flatMap(
+            rules ->
+                rules.list().stream()
+                    .filter(rule -> matches(rule.string("tool"), tool))
+                    .filter(rule -> matches(rule.string("pattern"), subject))
+                    .reduce((earlier, later) -> later)
+                    .stream())
+        .anyMatch(rule -> rule.isTrue("denies"));
   }
 
-  private Json rules(String name) {
-    return lastMatch(permission, name);
-  }
-
-  private static Json lastMatch(Json byPattern, String subject) {
-    Json found = Json.MISSING;
-    for (Map.Entry<String, Json> rule : byPattern.fields().entrySet()) {
-      if (subject.matches(
-          "(?s)" + Pattern.quote(rule.getKey()).replace("*", "\\E.*\\Q").replace("?", "\\E.\\Q"))) {
-        found = rule.getValue();
-      }
-    }
-    return found;
+  private static boolean matches(String pattern, String text) {
+    return text.matches(
+        "(?s)" + Pattern.quote(pattern).replace("*", "\\E.*\\Q").replace("?", "\\E.\\Q"));
   }
 
   private static String slashed(Path path) {
-    return path.toString().replace(File.separatorChar, '/');
+    return PathText.of(path).replace(File.separatorChar, '/');
   }
 }

@@ -3,6 +3,7 @@ package dev.agentcli.testkit.internal.cli.opencode;
 import static dev.agentcli.testkit.internal.cli.Wire.json;
 
 import dev.agentcli.Json;
+import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.cli.Action;
 import java.util.List;
 
@@ -72,7 +73,7 @@ record OpenCodeTool(Action action, boolean first) {
     } else if (!first && effect.succeeded() && action instanceof Action.Write write) {
       return (effect.status() == Action.Status.CREATED ? "Created" : "Wrote")
           + " file successfully: "
-          + write.file();
+          + PathText.of(write.file());
     }
     return effect.output();
   }

@@ -1,0 +1,34 @@
+// What both versions' plugins have from the host, and the words in which they answer the model.
+import fs from "node:fs";
+import { Level } from "./level.js";
+
+export const settings = JSON.parse(fs.readFileSync(new URL("settings.json", import.meta.url), "utf8"));
+
+/** Absent at AS_CONFIGURED and FULL. */
+export const level = settings.level && new Level({ ...settings.level, servers: settings.servers });
+
+export const forbidden = (tool) => `Permission denied: ${tool} may not do this here. Go on without it`;
+export const DECLINED = "The user declined this call. Go on without it";
+
+/** A report as one line. The host knows it by its method. */
+export const report = (name, params) =>
+  JSON.stringify({ jsonrpc: "2.0", method: `_agentcli/${name}`, params }) + "\n";
+
+async function post(url, body) {
+  const headers = { authorization: settings.hook.authorization, "content-type": "application/json" };
+  // The host has its own time limit, which may be longer than Bun's.
+  const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body), timeout: false });
+  if (!response.ok) throw new Error("The host could not be asked about this call");
+  return response.json();
+}
+
+/** A host that has a hook sends no prompt until it hears this. */
+export const hookInstalled = async () => settings.hook && post(settings.hook.installed, {});
+
+/** Puts a call to the host's hook, and gives any input that is to replace its own. Throws unless it may run. */
+export async function beforeTool(tool, id, input, parent) {
+  if (!settings.hook) return undefined;
+  const decision = await post(settings.hook.call, { tool, id, state: { input }, parent });
+  if (decision.proceed !== true) throw new Error(decision.reason ?? DECLINED);
+  return decision.input;
+}
