@@ -2,12 +2,21 @@ package dev.agentcli.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentcli.Access;
 import dev.agentcli.Failure;
+import dev.agentcli.Quota;
+import dev.agentcli.Session;
+import dev.agentcli.SlashCommand;
+import dev.agentcli.Usage;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.FakeAgent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -94,6 +103,92 @@ class ChatCommandTest {
     try (SavedChat open = SavedChat.open(chats, "busy", "claude")) {
       assertThat(chat(open.name).err()).contains("open in another terminal");
     }
+  }
+
+  @Test
+  void aLineDuringATurnSteersItAndTheChatsOwnCommandWaits() {
+    fake.next().says("Working").awaitsSteering().says("Steered");
+
+    Invocation chat = typing("Go\n/help\nUse JUnit 5\n", "--steer");
+
+    assertThat(fake.calls()).map(Call::prompt).containsExactly("Go");
+    assertThat(fake.steering()).containsExactly("Use JUnit 5");
+    assertThat(chat.err()).containsSubsequence("the model has got: Use JUnit 5", "/sessions");
+    assertThat(Invocation.of("", "chat", "--list", "--chats", chats).out()).contains("3 messages");
+  }
+
+  @Test
+  void questionsAreMenusAndAStatusLineFollowsTheTurn() {
+    fake.next()
+        .asks("Which?", "Red", "Blue")
+        .asks("And now?", "Red", "Blue")
+        .asks("Why?")
+        .reportsQuota(
+            new Quota(
+                "five_hour",
+                0.25,
+                Optional.of(Duration.ofHours(5)),
+                Optional.of(Instant.parse("2030-06-15T12:00:00Z"))))
+        .uses(Usage.of(400, 100))
+        .hasContextLimit(1000)
+        .says("Done");
+
+    Invocation chat = typing("Go\n2\n3 greens\n\n");
+
+    assertThat(fake.answers()).containsExactly("Blue", "3 greens", "");
+    assertThat(chat.err())
+        .contains(
+            "  1. Red", "  2. Blue", "context 500 tokens (50%) | five_hour 25%, resets 2030-06-1");
+  }
+
+  @Test
+  void theChatsCommandsReachTheConversationAndAMistakeDoesNotEndIt() {
+    fake.addCommand(new SlashCommand("review", "Reviews a folder", ""));
+    fake.otherwise().says("Fine");
+
+    Invocation chat =
+        typing(
+            "/access most\n/access workspace-write\n/plan Split it\n/model other\n/commands\n/run review src\n/compact\n");
+
+    assertThat(chat.err())
+        .containsSubsequence("'most' is not one of", "Reviews a folder", "was compacted");
+    assertThat(fake.calls())
+        .map(Call::access)
+        .containsExactly(Access.READ_ONLY, Access.WORKSPACE_WRITE);
+    assertThat(fake.calls().get(0).prompt()).contains("Split it");
+    assertThat(fake.calls().get(1).prompt()).isEqualTo("/review src");
+    assertThat(fake.calls().get(1).model()).hasValue("other");
+  }
+
+  /**
+   * On Codex, since Claude's sessions are files in a home that the command line cannot be given.
+   */
+  @Test
+  void aPastSessionIsPickedAndGoesOnWithItsHistory() {
+    try (FakeAgent codex = FakeAgent.of("codex")) {
+      codex.next().says("Long ago");
+      codex.next().says("Again");
+      Session past =
+          codex.agent().directory(directory).build().run("Earlier").session().orElseThrow();
+
+      Invocation chat =
+          Invocation.of(
+              "/sessions\n9\n/sessions\n1\nBack\n",
+              "chat",
+              Invocation.on(codex, directory),
+              "--chats",
+              chats);
+
+      assertThat(chat.err()).containsPattern("1\\. .*Earlier");
+      assertThat(chat.out())
+          .isEqualToNormalizingNewlines("you> Earlier\ncodex> Long ago\ncodex> Again\n");
+      assertThat(codex.calls().get(1).session()).hasValue(past.id());
+    }
+  }
+
+  private Invocation typing(String lines, String... options) {
+    return Invocation.of(
+        lines, "chat", Invocation.on(fake, directory), "--chats", chats, List.of(options));
   }
 
   private Invocation chat(String name) {
