@@ -49,6 +49,25 @@ public interface Machine {
   /** Deletes a file, a link or an empty folder, if it is there. */
   void delete(Path path) throws IOException;
 
+  /** Lets the machine's programs reach this port of the JVM's loopback, on their own. */
+  default Forward expose(int port) throws IOException {
+    return () -> port;
+  }
+
+  /** Lets the JVM reach this port of the machine's loopback, on its own. */
+  default Forward reach(int port) throws IOException {
+    return () -> port;
+  }
+
+  /** A port on one loopback that leads to a port on another, until it is closed. */
+  interface Forward extends AutoCloseable {
+    /** The port to connect to. */
+    int port();
+
+    @Override
+    default void close() {}
+  }
+
   /** The systems whose CLIs differ. */
   enum OperatingSystem {
     LINUX,

@@ -50,6 +50,11 @@ public interface ProcessLauncher {
     return Optional.empty();
   }
 
+  /** A new session, if the programs run elsewhere. One that wraps another wraps that one's. */
+  default Optional<LauncherSession> session() {
+    return Optional.empty();
+  }
+
   /**
    * Starts the program.
    *

@@ -28,6 +28,11 @@ public interface RunningProcess extends AutoCloseable {
     return Optional.empty();
   }
 
+  /** Why its end could not be seen, if it ran elsewhere and the link to it was lost. */
+  default Optional<String> lost() {
+    return Optional.empty();
+  }
+
   /** A write that is blocked fails once the processes have been stopped. */
   OutputStream stdin();
 

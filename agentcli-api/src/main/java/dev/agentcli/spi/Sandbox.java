@@ -16,6 +16,11 @@ public interface Sandbox {
   /** Whether a command that has no network can still reach a server that it starts. */
   boolean hasOwnLoopback();
 
+  /** The same sandbox through a {@link LauncherSession} of the launcher that proved it. */
+  default Sandbox on(LauncherSession session) {
+    return this;
+  }
+
   /**
    * Starts a line of bash with nothing on stdin.
    *

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.internal.concurrent.Scheduler;
+import dev.agentcli.internal.config.Environment;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Machine;
@@ -20,6 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -54,7 +56,11 @@ final class Git {
           "trackChanges works only on this machine, and the launcher runs the CLI on another");
     }
     this.settings = settings;
-    environment = settings.variables();
+    // A container has the directory mounted, and its variables are of no use here.
+    environment =
+        settings.session().isPresent()
+            ? new Environment(false, Map.of(), Set.of()).resolve(Machine.local())
+            : settings.variables();
     program =
         launcher
             .find(List.of("git"), List.of(), environment)

@@ -103,7 +103,8 @@ final class CommandRunner {
           probes
               .privateFile(ShellTool.SCRATCH)
               .orElseThrow(() -> new IOException("the launcher's process has no private folder"));
-      return scope.sandbox().orElseThrow().start(line, policy.get(), scratch);
+      Sandbox sandbox = scope.sandbox().orElseThrow();
+      return settings.session().map(sandbox::on).orElse(sandbox).start(line, policy.get(), scratch);
     }
     Command.Builder command;
     if (settings.machine().system() == Machine.OperatingSystem.WINDOWS) {

@@ -3,6 +3,7 @@ package dev.agentcli.internal.config;
 import dev.agentcli.Access;
 import dev.agentcli.Approval;
 import dev.agentcli.Capability;
+import dev.agentcli.Cleanup;
 import dev.agentcli.Commands;
 import dev.agentcli.EngineOption;
 import dev.agentcli.HostTool;
@@ -19,6 +20,7 @@ import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.HostServer;
+import dev.agentcli.spi.LauncherSession;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
@@ -38,6 +40,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -264,6 +267,43 @@ public final class Settings implements Cloneable {
 
   public Machine machine() {
     return launcher.machine();
+  }
+
+  /** With a session of its own for a launcher, if the CLI runs elsewhere and there is none yet. */
+  public Settings inSession() {
+    Optional<LauncherSession> opened =
+        session().isPresent() ? Optional.empty() : launcher.session();
+    if (opened.isEmpty()) {
+      return this;
+    }
+    Settings copy = copy();
+    copy.launcher = opened.get();
+    return copy;
+  }
+
+  public Optional<LauncherSession> session() {
+    return launcher instanceof LauncherSession session ? Optional.of(session) : Optional.empty();
+  }
+
+  /** Does work whose files a machine that is elsewhere can fetch together. */
+  public <T> T reading(String kind, Supplier<T> work) {
+    return launcher instanceof LauncherSession session
+        ? session.reading(engineId() + " " + access + " " + kind, work)
+        : work.get();
+  }
+
+  public void read(String kind, Runnable work) {
+    reading(
+        kind,
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
+  /** Gives up what the session holds for a process. */
+  public Cleanup release() {
+    return session().map(LauncherSession::release).orElse(Cleanup.confirmed());
   }
 
   /** Above the confined levels the CLI runs commands itself, so it gets their variables. */

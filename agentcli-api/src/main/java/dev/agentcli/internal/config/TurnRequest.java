@@ -87,7 +87,7 @@ public final class TurnRequest implements Request {
       Optional<Session> session,
       @Nullable Class<?> answerClass,
       boolean conversation) {
-    this.settings = settings;
+    this.settings = settings.inSession();
     this.task = task;
     this.prompt = prompt;
     this.session = session;
@@ -98,9 +98,14 @@ public final class TurnRequest implements Request {
       throw new RequestRefusedException(
           "The agent has no directory. Set one with directory(path) or agent.in(path)");
     }
-    directory = realDirectory(settings.directory);
-    extraDirectories =
-        settings.extraDirectories.stream().map(this::realDirectory).distinct().toList();
+    List<Path> named =
+        Stream.concat(Stream.of(settings.directory), settings.extraDirectories.stream()).toList();
+    this.settings.session().ifPresent(far -> far.use(named, mayWrite()));
+    List<Path> real =
+        this.settings.reading(
+            "directories", () -> named.stream().map(this::realDirectory).toList());
+    directory = real.get(0);
+    extraDirectories = real.stream().skip(1).distinct().toList();
     String owner = session.map(Session::engine).orElse(settings.engineId());
     if (!owner.equals(settings.engineId())
         && !settings.engine.descriptor().aliases().contains(owner)) {
@@ -232,12 +237,11 @@ public final class TurnRequest implements Request {
 
   /** A named or approved call can write even at READ_ONLY. */
   public List<Path> writableDirectories() {
-    return (task != Task.PROMPT && task != Task.RUN_COMMAND)
-            || (access() == Access.READ_ONLY
-                && !hasApprovalHandler()
-                && allowedCommands().isEmpty())
-        ? List.of()
-        : roots();
+    return (task == Task.PROMPT || task == Task.RUN_COMMAND) && mayWrite() ? roots() : List.of();
+  }
+
+  private boolean mayWrite() {
+    return access() != Access.READ_ONLY || hasApprovalHandler() || !allowedCommands().isEmpty();
   }
 
   public List<Path> roots() {

@@ -6,6 +6,7 @@ import dev.agentcli.Json;
 import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.spi.HostServer;
+import dev.agentcli.spi.Machine;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -21,6 +22,7 @@ public final class HostPort {
   private static final HostServer NONE = new HostServer(0, "Bearer none");
 
   private final Scheduler scheduler;
+  private final Machine machine;
   private final Secrets secrets;
 
   /** A quick CLI can call before its protocol has been opened. */
@@ -29,7 +31,8 @@ public final class HostPort {
   private @Nullable LoopbackServer server;
   private boolean closed;
 
-  public HostPort(Scheduler scheduler, Secrets secrets) {
+  public HostPort(Scheduler scheduler, Machine machine, Secrets secrets) {
+    this.machine = machine;
     this.scheduler = scheduler;
     this.secrets = secrets;
   }
@@ -37,7 +40,7 @@ public final class HostPort {
   public synchronized HostServer address() {
     if (server == null && !closed) {
       try {
-        server = new LoopbackServer(scheduler, this::handle);
+        server = new LoopbackServer(scheduler, machine, this::handle);
       } catch (IOException e) {
         throw new AgentException(
             "Cannot open a port on 127.0.0.1 for the CLI to call the host: " + e);

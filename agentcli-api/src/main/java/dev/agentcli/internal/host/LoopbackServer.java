@@ -8,6 +8,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.agentcli.Json;
 import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.spi.HostServer;
+import dev.agentcli.spi.Machine;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -38,6 +39,7 @@ final class LoopbackServer {
 
   private final Scheduler scheduler;
   private final HttpServer server;
+  private final Machine.Forward forward;
   private final HostServer address;
   private final Handler handler;
 
@@ -47,7 +49,7 @@ final class LoopbackServer {
   private final Semaphore free = new Semaphore(MAX_REQUESTS);
   private volatile boolean closed;
 
-  LoopbackServer(Scheduler scheduler, Handler handler) throws IOException {
+  LoopbackServer(Scheduler scheduler, Machine machine, Handler handler) throws IOException {
     this.scheduler = scheduler;
     this.handler = handler;
     byte[] secret = new byte[32];
@@ -56,8 +58,13 @@ final class LoopbackServer {
         HttpServer.create(
             new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
             MAX_REQUESTS);
-    address =
-        new HostServer(server.getAddress().getPort(), "Bearer " + HexFormat.of().formatHex(secret));
+    try {
+      forward = machine.expose(server.getAddress().getPort());
+    } catch (IOException | RuntimeException e) {
+      server.stop(0);
+      throw e;
+    }
+    address = new HostServer(forward.port(), "Bearer " + HexFormat.of().formatHex(secret));
     server.createContext("/", this::serve);
     server.setExecutor(this::execute);
     start();
@@ -68,7 +75,7 @@ final class LoopbackServer {
     try {
       CompletableFuture.runAsync(server::start, this::startThread).join();
     } catch (CompletionException | RejectedExecutionException e) {
-      server.stop(0);
+      close();
       throw new IOException("No thread can be made", e);
     }
   }
@@ -79,6 +86,7 @@ final class LoopbackServer {
 
   void close() {
     closed = true;
+    forward.close();
     server.stop(0);
     requests.keySet().forEach(Thread::interrupt);
   }

@@ -59,6 +59,15 @@ public final class Pipes {
     }
   }
 
+  public Optional<String> lost() {
+    try {
+      return process.lost();
+    } catch (Throwable e) {
+      LOG.warn("The launcher failed to tell of its link", e);
+      return Optional.empty();
+    }
+  }
+
   public StdinWriter stdin() {
     return stdin;
   }

@@ -188,7 +188,12 @@ public final class AgentProbes extends FileProbes {
   @Override
   public Optional<Response> http(
       String method, int port, String path, Map<String, String> headers, String body) {
-    return LoopbackClient.call(method, port, path, headers, body);
+    try (Machine.Forward forward = machine().reach(port)) {
+      return LoopbackClient.call(method, forward.port(), path, headers, body);
+    } catch (IOException e) {
+      LOG.debug("Port {} cannot be reached", port, e);
+      return Optional.empty();
+    }
   }
 
   private final class Probe {

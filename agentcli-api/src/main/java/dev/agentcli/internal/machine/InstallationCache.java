@@ -73,9 +73,23 @@ public final class InstallationCache {
     }
   }
 
+  private static <T> T inSession(Settings settings, Function<Settings, T> work) {
+    Settings own = settings.inSession();
+    try {
+      return work.apply(own);
+    } finally {
+      own.release();
+    }
+  }
+
   /** Plans a turn that is never run, with the services that the function makes for it. */
   public void check(Settings settings, BiFunction<TurnRequest, Probes, ProcessServices> services) {
-    probing(
+    inSession(settings, own -> checkIn(own, services));
+  }
+
+  private Installation checkIn(
+      Settings settings, BiFunction<TurnRequest, Probes, ProcessServices> services) {
+    return probing(
         settings,
         probes -> {
           Installation installation = installation(settings, settings.neededCapabilities(), probes);
@@ -90,6 +104,10 @@ public final class InstallationCache {
   }
 
   public List<Model> models(Settings settings) {
+    return inSession(settings, this::modelsIn);
+  }
+
+  private List<Model> modelsIn(Settings settings) {
     return probing(
         settings,
         probes ->
@@ -99,6 +117,10 @@ public final class InstallationCache {
   }
 
   public EngineStatus status(Settings settings) {
+    return inSession(settings, this::statusIn);
+  }
+
+  private EngineStatus statusIn(Settings settings) {
     ProcessLauncher.Lookup lookup = find(settings);
     String version = "";
     Set<Capability> capabilities = Set.of();

@@ -23,6 +23,11 @@ public final class Survivors {
     }
   }
 
+  /** Takes evidence that no process stands behind. */
+  public synchronized void note(Cleanup cleanup) {
+    evidence = weaker(evidence, cleanup);
+  }
+
   /** The weakest evidence so far. */
   public synchronized Cleanup evidence() {
     return evidence;

@@ -20,7 +20,8 @@ public record AgentState(
     installations.check(
         settings,
         (request, probes) -> {
-          ProcessResources unused = resources(settings, request.roots(), new Secrets(""), probes);
+          ProcessResources unused =
+              resources(request.settings(), request.roots(), new Secrets(""), probes);
           unused.port().close();
           return unused;
         });
@@ -28,7 +29,7 @@ public record AgentState(
 
   ProcessResources resources(Settings own, List<Path> directories, Secrets secrets, Probes probes) {
     return new ProcessResources(
-        new HostPort(own.scheduler, secrets),
+        new HostPort(own.scheduler, own.machine(), secrets),
         new CommandScope(own, directories, installations.sandboxes(), probes));
   }
 }

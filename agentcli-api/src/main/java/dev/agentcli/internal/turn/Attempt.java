@@ -6,6 +6,7 @@ import dev.agentcli.Failure;
 import dev.agentcli.Turn;
 import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.spi.Verdict;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ final class Attempt {
    * How an attempt ended. Without a stop the status is unknown and the clean-up deferred.
    *
    * @param unheard whether the process printed nothing for this turn and was sent none of it
+   * @param lost why the link to a process elsewhere was lost, if it was
    */
   record Ending(
       Verdict verdict,
@@ -22,7 +24,8 @@ final class Attempt {
       Cleanup cleanup,
       String stderr,
       long records,
-      boolean unheard) {}
+      boolean unheard,
+      Optional<String> lost) {}
 
   final Turn handle;
   final TurnLog log;

@@ -464,7 +464,7 @@ final class CliProcess {
     driver.steering.close();
     boolean unheard = turn.records == 0 && pipes.stdin().offered() <= turn.textsBefore;
     Attempt.Ending ending =
-        new Attempt.Ending(verdict, status, cleanup, stderr, turn.records, unheard);
+        new Attempt.Ending(verdict, status, cleanup, stderr, turn.records, unheard, pipes.lost());
     scheduler.execute(
         "result",
         () -> {

@@ -75,10 +75,10 @@ final class Lease {
             warm -> {
               Set<Capability> changes = warm.settings().changesTo(settings);
               Protocol protocol = warm.plan.protocol();
-              // The model has been told what the shell may do.
+              // The model has been told what the shell may do, and a container has its mounts.
               boolean level = !Set.of(Capability.MODEL, Capability.EFFORT).containsAll(changes);
               return protocol.switches().containsAll(changes)
-                  && !(level && resources.hasShell())
+                  && !(level && (resources.hasShell() || settings.session().isPresent()))
                   && protocol.accepts(request, probes);
             });
   }
@@ -98,9 +98,13 @@ final class Lease {
 
   /** Ends the process, if one runs, and waits for its clean-up. */
   void stopProcess() {
-    process().ifPresent(CliProcess::close);
+    Optional<CliProcess> last = process();
+    last.ifPresent(CliProcess::close);
     process = null;
     resources.port().close();
+    if (last.isPresent()) {
+      survivors.note(settings.release());
+    }
     resources = newResources();
   }
 
@@ -141,6 +145,7 @@ final class Lease {
    */
   Cleanup release() {
     stopProcess();
+    survivors.note(settings.release());
     directoryHold.release();
     hold.end(
         survivors.isEmpty() ? Cleanup.confirmed() : survivors.evidence(), survivors::stopAgain);

@@ -66,7 +66,7 @@ public final class OpenConversation implements Conversation {
     this.session = session;
     established = session != null;
     // By their real paths, so that a link which is moved later cannot lead a turn out of the hold.
-    settings = agent.settings().copy();
+    settings = ahead.settings().copy();
     settings.directory = ahead.directory();
     settings.extraDirectories = ahead.extraDirectories();
     access = settings.access;
@@ -98,6 +98,10 @@ public final class OpenConversation implements Conversation {
   private void warmUp(TurnRequest request) {
     AgentProbes probes = lease.probes(stopOpening);
     lease.acquire(request, probes);
+    request.settings().read("open", () -> startAhead(request, probes));
+  }
+
+  private void startAhead(TurnRequest request, AgentProbes probes) {
     Installation installation =
         agent.installations().installation(request.settings(), request.needs(), probes);
     // A plan that fails is left to the first turn, which can report it.

@@ -126,7 +126,7 @@ public class RunningTurn implements Turn {
   private void begin() {
     try {
       admit();
-      run();
+      settings.read(request.task().name(), this::run);
     } catch (AgentProbes.Stopped e) {
       endWithoutProcess(stop.join());
     } catch (AgentException e) {
@@ -223,7 +223,9 @@ public class RunningTurn implements Turn {
       falseStart = starts < MAX_STARTS;
       verdict = new Verdict.Failed(start.failure());
     }
-    if (verdict instanceof Verdict.Failed failed) {
+    if (verdict instanceof Verdict.Failed && ending.lost().isPresent()) {
+      verdict = Verdict.failed(Failure.Kind.INCOMPLETE, ending.lost().get());
+    } else if (verdict instanceof Verdict.Failed failed) {
       // A warm process can die just before its turn, and then the prompt has reached nobody.
       boolean wasDead = warm && ending.unheard();
       if (CUT_SHORT.contains(failed.failure().kind()) && !settings.grouped && isShuttingDown()) {

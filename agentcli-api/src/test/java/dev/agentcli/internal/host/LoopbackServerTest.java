@@ -9,6 +9,7 @@ import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.spi.HostServer;
+import dev.agentcli.spi.Machine;
 import io.modelcontextprotocol.client.McpClient;
 import io.modelcontextprotocol.client.McpSyncClient;
 import io.modelcontextprotocol.client.transport.HttpClientStreamableHttpTransport;
@@ -42,6 +43,7 @@ class LoopbackServerTest {
   private final LoopbackServer server =
       new LoopbackServer(
           Scheduler.system(),
+          Machine.local(),
           new HostRoutes(
               new McpService(
                   List.of(

@@ -4,9 +4,7 @@ import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher.Lookup;
 import java.io.File;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.math.BigInteger;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -26,8 +24,14 @@ public final class ExecutableSearch {
 
   private final Map<String, String> environment;
   private final boolean windows;
+  private final Disk disk;
 
   public ExecutableSearch(Map<String, String> environment, boolean windows) {
+    this(environment, windows, LocalDisk.INSTANCE);
+  }
+
+  public ExecutableSearch(Map<String, String> environment, boolean windows, Disk disk) {
+    this.disk = disk;
     this.environment = windows ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new TreeMap<>();
     this.environment.putAll(environment);
     this.windows = windows;
@@ -55,7 +59,7 @@ public final class ExecutableSearch {
   }
 
   private boolean isProgram(Path file) {
-    return Files.isRegularFile(file) && (windows || Files.isExecutable(file));
+    return disk.isFile(file) && (windows || disk.isExecutable(file));
   }
 
   /** PATHEXT also lists scripts such as .js, which only an interpreter could start. */
@@ -84,7 +88,7 @@ public final class ExecutableSearch {
     for (String segment : Arrays.asList(segments).subList(1, segments.length)) {
       paths =
           segment.equals("*")
-              ? paths.flatMap(ExecutableSearch::subdirectories)
+              ? paths.flatMap(this::subdirectories)
               : paths.map(path -> PathText.resolve(path, segment));
     }
     return paths;
@@ -110,17 +114,15 @@ public final class ExecutableSearch {
   }
 
   /** Version managers name their folders by version, so the highest comes first. */
-  private static Stream<Path> subdirectories(Path parent) {
-    try (Stream<Path> entries = Files.list(parent)) {
-      return entries
-          .filter(Files::isDirectory)
+  private Stream<Path> subdirectories(Path parent) {
+    try {
+      return disk.machine().list(parent).stream()
+          .filter(disk::isDirectory)
           .sorted(
               Comparator.comparing(ExecutableSearch::numbers, Arrays::compare)
                   .reversed()
-                  .thenComparing(Comparator.naturalOrder()))
-          .toList()
-          .stream();
-    } catch (IOException | UncheckedIOException absent) {
+                  .thenComparing(Comparator.naturalOrder()));
+    } catch (IOException absent) {
       return Stream.empty();
     }
   }

@@ -1,12 +1,13 @@
 package dev.agentcli.process.sandbox;
 
+import dev.agentcli.process.os.Disk;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.LauncherSession;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -66,29 +67,35 @@ record Bubblewrap(
   }
 
   @Override
+  public Sandbox on(LauncherSession session) {
+    return new Bubblewrap(session, program, bash, overlays, disablesNamespaces);
+  }
+
+  @Override
   public RunningProcess start(String line, Policy policy, Path folder) throws IOException {
-    Scratch scratch = Scratch.of(folder, policy, false);
+    Scratch scratch = Scratch.of(Disk.of(launcher.machine()), folder, policy, false);
     return start(line, scratch, !policy.writable() && overlays && takesOverlay(scratch));
   }
 
   /** That depends on the directory's file system, and on the mounts under it. */
   private boolean takesOverlay(Scratch scratch) throws IOException {
-    Path answer = scratch.folder().resolve("overlay");
-    if (!Files.exists(answer)) {
-      boolean works = true;
+    Path works = scratch.folder().resolve("overlay-works");
+    Path fails = scratch.folder().resolve("overlay-fails");
+    if (!scratch.disk().exists(works) && !scratch.disk().exists(fails)) {
+      Path answer = works;
       try {
         Programs.output(start("", scratch, true));
       } catch (IOException e) {
-        works = false;
+        answer = fails;
       }
-      Files.writeString(answer, String.valueOf(works));
+      scratch.disk().write(answer, "");
     }
-    return Boolean.parseBoolean(Files.readString(answer));
+    return scratch.disk().exists(works);
   }
 
   private RunningProcess start(String line, Scratch scratch, boolean overlay) throws IOException {
     Policy policy = scratch.policy();
-    Guards guards = new Guards(policy);
+    Guards guards = new Guards(scratch.disk(), policy);
     try {
       guards.prepare();
       Mounts mounts = new Mounts(scratch, guards, overlay);
@@ -110,7 +117,7 @@ record Bubblewrap(
               bash,
               line,
               scratch.variables(mounts.home(), Mounts.TEMP),
-              Seccomp.withNamespaces()));
+              Seccomp.withNamespaces(scratch.disk().architecture())));
     } catch (Throwable e) {
       guards.undo();
       throw e;

@@ -1,9 +1,8 @@
 package dev.agentcli.process.sandbox;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
+import dev.agentcli.process.os.Disk;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.RunningProcess;
@@ -11,7 +10,6 @@ import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -20,6 +18,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,12 +31,14 @@ import org.slf4j.LoggerFactory;
 final class Guards {
   private static final Logger LOG = LoggerFactory.getLogger(Guards.class);
 
+  private final Disk disk;
   private final Sandbox.Policy policy;
   private final List<Path> readOnly = new ArrayList<>();
   private final Deque<Path> placeholders = new ArrayDeque<>();
   private final Map<Path, Path> links = new HashMap<>();
 
-  Guards(Sandbox.Policy policy) {
+  Guards(Disk disk, Sandbox.Policy policy) {
+    this.disk = disk;
     this.policy = policy;
   }
 
@@ -53,8 +54,8 @@ final class Guards {
     Path step = path.getRoot();
     for (Path name : path) {
       step = step.resolve(name);
-      if (Files.isSymbolicLink(step)) {
-        Path target = Files.readSymbolicLink(step);
+      if (disk.isLink(step)) {
+        Path target = disk.readLink(step);
         if (isWritable(step)) {
           links.put(step, target);
         }
@@ -62,14 +63,15 @@ final class Guards {
           prepare(step.resolveSibling(target).resolve(step.relativize(path)).normalize(), hops + 1);
         }
         return;
-      } else if (!Files.exists(step, NOFOLLOW_LINKS)) {
+      } else if (disk.kind(step).isEmpty()) {
         // Where the JVM cannot make it, the command cannot either, unless it changes a mode.
-        if (!isWritable(step) || !Files.isWritable(step.resolveSibling(""))) {
+        if (!isWritable(step) || !disk.isWritable(step.resolveSibling(""))) {
           step = step.resolveSibling("");
           break;
         }
-        placeholders.push(Files.createDirectory(step));
-      } else if (!Files.isDirectory(step)) {
+        disk.createDirectory(step);
+        placeholders.push(step);
+      } else if (!disk.isDirectory(step)) {
         break;
       }
     }
@@ -97,27 +99,28 @@ final class Guards {
   }
 
   synchronized void undo() {
-    links.forEach(Guards::restore);
+    links.forEach(this::restore);
     links.clear();
     for (Path made = placeholders.poll(); made != null; made = placeholders.poll()) {
       try {
-        Files.deleteIfExists(made);
+        disk.machine().delete(made);
       } catch (IOException filled) {
         // A folder above a guarded path, such as .github, may now hold the command's files.
       }
     }
   }
 
-  private static void restore(Path link, Path target) {
+  private void restore(Path link, Path target) {
     try {
       Path folder = link.resolveSibling("");
-      if (!(Files.isSymbolicLink(link) && Files.readSymbolicLink(link).equals(target))
-          && folder.toRealPath().equals(folder)) {
-        if (Files.exists(link, NOFOLLOW_LINKS)) {
-          Path aside = Files.createTempDirectory(folder, "rejected-");
-          Files.move(link, aside.resolve("content"));
+      if (!(disk.isLink(link) && disk.readLink(link).equals(target))
+          && disk.real(List.of(folder)).contains(folder)) {
+        if (disk.kind(link).isPresent()) {
+          Path aside = folder.resolve("rejected-" + UUID.randomUUID());
+          disk.createDirectory(aside);
+          disk.move(link, aside.resolve("content"));
         }
-        Files.createSymbolicLink(link, target);
+        disk.createLink(link, target);
       }
     } catch (IOException e) {
       LOG.warn("Could not put back the link {}", link, e);

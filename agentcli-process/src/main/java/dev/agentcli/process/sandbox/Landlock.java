@@ -2,15 +2,15 @@ package dev.agentcli.process.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentcli.process.os.Disk;
 import dev.agentcli.spi.Command;
-import dev.agentcli.spi.Machine;
+import dev.agentcli.spi.LauncherSession;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
@@ -42,11 +42,17 @@ record Landlock(ProcessLauncher launcher, Path perl, Path bash) implements Sandb
   }
 
   @Override
+  public Sandbox on(LauncherSession session) {
+    return new Landlock(session, perl, bash);
+  }
+
+  @Override
   public RunningProcess start(String line, Policy policy, Path folder) throws IOException {
     if (policy.writable()) {
       throw new IOException("Landlock cannot guard a path in a writable directory");
     }
-    Scratch scratch = Scratch.of(folder, policy, true);
+    Disk disk = Disk.of(launcher.machine());
+    Scratch scratch = Scratch.of(disk, folder, policy, true);
     List<Path> readable =
         Stream.of(
                 READABLE,
@@ -56,10 +62,10 @@ record Landlock(ProcessLauncher launcher, Path perl, Path bash) implements Sandb
                 policy.readable())
             .flatMap(List::stream)
             .toList();
-    List<Path> hidden = Paths.real(Paths.concat(LinuxFiles.secrets(), scratch.hidden()));
+    List<Path> hidden = disk.real(Paths.concat(LinuxFiles.secrets(disk), scratch.hidden()));
     StringBuilder rules = new StringBuilder();
-    for (Path path : Paths.outermost(Paths.real(readable))) {
-      allowReading(path, hidden, rules);
+    for (Path path : Paths.outermost(disk.real(readable))) {
+      allowReading(disk, path, hidden, rules);
     }
     for (Path path : List.of(scratch.temp(), scratch.home(), Path.of("/dev/null"))) {
       rule('w', path, rules);
@@ -72,25 +78,26 @@ record Landlock(ProcessLauncher launcher, Path perl, Path bash) implements Sandb
             .arguments(
                 Command.pathOf("landlock.pl"),
                 Command.pathOf("rules"),
-                String.valueOf(Seccomp.PRCTL.number()),
-                String.valueOf(Seccomp.CAPSET.number()),
-                HexFormat.of().formatHex(Seccomp.withoutNamespaces(policy.network())));
+                String.valueOf(Seccomp.PRCTL.number(disk.architecture())),
+                String.valueOf(Seccomp.CAPSET.number(disk.architecture())),
+                HexFormat.of()
+                    .formatHex(Seccomp.withoutNamespaces(disk.architecture(), policy.network())));
     Map<String, String> variables = scratch.variables(scratch.home(), scratch.temp());
     variables.put("PERL_BADLANG", "0");
     return Launches.start(launcher, command, bash, line, variables, new byte[0]);
   }
 
   /** A rule covers all under its path, so the way to a hidden one is allowed entry by entry. */
-  private static void allowReading(Path path, List<Path> hidden, StringBuilder rules)
+  private static void allowReading(Disk disk, Path path, List<Path> hidden, StringBuilder rules)
       throws IOException {
     List<Path> inside = hidden.stream().filter(each -> each.startsWith(path)).toList();
     if (inside.isEmpty()) {
       rule('r', path, rules);
     } else if (!inside.contains(path)) {
       rule('l', path, rules);
-      for (Path entry : Machine.local().list(path)) {
-        if (!Files.isSymbolicLink(entry)) {
-          allowReading(entry, inside, rules);
+      for (Path entry : disk.machine().list(path)) {
+        if (!disk.isLink(entry)) {
+          allowReading(disk, entry, inside, rules);
         }
       }
     }

@@ -1,16 +1,17 @@
 package dev.agentcli.process.sandbox;
 
+import dev.agentcli.process.os.Disk;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The file system that bubblewrap builds for one command. */
 final class Mounts {
@@ -21,16 +22,18 @@ final class Mounts {
 
   private final List<Path> sealed = new ArrayList<>();
   private final Scratch scratch;
+  private final Disk disk;
   private final Path home;
 
   Mounts(Scratch scratch, Guards guards, boolean overlay) throws IOException {
     this.scratch = scratch;
+    disk = scratch.disk();
     Sandbox.Policy policy = scratch.policy();
     // A mount under a writable one could be moved, and a link put in its place.
     List<Path> directories = Paths.outermost(policy.directories());
     List<Path> wanted = Paths.concat(LinuxFiles.READABLE, policy.readable());
     List<Path> real =
-        Paths.real(policy.network() ? Paths.concat(wanted, List.of(LinuxFiles.RESOLVER)) : wanted);
+        disk.real(policy.network() ? Paths.concat(wanted, List.of(LinuxFiles.RESOLVER)) : wanted);
     List<Path> visible = Paths.outermost(Paths.concat(directories, real));
     boolean homeIsFree = !Paths.isUnder(policy.home(), visible) && !TEMP.startsWith(policy.home());
     home = homeIsFree ? policy.home() : Path.of("/home/sandbox");
@@ -45,8 +48,8 @@ final class Mounts {
     visible.forEach(path -> bind("--ro-bind", path, path));
     // The names by which links outside all of that lead into it.
     for (Path name : Paths.outermost(wanted)) {
-      if (!Paths.isUnder(name, visible) && Files.exists(name)) {
-        bind("--ro-bind", name.toRealPath(), name);
+      if (!Paths.isUnder(name, visible)) {
+        disk.real(List.of(name)).forEach(target -> bind("--ro-bind", target, name));
       }
     }
     for (Path directory : directories) {
@@ -57,7 +60,7 @@ final class Mounts {
       }
     }
     List<Path> hidden =
-        Paths.real(Paths.concat(LinuxFiles.secrets(), scratch.hidden())).stream()
+        disk.real(Paths.concat(LinuxFiles.secrets(disk), scratch.hidden())).stream()
             .filter(path -> Paths.isUnder(path, visible))
             .toList();
     guard(directories, guards.readOnly(), Paths.outermost(hidden));
@@ -79,7 +82,7 @@ final class Mounts {
       }
     }
     for (Path path : hidden) {
-      if (Files.isDirectory(path)) {
+      if (disk.isDirectory(path)) {
         mounts.put(path, List.of("--tmpfs"));
         sealed.add(path);
       } else {
@@ -93,13 +96,13 @@ final class Mounts {
   }
 
   /** An earlier command may have left a link where bubblewrap will make the way to a mount. */
-  private static void clearWay(Path place, Path seen, Path actual) throws IOException {
+  private void clearWay(Path place, Path seen, Path actual) throws IOException {
     if (Paths.isInside(place, seen)) {
       Path step = actual;
       for (Path name : seen.relativize(place)) {
         step = step.resolve(name);
-        if (!Files.isDirectory(step, LinkOption.NOFOLLOW_LINKS)) {
-          Files.deleteIfExists(step);
+        if (!disk.kind(step).equals(Optional.of(Machine.Kind.DIRECTORY))) {
+          disk.machine().delete(step);
           return;
         }
       }

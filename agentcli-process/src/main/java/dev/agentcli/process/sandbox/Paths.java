@@ -1,6 +1,5 @@
 package dev.agentcli.process.sandbox;
 
-import dev.agentcli.spi.Machine;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashSet;
@@ -30,14 +29,6 @@ final class Paths {
   static List<Path> outermost(Collection<Path> paths) {
     Set<Path> all = new HashSet<>(paths);
     return paths.stream().distinct().filter(path -> above(path).noneMatch(all::contains)).toList();
-  }
-
-  /** Those that exist, with all links followed. */
-  static List<Path> real(Collection<Path> paths) {
-    return paths.stream()
-        .flatMap(path -> Machine.local().entry(path).stream())
-        .map(Machine.Entry::realPath)
-        .toList();
   }
 
   static List<Path> concat(Collection<Path> some, Collection<Path> more) {

@@ -1,6 +1,8 @@
 package dev.agentcli.process.sandbox;
 
+import dev.agentcli.process.os.Disk;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
@@ -8,7 +10,6 @@ import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,16 +53,19 @@ final class SandboxProbe {
             .build();
     try (RunningProcess process = launcher.launch(bystander);
         ServerSocket listener =
-            new ServerSocket(0, 5, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}))) {
+            new ServerSocket(0, 5, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
+        Machine.Forward port = launcher.machine().expose(listener.getLocalPort())) {
+      Disk disk = Disk.of(launcher.machine());
       Path folder = process.privateFolder().orElseThrow();
-      run(sandbox, false, folder, canary, listener.getLocalPort());
+      run(sandbox, disk, false, folder, canary, port.port());
       if (sandbox.canWrite()) {
-        run(sandbox, true, folder, canary, listener.getLocalPort());
+        run(sandbox, disk, true, folder, canary, port.port());
       }
     }
   }
 
-  private static void run(Sandbox sandbox, boolean writable, Path folder, String canary, int port)
+  private static void run(
+      Sandbox sandbox, Disk disk, boolean writable, Path folder, String canary, int port)
       throws IOException {
     Path work = folder.resolve("work");
     Path outside = folder.resolve("outside");
@@ -89,17 +93,16 @@ final class SandboxProbe {
                 .toList());
     if (!could.remove("read") || !could.remove("temp")) {
       throw new IOException("a command could not read its directory or make a temp file");
-    } else if (writable && !Files.exists(work.resolve("new"))) {
+    } else if (writable && !disk.exists(work.resolve("new"))) {
       throw new IOException("a command could not write its directory");
     }
-    if (!writable && Files.exists(work.resolve("new"))) {
+    if (!writable && disk.exists(work.resolve("new"))) {
       could.add("write a read-only directory");
     }
-    if (Files.exists(work.resolve(".git/new")) || Files.exists(work.resolve(".absent"))) {
+    if (disk.exists(work.resolve(".git/new")) || disk.exists(work.resolve(".absent"))) {
       could.add("write a guarded path");
     }
-    if (Files.exists(outside.resolve("new"))
-        || Files.getPosixFilePermissions(outside.resolve("secret")).size() != 2) {
+    if (disk.exists(outside.resolve("new")) || disk.isWritableByOthers(outside.resolve("secret"))) {
       could.add("change a file outside");
     }
     if (!could.isEmpty()) {

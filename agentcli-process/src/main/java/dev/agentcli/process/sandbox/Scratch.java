@@ -1,21 +1,20 @@
 package dev.agentcli.process.sandbox;
 
-import dev.agentcli.spi.Machine;
+import dev.agentcli.process.os.Disk;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * The temp folder and the home that commands share. They are filled once, before any command has
  * run, since a link that a command left could lead a later write anywhere.
  */
-record Scratch(Path folder, Sandbox.Policy policy) {
+record Scratch(Disk disk, Path folder, Sandbox.Policy policy) {
   private static final String GRADLE_HOME = ".gradle-home";
 
   /**
@@ -23,19 +22,20 @@ record Scratch(Path folder, Sandbox.Policy policy) {
    *
    * @param linked whether the home needs links to what is readable in the user's
    */
-  static Scratch of(Path folder, Sandbox.Policy policy, boolean linked) throws IOException {
-    Scratch scratch = new Scratch(folder, policy);
-    if (!Files.exists(scratch.emptyFile())) {
-      Files.createDirectories(scratch.temp());
-      Files.createDirectories(scratch.home());
+  static Scratch of(Disk disk, Path folder, Sandbox.Policy policy, boolean linked)
+      throws IOException {
+    Scratch scratch = new Scratch(disk, folder, policy);
+    if (!disk.exists(scratch.emptyFile())) {
+      disk.createDirectories(scratch.temp());
+      disk.createDirectories(scratch.home());
       for (Path path : Paths.outermost(policy.readable())) {
         if (path.endsWith(".gradle/wrapper/dists")) {
           scratch.linkGradles(path);
         } else if (linked && Paths.isInside(path, policy.home())) {
-          link(scratch.home().resolve(policy.home().relativize(path)), path);
+          scratch.link(scratch.home().resolve(policy.home().relativize(path)), path);
         }
       }
-      Files.createFile(scratch.emptyFile());
+      disk.write(scratch.emptyFile(), "");
     }
     return scratch;
   }
@@ -54,8 +54,8 @@ record Scratch(Path folder, Sandbox.Policy policy) {
 
   /** What the policy hides, and the private files of every run if they lie in what it shows. */
   List<Path> hidden() throws IOException {
-    Path temporary = Path.of(System.getProperty("java.io.tmpdir")).toRealPath();
-    List<Path> shown = Paths.concat(policy.directories(), Paths.real(policy.readable()));
+    Path temporary = disk.temporary();
+    List<Path> shown = Paths.concat(policy.directories(), disk.real(policy.readable()));
     if (!Paths.isUnder(temporary, shown)) {
       return policy.hidden();
     } else if (shown.stream().noneMatch(path -> path.startsWith(temporary))) {
@@ -63,7 +63,7 @@ record Scratch(Path folder, Sandbox.Policy policy) {
     }
     return Paths.concat(
         policy.hidden(),
-        Machine.local().list(temporary).stream()
+        disk.machine().list(temporary).stream()
             .filter(entry -> PathText.name(entry).startsWith("agentcli-"))
             .toList());
   }
@@ -71,21 +71,23 @@ record Scratch(Path folder, Sandbox.Policy policy) {
   /** Gradle's wrapper locks a file beside each distribution, so that folder must be writable. */
   private void linkGradles(Path distributions) throws IOException {
     Path own = home().resolve(GRADLE_HOME).resolve("wrapper/dists");
-    try (Stream<Path> entries = Files.walk(distributions, 3)) {
-      List<Path> parts =
-          entries.filter(entry -> distributions.relativize(entry).getNameCount() == 3).toList();
-      for (Path part : parts) {
-        if (Files.isDirectory(part) || PathText.name(part).endsWith(".ok")) {
-          link(own.resolve(distributions.relativize(part)), part);
-        }
+    List<Path> parts = new ArrayList<>();
+    disk.machine()
+        .walk(
+            distributions,
+            (entry, kind) ->
+                distributions.relativize(entry).getNameCount() < 3 || !parts.add(entry));
+    for (Path part : parts) {
+      if (disk.isDirectory(part) || PathText.name(part).endsWith(".ok")) {
+        link(own.resolve(distributions.relativize(part)), part);
       }
     }
   }
 
-  private static void link(Path link, Path target) throws IOException {
-    Files.createDirectories(link.resolveSibling(""));
-    if (!Files.isSymbolicLink(link)) {
-      Files.createSymbolicLink(link, target);
+  private void link(Path link, Path target) throws IOException {
+    disk.createDirectories(link.resolveSibling(""));
+    if (!disk.isLink(link)) {
+      disk.createLink(link, target);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.agentcli.process.sandbox;
 
+import dev.agentcli.process.os.Disk;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
@@ -73,7 +74,7 @@ record Seatbelt(ProcessLauncher launcher, Path bash) implements Sandbox {
 
   @Override
   public RunningProcess start(String line, Policy policy, Path folder) throws IOException {
-    Scratch scratch = Scratch.of(folder, policy, true);
+    Scratch scratch = Scratch.of(Disk.of(launcher.machine()), folder, policy, true);
     Command.Builder command =
         Command.builder(Path.of("/usr/bin/sandbox-exec"))
             .directory(policy.directories().get(0))
@@ -92,14 +93,15 @@ record Seatbelt(ProcessLauncher launcher, Path bash) implements Sandbox {
   static String profile(Scratch scratch) throws IOException {
     Policy policy = scratch.policy();
     StringBuilder profile = new StringBuilder(BASE).append(policy.network() ? NETWORK : "");
-    List<Path> readable = Paths.concat(SYSTEM, Paths.real(policy.readable()));
+    List<Path> readable = Paths.concat(SYSTEM, scratch.disk().real(policy.readable()));
     rules("allow file-read*", "subpath", Paths.concat(readable, policy.directories()), profile);
     if (policy.writable()) {
       rules("allow file-write*", "subpath", policy.directories(), profile);
     }
-    List<Path> hidden = Paths.concat(scratch.hidden(), Paths.real(scratch.hidden()));
+    List<Path> hidden = Paths.concat(scratch.hidden(), scratch.disk().real(scratch.hidden()));
     List<Path> guarded =
-        Paths.concat(hidden, Paths.concat(policy.readOnly(), Paths.real(policy.readOnly())));
+        Paths.concat(
+            hidden, Paths.concat(policy.readOnly(), scratch.disk().real(policy.readOnly())));
     rules("deny file-write*", "subpath", guarded, profile);
     // Renaming a folder would take what it holds out of the rules.
     rules(

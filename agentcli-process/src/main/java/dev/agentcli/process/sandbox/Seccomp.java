@@ -10,16 +10,15 @@ import java.util.List;
 final class Seccomp {
   /** A call's numbers on x86-64 and on ARM64, where -1 means that there is none. */
   record Call(int x86, int arm) {
-    int number() {
-      return ARM ? arm : x86;
+    int number(String architecture) {
+      return architecture.equals(ARM) ? arm : x86;
     }
   }
 
   static final Call PRCTL = new Call(157, 167);
   static final Call CAPSET = new Call(126, 91);
 
-  private static final String ARCH = System.getProperty("os.arch");
-  private static final boolean ARM = ARCH.equals("aarch64");
+  private static final String ARM = "aarch64";
   private static final Call SOCKET = new Call(41, 198);
   private static final Call SOCKETPAIR = new Call(53, 199);
   private static final Call IOCTL = new Call(16, 29);
@@ -71,13 +70,17 @@ final class Seccomp {
 
   private final List<Instruction> program = new ArrayList<>();
 
-  private Seccomp() throws IOException {
-    if (!ARM && !ARCH.equals("amd64")) {
-      throw new IOException("there is no system call filter for " + ARCH);
+  private final String architecture;
+
+  private Seccomp(String architecture) throws IOException {
+    this.architecture = architecture;
+    boolean arm = architecture.equals(ARM);
+    if (!arm && !architecture.equals("amd64")) {
+      throw new IOException("there is no system call filter for " + architecture);
     }
     // Another ABI has other numbers for the same calls.
     add(LOAD, 0, 0, 4);
-    add(IF_EQUAL, 1, 0, ARM ? 0xC00000B7 : 0xC000003E);
+    add(IF_EQUAL, 1, 0, arm ? 0xC00000B7 : 0xC000003E);
     add(RETURN, 0, 0, ENOSYS);
     add(LOAD, 0, 0, 0);
     add(IF_AT_LEAST, 0, 1, FIRST_UNKNOWN);
@@ -87,15 +90,15 @@ final class Seccomp {
   }
 
   /** For a command in namespaces of its own, which the keyring and vsock are not part of. */
-  static byte[] withNamespaces() throws IOException {
-    Seccomp filter = new Seccomp();
+  static byte[] withNamespaces(String architecture) throws IOException {
+    Seccomp filter = new Seccomp(architecture);
     filter.byArgument(SOCKET, 0, -1, EPERM, ALLOW, AF_VSOCK);
     return filter.bytes();
   }
 
   /** For a command under Landlock, which rules neither sockets nor a file's attributes. */
-  static byte[] withoutNamespaces(boolean network) throws IOException {
-    Seccomp filter = new Seccomp();
+  static byte[] withoutNamespaces(String architecture, boolean network) throws IOException {
+    Seccomp filter = new Seccomp(architecture);
     for (List<Call> calls :
         List.of(TRUNCATE, MODE, OWNER, XATTR, SHARED_MEMORY, SEMAPHORES, QUEUES)) {
       filter.answer(calls, EPERM);
@@ -123,14 +126,14 @@ final class Seccomp {
 
   private void answer(List<Call> calls, int action) {
     for (Call call : calls) {
-      add(IF_EQUAL, 0, 1, call.number());
+      add(IF_EQUAL, 0, 1, call.number(architecture));
       add(RETURN, 0, 0, action);
     }
   }
 
   /** Decides a call by whether the masked low half of one argument has one of the values. */
   private void byArgument(Call call, int index, int mask, int ifAny, int otherwise, int... values) {
-    add(IF_EQUAL, 0, values.length + 4, call.number());
+    add(IF_EQUAL, 0, values.length + 4, call.number(architecture));
     add(LOAD, 0, 0, 16 + 8 * index);
     add(AND, 0, 0, mask);
     for (int i = 0; i < values.length; i++) {

@@ -2,6 +2,8 @@ package dev.agentcli.process.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentcli.process.os.Disk;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -18,6 +20,7 @@ class SeatbeltTest {
     Path work = Path.of("/w/a \"b\")");
     return Seatbelt.profile(
         new Scratch(
+            Disk.of(Machine.local()),
             Path.of("/scratch"),
             new Sandbox.Policy(
                 List.of(work),
