@@ -70,6 +70,7 @@ class TurnsTest {
                           !(e instanceof Event.UsageUpdated
                               || e instanceof Event.ContextUpdated
                               || e instanceof Event.StderrLine
+                              || e instanceof Event.ToolOutput
                               || e instanceof Event.Unknown))
                   .map(e -> e.getClass().getSimpleName()))
           .containsExactly("SessionStarted", "ToolStarted", "ToolFinished", "Message");
