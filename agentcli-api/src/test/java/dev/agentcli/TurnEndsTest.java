@@ -3,10 +3,15 @@ package dev.agentcli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.JsonLinesEngine;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -72,6 +77,30 @@ class TurnEndsTest extends TwoWayFixture {
     cli().prints("tool", "id", "t").prints(mistake);
 
     assertThat(turn.result().failure().map(Failure::kind)).hasValue(Failure.Kind.PROTOCOL);
+    assertThat(Hold.all()).isEmpty();
+  }
+
+  @Test
+  void aThrowWhileTheDirectoryIsReviewedStillGivesTheResultAndReleasesTheHold() throws Exception {
+    Turn turn = agent().build().start("question");
+    AtomicBoolean broken = new AtomicBoolean();
+    Predicate<Path> rule =
+        path -> {
+          if (broken.get()) {
+            Sneaky.fail();
+          }
+          return false;
+        };
+    engine
+        .planned
+        .get(0)
+        .commandPolicy(new CommandRules(List.of(rule), List.of(), List.of(), List.of()));
+    broken.set(true);
+
+    TurnResult result = answer(turn, cli().prints("tool", "id", "t"), "Done");
+
+    assertThat(result.text()).isEqualTo("Done");
+    assertThat(result.warnings()).singleElement().asString().contains("could not be checked");
     assertThat(Hold.all()).isEmpty();
   }
 

@@ -18,6 +18,7 @@ import dev.agentcli.spi.JsonLinesEngine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -371,5 +372,24 @@ class ChangesTest {
         .limit(12)
         .map(edit -> "(" + edit + ") 2> /dev/null || :\n")
         .collect(Collectors.joining());
+  }
+
+  @Test
+  void whatTheNextHolderDoesIsNoPartOfAConversationsTurn() throws Exception {
+    Agent next = agent().trackChanges(false).waitWhenBusy(Duration.ofMinutes(1)).build();
+    Thread waiter = new Thread(() -> next.run("echo b > other" + DONE));
+    try (Conversation chat = agent().build().open()) {
+      Turn turn = chat.start("echo a > own; until [ -e ../go ]; do sleep 0.01; done" + DONE);
+      waiter.start();
+      while (Stream.of(waiter.getStackTrace())
+          .noneMatch(frame -> frame.getMethodName().equals("await"))) {
+        Thread.onSpinWait();
+      }
+      Files.createFile(root.resolve("go"));
+
+      assertThat(files(turn.result().changes().orElseThrow())).containsExactly("A own");
+    } finally {
+      waiter.join();
+    }
   }
 }

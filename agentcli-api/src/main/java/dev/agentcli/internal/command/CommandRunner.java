@@ -82,7 +82,7 @@ final class CommandRunner {
     try {
       // The search of a large directory takes a while, in which the call may be withdrawn.
       Optional<Sandbox.Policy> policy =
-          confined && !unwanted.isDone() ? Optional.of(scope.policy()) : Optional.empty();
+          confined && !unwanted.isDone() ? Optional.of(scope.policyForCommand()) : Optional.empty();
       if (unwanted.isDone()) {
         return Result.notRun("The call was withdrawn");
       } else if (!survivors.stopAgain().isClean()) {

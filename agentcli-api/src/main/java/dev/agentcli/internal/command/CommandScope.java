@@ -36,6 +36,7 @@ public final class CommandScope {
   private volatile SandboxCache.Found found = new SandboxCache.Found(Optional.empty(), "");
   private volatile boolean hasShell;
   private @Nullable Toolchains installed;
+  private boolean ranCommand;
   private @Nullable Survey survey;
   private Sandbox.@Nullable Policy policy;
 
@@ -122,8 +123,14 @@ public final class CommandScope {
     return policy();
   }
 
+  /** For a command that is about to run. A CLI does not report every one, such as a subagent's. */
+  synchronized Sandbox.Policy policyForCommand() {
+    ranCommand = true;
+    return policy();
+  }
+
   /** For this turn's commands. The directories are searched once, for the first of them. */
-  synchronized Sandbox.Policy policy() {
+  private Sandbox.Policy policy() {
     if (policy == null) {
       survey = new Survey(directories, writes(), rules, probes);
       policy = policyFor(survey);
@@ -170,9 +177,15 @@ public final class CommandScope {
   }
 
   /**
-   * At the end of a turn that ran commands: a warning of what they left that could mislead a tool.
+   * At the end of a turn: a warning of what its commands left that could mislead a tool.
+   *
+   * @param reported whether the CLI has reported a command, which may have been its own
    */
-  public synchronized Optional<String> review() {
+  public synchronized Optional<String> review(boolean reported) {
+    if (!reported && !ranCommand) {
+      return Optional.empty();
+    }
+    ranCommand = false;
     Survey before = survey;
     survey = null;
     policy = null;

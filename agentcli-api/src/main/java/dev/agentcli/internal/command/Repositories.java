@@ -38,12 +38,23 @@ record Repositories(Probes probes) {
   /** A file .git may be a stranger's, so its target counts only if it knows of this work tree. */
   private Optional<Path> gitFolder(Path root) {
     Path file = root.resolve(".git");
-    Optional<Path> named = target(file, "gitdir:");
+    Optional<Path> named = namedBy(file);
     return named
         .filter(own -> target(own.resolve("gitdir"), "").filter(file::equals).isPresent())
         .filter(own -> !own.startsWith(root) && own.resolveSibling("").endsWith("worktrees"))
         .map(own -> own.resolveSibling("").resolveSibling(""))
         .or(() -> named.filter(own -> isModuleOfParent(own, root)));
+  }
+
+  /** The folder in which a file .git says that the repository is kept. */
+  Optional<Path> namedBy(Path file) {
+    return target(file, "gitdir:");
+  }
+
+  /** Whether a folder that has a HEAD has the rest of what git looks for. */
+  boolean isGitFolder(Path folder) {
+    return Stream.of("objects", "commondir")
+        .anyMatch(name -> probes.realPath(folder.resolve(name)).isPresent());
   }
 
   private static boolean isModuleOfParent(Path gitFolder, Path root) {

@@ -8,8 +8,11 @@ import dev.agentcli.spi.Probes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -39,17 +42,19 @@ final class Survey {
   final Set<Path> readOnly = new TreeSet<>();
   final Set<Path> hidden = new TreeSet<>();
 
-  /** What could give a later tool a way out, and so is reported if it is new. */
-  private final Set<Path> notable = new TreeSet<>();
+  /** What could give a later tool a way out, with where it leads. It is reported if new. */
+  private final Map<Path, Optional<Path>> notable = new TreeMap<>();
 
   private final List<Path> directories;
   private final CommandRules rules;
   private final Probes probes;
+  private final Repositories repositories;
 
   Survey(List<Path> directories, boolean writable, CommandRules rules, Probes probes) {
     this.directories = directories;
     this.rules = rules;
     this.probes = probes;
+    repositories = new Repositories(probes);
     for (Path path : rules.named()) {
       if (any(rules.unreadable(), path)) {
         hidden.add(path);
@@ -73,6 +78,9 @@ final class Survey {
     if (any(rules.unreadable(), path)) {
       // A link must not hide what it leads to outside, such as the system's programs.
       probes.realPath(path).filter(this::isInside).ifPresent(hidden::add);
+      if (kind == Machine.Kind.LINK) {
+        visitLink(path);
+      }
       return false;
     }
     boolean git = path.endsWith(".git");
@@ -81,19 +89,32 @@ final class Survey {
         || any(rules.unwritable(), path)
         || kind == Machine.Kind.UNREADABLE) {
       readOnly.add(path);
-      notable.add(path);
+      notable.put(path, Optional.empty());
+    } else if (path.endsWith("HEAD") && repositories.isGitFolder(path.resolveSibling(""))) {
+      // Git takes such a folder for a repository under any name, and obeys its config.
+      notable.put(path.resolveSibling(""), Optional.empty());
     } else if (path.endsWith(".gitmodules")) {
-      readOnly.addAll(new Repositories(probes).emptySubmodules(path));
+      readOnly.addAll(repositories.emptySubmodules(path));
     }
     if (kind == Machine.Kind.LINK) {
-      Optional<Path> target = probes.realPath(path);
-      if (target.filter(real -> isInside(real) && !isGuarded(real)).isEmpty()) {
-        notable.add(path);
-      } else if (isGuarded(path)) {
-        readOnly.add(target.get());
-      }
+      visitLink(path);
+    } else if (git && kind == Machine.Kind.FILE) {
+      repositories.namedBy(path).filter(this::needsGuard).ifPresent(readOnly::add);
     }
     return !git;
+  }
+
+  private void visitLink(Path link) {
+    Optional<Path> target = probes.realPath(link);
+    if (target.filter(real -> isInside(real) && !isGuarded(real)).isEmpty()) {
+      notable.put(link, target);
+    } else if (isGuarded(link)) {
+      readOnly.add(target.get());
+    }
+  }
+
+  private boolean needsGuard(Path path) {
+    return isInside(path) && !directories.contains(path) && !isGuarded(path);
   }
 
   /** Packages often ship their authors' configuration, which no agent loads. */
@@ -124,6 +145,8 @@ final class Survey {
 
   /** The links that lead out, the repositories and the guarded names that the earlier one lacks. */
   List<Path> newSince(Survey earlier) {
-    return notable.stream().filter(path -> !earlier.notable.contains(path)).toList();
+    return notable.keySet().stream()
+        .filter(path -> !Objects.equals(notable.get(path), earlier.notable.get(path)))
+        .toList();
   }
 }

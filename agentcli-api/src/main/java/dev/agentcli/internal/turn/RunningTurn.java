@@ -158,14 +158,24 @@ public class RunningTurn implements Turn {
   private void refuse(Throwable cause) {
     try {
       changes.close();
-      if (conversation == null) {
-        lease.release();
-      } else {
-        lease.directoryHold.release();
-      }
     } finally {
-      delivery.refuse(cause);
+      try {
+        release(Cleanup.confirmed());
+      } finally {
+        delivery.refuse(cause);
+      }
     }
+  }
+
+  /** Gives up what the turn holds, as far as the evidence allows, and returns that evidence. */
+  private Cleanup release(Cleanup ofProcess) {
+    if (conversation == null) {
+      return lease.release();
+    } else if (log.mayHaveLeftCommands()) {
+      lease.process().ifPresent(lease.directoryHold::watch);
+    }
+    lease.directoryHold.release();
+    return Survivors.weaker(ofProcess, probes.evidence());
   }
 
   /** Gives the turn to the warm process, or plans and starts another. */
@@ -275,20 +285,20 @@ public class RunningTurn implements Turn {
   }
 
   private void end(Verdict verdict, ExitStatus status, Cleanup ofProcess, String stderr) {
-    if (log.ranCommands()) {
-      lease.resources().commands().review().ifPresent(log::warn);
+    Cleanup cleanup = ofProcess;
+    try {
+      try {
+        // While the directories are still held, so that no other turn's work is taken for this
+        // one's.
+        judge.changes = changes.end(log::warn);
+        lease.resources().commands().review(log.ranCommands()).ifPresent(log::warn);
+      } finally {
+        cleanup = release(ofProcess);
+      }
+    } catch (Throwable e) {
+      LOG.warn("What a turn left could not be checked", e);
+      log.warn("What the turn left could not be checked: " + e);
     }
-    if (conversation != null) {
-      lease
-          .process()
-          .filter(process -> log.mayHaveLeftCommands())
-          .ifPresent(lease.directoryHold::watch);
-      lease.directoryHold.release();
-    }
-    // While the directories are still held.
-    judge.changes = changes.end(log::warn);
-    Cleanup cleanup =
-        conversation == null ? lease.release() : Survivors.weaker(ofProcess, probes.evidence());
     TurnResult result = judge.result(verdict, status, cleanup, stderr);
     try {
       if (conversation != null) {

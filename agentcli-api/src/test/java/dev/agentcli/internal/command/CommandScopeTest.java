@@ -1,0 +1,92 @@
+package dev.agentcli.internal.command;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentcli.Access;
+import dev.agentcli.internal.config.Settings;
+import dev.agentcli.internal.io.Secrets;
+import dev.agentcli.internal.machine.InstallationCache;
+import dev.agentcli.internal.machine.Survivors;
+import dev.agentcli.spi.CommandRules;
+import dev.agentcli.spi.JsonLinesEngine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What is guarded before a turn's commands, and reported after them. */
+class CommandScopeTest {
+  @TempDir Path directory;
+  @TempDir Path outside;
+  private CommandScope scope;
+
+  @BeforeEach
+  void writable() throws IOException {
+    directory = directory.toRealPath();
+    Settings settings =
+        new Settings(
+            JsonLinesEngine.builder("acme")
+                .access(Access.READ_ONLY)
+                .on("done", (json, out) -> out.completed())
+                .build());
+    settings.access = Access.WORKSPACE_WRITE;
+    InstallationCache cache = new InstallationCache();
+    scope =
+        new CommandScope(
+            settings,
+            List.of(directory),
+            cache.sandboxes(),
+            cache.probes(settings, new Secrets(""), new Survivors(), new CompletableFuture<>()));
+  }
+
+  private Path gitFolder(String name) throws IOException {
+    Files.createDirectories(directory.resolve(name).resolve("objects"));
+    return Files.writeString(directory.resolve(name).resolve("HEAD"), "ref: refs/heads/main\n")
+        .getParent();
+  }
+
+  @Test
+  void aCommandThatTheCliDidNotReportIsReviewedToo() throws IOException {
+    scope.policyForCommand();
+    Path nested = gitFolder("sub/.git");
+
+    assertThat(scope.review(false).orElseThrow()).endsWith(": " + nested);
+    assertThat(scope.policyForCommand().readOnly()).contains(nested);
+    assertThat(scope.review(false)).isEmpty();
+  }
+
+  @Test
+  void theFolderThatAGitFileNamesIsGuarded() throws IOException {
+    Path bare = gitFolder(".bare");
+    Files.writeString(directory.resolve(".git"), "gitdir: ./.bare\n");
+
+    assertThat(scope.policyForCommand().readOnly()).contains(bare);
+  }
+
+  @Test
+  void aRepositoryUnderAnotherNameIsReported() throws IOException {
+    scope.policyForCommand();
+    Path bare = gitFolder("docs");
+    Files.writeString(directory.resolve("HEAD"), "a plain file");
+
+    assertThat(scope.review(true).orElseThrow()).endsWith(": " + bare);
+  }
+
+  @Test
+  void aLinkIsReportedIfItLeadsSomewhereNewOrHasADeniedName() throws IOException {
+    Path secret = Files.createFile(outside.resolve("secret"));
+    Files.createSymbolicLink(directory.resolve("kept"), outside);
+    Path moved = Files.createSymbolicLink(directory.resolve("python"), outside);
+    scope.policy(
+        new CommandRules(List.of(path -> path.endsWith(".env")), List.of(), List.of(), List.of()));
+    Files.delete(moved);
+    Files.createSymbolicLink(moved, secret);
+    Path denied = Files.createSymbolicLink(directory.resolve(".env"), secret);
+
+    assertThat(scope.review(true).orElseThrow()).endsWith(": " + denied + ", " + moved);
+  }
+}
