@@ -36,6 +36,17 @@ public final class Holds {
     }
   }
 
+  /** Keeps directories from new turns, for processes that have outlived their clean-up. */
+  public static void keep(
+      String machine, List<Path> directories, Cleanup cleanup, Supplier<Cleanup> cleanUpAgain) {
+    Claim claim = new Claim(machine);
+    claim.directories = directories;
+    synchronized (HELD) {
+      HELD.add(claim);
+      claim.end(cleanup, cleanUpAgain);
+    }
+  }
+
   public static List<Hold> all() {
     snapshot().forEach(Claim::recheck);
     return List.copyOf(snapshot());
@@ -99,8 +110,14 @@ public final class Holds {
                 WAITING.stream().takeWhile(other -> other != this).filter(other -> other.waits))
             .filter(other -> WAITING.contains(this) && machine.equals(other.machine))
             .filter(other -> sharesSession(other) || sharedDirectory(other).isPresent())
+            .filter(other -> HELD.contains(other) || !other.waitsForSession())
             .findFirst();
       }
+    }
+
+    /** Such a waiter stands aside, since the session's conversation may want the directory. */
+    private boolean waitsForSession() {
+      return HELD.stream().anyMatch(other -> machine.equals(other.machine) && sharesSession(other));
     }
 
     private boolean sharesSession(Claim other) {
@@ -151,6 +168,7 @@ public final class Holds {
         if (!released) {
           session = Optional.of(started);
           HELD.add(this);
+          grant();
         }
       }
     }

@@ -444,6 +444,9 @@ final class CliProcess {
     void enter() {
       driver.port.close();
       lease.survivors.add(pipes, done.cleanup());
+      if (turn == null) {
+        lease.directoryHold.keepFor(log.request(), done.cleanup());
+      }
       stopped.complete(null);
       if (turn != null) {
         String stderr = driver.stderr();

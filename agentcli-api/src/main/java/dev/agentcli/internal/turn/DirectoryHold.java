@@ -43,6 +43,17 @@ final class DirectoryHold {
         };
   }
 
+  /** A process that was started for this request has ended between turns, when nothing is held. */
+  void keepFor(TurnRequest request, Cleanup cleanup) {
+    if (!cleanup.isClean()) {
+      Holds.keep(
+          request.settings().machine().id(),
+          request.writableDirectories(),
+          cleanup,
+          survivors::stopAgain);
+    }
+  }
+
   /** Gives the directories up, now or when the last such process has gone. */
   void release() {
     Holds.Claim held = claim;
