@@ -33,6 +33,7 @@ final class EventBuffer {
   private final long longestPause;
   private long lastTaken = System.nanoTime();
   private boolean taken;
+  private boolean awaited;
   private boolean lifted;
   private boolean closed;
   private long weight;
@@ -88,6 +89,9 @@ final class EventBuffer {
   private long nanosToWait() {
     if (readToTheEnd) {
       return LONG_PAUSE;
+    } else if (awaited) {
+      // However long ago it last took an event, the consumer is there for this one.
+      return SHORT_PAUSE;
     }
     long pause;
     if (weight > KEPT) {
@@ -116,7 +120,12 @@ final class EventBuffer {
   synchronized @Nullable Event take() throws InterruptedException {
     taken = true;
     while (entries.isEmpty() && dropped == 0 && !closed) {
-      wait();
+      awaited = true;
+      try {
+        wait();
+      } finally {
+        awaited = false;
+      }
     }
     lastTaken = System.nanoTime();
     if (dropped > 0) {
