@@ -28,7 +28,7 @@ class SecretsTest extends TwoWayFixture {
                 .withVariable("ROOT", directory.toString())
                 .withVariable("MODE", "debug"))
         .mcpServer(
-            McpServer.http("web", URI.create("http://localhost/mcp"))
+            McpServer.http("web", URI.create("http://localhost/mcp?v=2&apiKey=MARK-query-1"))
                 .withHeader("Authorization", "Bearer MARK-header-1"));
   }
 
@@ -46,7 +46,8 @@ class SecretsTest extends TwoWayFixture {
         "MARK-db-01",
         "MARK-first-line",
         "MARK-\"second\"-line",
-        "MARK-header-1"
+        "MARK-header-1",
+        "MARK-query-1"
       })
   void aSecretIsMaskedInEveryEventAndInTheResult(String secret) throws Exception {
     Turn turn = agent().build().start("question");
@@ -100,6 +101,22 @@ class SecretsTest extends TwoWayFixture {
     String text = "Set debug in " + directory.toRealPath() + "/a";
 
     assertThat(answer(agent().build().start("question"), cli(), text).text()).isEqualTo(text);
+  }
+
+  @Test
+  void stockValuesAndVariablesThatOnlySoundSecretAreLeftAlone() throws Exception {
+    Agent agent =
+        agent()
+            .environment("POSTGRES_PASSWORD", "postgres")
+            .environment("KEYCLOAK_REALM", "customers")
+            .environment("KEYCLOAK_CLIENT_SECRET", "MARK-client-1")
+            .environment("GIT_CONFIG_KEY_0", "core.editor")
+            .mcpServer(McpServer.stdio("app", "server").withVariable("NODE_ENV", "production"))
+            .build();
+    String text = "In production, customers use jdbc:postgresql, core.editor and ";
+
+    assertThat(answer(agent.start("question"), cli(), text + "MARK-client-1").text())
+        .isEqualTo(text + "<KEYCLOAK_CLIENT_SECRET>");
   }
 
   @Test

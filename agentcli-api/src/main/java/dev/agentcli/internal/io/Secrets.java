@@ -7,6 +7,7 @@ import dev.agentcli.RequestRefusedException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -16,16 +17,32 @@ public final class Secrets {
   /** A shorter value, such as "true" or "debug", would match ordinary words. */
   private static final int SHORTEST = 8;
 
+  /** Longer ones that are as ordinary. A mask would spoil code, and its place would show them. */
+  private static final Set<String> STOCK_VALUES =
+      Set.of(
+          "production",
+          "development",
+          "localhost",
+          "127.0.0.1",
+          "application/json",
+          "password",
+          "postgres",
+          "changeme",
+          "changeit");
+
   private static final Pattern SECRET_NAME =
-      Pattern.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|HEADERS", Pattern.CASE_INSENSITIVE);
+      Pattern.compile(
+          "KEY(?!RING|BOARD|MAP|CLOAK)|TOKEN(?!IZER)|SECRET|PASS|CREDENTIAL|HEADERS",
+          Pattern.CASE_INSENSITIVE);
 
   /** Such a variable says where a secret is, or how many tokens there are. */
   private static final Pattern OTHER_NAME =
       Pattern.compile(
-          "_(FILE|PATH|DIR|TOKENS|ID|SOCK)$|ASKPASS$|APPLICATION_CREDENTIALS$",
+          "_(FILE|PATH|DIR|TOKENS|ID|SOCK)$|ASKPASS$|APPLICATION_CREDENTIALS$|^GIT_CONFIG_KEY_",
           Pattern.CASE_INSENSITIVE);
 
   private static final Pattern URL_PASSWORD = Pattern.compile("://[^\\s/:@]*+:([^\\s/@]++)@");
+  private static final Pattern URL_PARAMETER = Pattern.compile("[?&]([\\w.-]++)=([^\\s&#]++)");
   private static final Pattern HEADER_PREFIX =
       Pattern.compile(
           "^(?:[\\w-]++:\\s++)?(?:(?:Bearer|Basic|Token)\\s++)?", Pattern.CASE_INSENSITIVE);
@@ -50,6 +67,7 @@ public final class Secrets {
             .lines()
             .map(line -> HEADER_PREFIX.matcher(line.strip()).replaceFirst(""))
             .filter(line -> line.length() >= SHORTEST && !directories.contains(line))
+            .filter(line -> !STOCK_VALUES.contains(line))
             .flatMap(line -> Stream.of(line, escaped(line)))
             .map(line -> new Secret(line, mask));
     secrets =
@@ -64,11 +82,13 @@ public final class Secrets {
     return line.replace("\\", "\\\\").replace("\"", "\\\"");
   }
 
-  /** Adds the variables whose names say that they hold a secret, and the passwords in URLs. */
+  /**
+   * Adds the variables whose names say that they hold a secret, and the passwords and keys in URLs.
+   */
   public void addCredentials(Map<String, String> variables) {
     variables.forEach(
         (name, value) -> {
-          if (SECRET_NAME.matcher(name).find() && !OTHER_NAME.matcher(name).find()) {
+          if (isSecretName(name)) {
             add(name, value);
           }
           addPasswords(name, value);
@@ -79,6 +99,15 @@ public final class Secrets {
     for (Matcher url = URL_PASSWORD.matcher(text); url.find(); ) {
       add(name, url.group(1));
     }
+    for (Matcher parameter = URL_PARAMETER.matcher(text); parameter.find(); ) {
+      if (isSecretName(parameter.group(1))) {
+        add(name, parameter.group(2));
+      }
+    }
+  }
+
+  private static boolean isSecretName(String name) {
+    return SECRET_NAME.matcher(name).find() && !OTHER_NAME.matcher(name).find();
   }
 
   /** Adds every variable and header, since the host puts them there to keep them private. */
