@@ -14,12 +14,15 @@ import java.util.function.BiConsumer;
 public final class Forms {
   private static final String YES = "Yes";
 
+  private record Option(String description, Json value) {}
+
   private Forms() {}
 
   /** Asks the form, and calls back with the reply: its {@code action}, and any {@code content}. */
   public static void ask(
       String id, String message, Json schema, Out out, BiConsumer<Json, Out> reply) {
-    Map<String, Json> properties = schema.get("properties").fields();
+    Map<String, Json> properties = new LinkedHashMap<>(schema.get("properties").fields());
+    properties.replaceAll((name, property) -> withoutNull(property));
     List<Json> required = schema.list("required");
     List<Field> fields = new ArrayList<>();
     properties.forEach(
@@ -43,11 +46,31 @@ public final class Forms {
                 later));
   }
 
+  /** Servers write an optional field's type as a choice between it and null. */
+  private static Json withoutNull(Json property) {
+    Json plain = property;
+    List<Json> options =
+        property.list("anyOf").stream()
+            .filter(option -> !option.string("type").equals("null"))
+            .toList();
+    if (options.size() == 1 && !options.get(0).get("const").exists()) {
+      for (Map.Entry<String, Json> keyword : options.get(0).fields().entrySet()) {
+        plain = plain.with(keyword.getKey(), keyword.getValue());
+      }
+    }
+    List<Json> types =
+        property.list("type").stream().filter(type -> !type.string().equals("null")).toList();
+    return types.size() == 1 ? plain.with("type", types.get(0)) : plain;
+  }
+
   private static Field field(String message, String name, Json property, boolean optional) {
     String title = either(property.string("title"), name);
     String description = property.string("description");
     String type = property.string("type");
-    List<Question.Choice> choices = List.copyOf(choices(property).keySet());
+    List<Question.Choice> choices =
+        choices(property).entrySet().stream()
+            .map(each -> new Question.Choice(each.getKey(), each.getValue().description))
+            .toList();
     return new Field(
         message,
         description.isEmpty() ? title : title + ": " + description,
@@ -55,25 +78,37 @@ public final class Forms {
         type.equals("array"),
         choices.isEmpty(),
         optional,
-        text -> !isNumeric(type) || isNumber(text, property));
+        text -> isNumeric(type) ? isNumber(text, property) : hasLength(text, property));
   }
 
-  private static Map<Question.Choice, Json> choices(Json property) {
-    Map<Question.Choice, Json> choices = new LinkedHashMap<>();
+  /** By label. */
+  private static Map<String, Option> choices(Json property) {
+    Map<String, Option> choices = new LinkedHashMap<>();
     if (property.string("type").equals("boolean")) {
-      choices.put(new Question.Choice(YES, ""), Json.of(true));
-      choices.put(new Question.Choice("No", ""), Json.of(false));
+      add(YES, "", Json.of(true), choices);
+      add("No", "", Json.of(false), choices);
     }
     Json item = property.string("type").equals("array") ? property.get("items") : property;
-    item.list("enum").forEach(value -> choices.put(new Question.Choice(label(value), ""), value));
+    List<Json> values = item.list("enum");
+    List<Json> names = item.list("enumNames");
+    for (int i = 0; i < values.size(); i++) {
+      add(i < names.size() ? names.get(i).string() : "", "", values.get(i), choices);
+    }
     for (Json option : item.list(item.get("oneOf").exists() ? "oneOf" : "anyOf")) {
-      Json value = option.get("const");
-      choices.put(
-          new Question.Choice(
-              either(option.string("title"), label(value)), option.string("description")),
-          value);
+      add(option.string("title"), option.string("description"), option.get("const"), choices);
     }
     return choices;
+  }
+
+  /** An answer is a label, so no two values may have the same. */
+  private static void add(
+      String title, String description, Json value, Map<String, Option> choices) {
+    if (value.exists()) {
+      String label = either(title, label(value));
+      choices.put(
+          choices.containsKey(label) ? label + " (" + label(value) + ")" : label,
+          new Option(description, value));
+    }
   }
 
   private static String either(String text, String otherwise) {
@@ -99,6 +134,12 @@ public final class Forms {
         .isPresent();
   }
 
+  private static boolean hasLength(String text, Json property) {
+    int length = text.codePointCount(0, text.length());
+    return length >= property.integer("minLength").orElse(0)
+        && length <= property.integer("maxLength").orElse(length);
+  }
+
   private static Map<String, Object> content(
       Map<String, Json> properties, List<List<String>> answers) {
     Map<String, Object> content = new LinkedHashMap<>();
@@ -116,10 +157,10 @@ public final class Forms {
   }
 
   private static Json value(Json property, String answer) {
-    return choices(property).entrySet().stream()
-        .filter(choice -> choice.getKey().label().equals(answer))
-        .map(Map.Entry::getValue)
-        .findFirst()
-        .orElseGet(() -> isNumeric(property.string("type")) ? Json.parse(answer) : Json.of(answer));
+    Option chosen = choices(property).get(answer);
+    if (chosen != null) {
+      return chosen.value;
+    }
+    return isNumeric(property.string("type")) ? Json.parse(answer) : Json.of(answer);
   }
 }
