@@ -54,6 +54,13 @@ public enum RealCli {
     };
   }
 
+  /** A command as a model runs it at a confined level. */
+  public Reply confinedShell(Reply reply, String command) {
+    return this == CLAUDE
+        ? reply.andToolCall("mcp__agentcli__run_command", Json.object("command", command))
+        : shell(reply, command);
+  }
+
   Reply shell(String command) {
     return shell(Reply.empty(), command);
   }

@@ -181,7 +181,7 @@ record Scenario(
                         real.model.enqueue(
                             real.cli.write(Reply.empty(), real.file("new.txt")),
                             real.cli.read(Reply.empty(), real.file("missing.txt")),
-                            real.cli.shell(Reply.empty(), "echo hi"),
+                            real.cli.confinedShell(Reply.empty(), "echo hi"),
                             Reply.text("I could not.")),
                     script ->
                         script
