@@ -165,7 +165,10 @@ final class CommandRunner {
   /** Waits for the calls that were withdrawn, and gives the weakest evidence so far. */
   Cleanup awaitIdle() {
     turn.lock();
-    turn.unlock();
-    return evidence;
+    try {
+      return evidence;
+    } finally {
+      turn.unlock();
+    }
   }
 }
