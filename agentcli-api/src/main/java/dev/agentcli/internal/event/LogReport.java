@@ -90,7 +90,7 @@ public class LogReport implements Report {
 
   @Override
   public void unpriced() {
-    log.unpriced();
+    log.caps().unpriced();
   }
 
   @Override
@@ -142,12 +142,12 @@ public class LogReport implements Report {
 
   @Override
   public void listSession(String id, String title, Instant updated) {
-    log.listSession(id, title, updated);
+    log.listings().addSession(id, title, updated);
   }
 
   @Override
   public void listCommand(SlashCommand command) {
-    log.commands().add(command);
+    log.listings().commands().add(command);
   }
 
   @Override

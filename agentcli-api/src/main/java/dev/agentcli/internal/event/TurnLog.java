@@ -7,8 +7,6 @@ import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Outcome;
 import dev.agentcli.Session;
-import dev.agentcli.SessionInfo;
-import dev.agentcli.SlashCommand;
 import dev.agentcli.ToolCall;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
@@ -16,8 +14,6 @@ import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.internal.io.Text;
 import dev.agentcli.spi.Verdict;
-import java.math.BigDecimal;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -34,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TurnLog {
   private static final int MAX_OPEN_TOOLS = 10_000;
-  private static final int MAX_TITLE = 200;
   private static final int MAX_ITEM_LENGTH = 4096;
 
   private record OpenTool(
@@ -43,14 +38,6 @@ public final class TurnLog {
       this(kind, name, parent, new StringBuilder());
     }
   }
-
-  public static final Failure NO_PRICE =
-      new Failure(
-          Failure.Kind.LIMIT_REACHED,
-          "The CLI knows no price for this model, so the cost cap cannot be kept. Cap the tokens or the steps instead",
-          false,
-          Optional.empty(),
-          "");
 
   private final String engine;
   private final TurnRequest request;
@@ -63,8 +50,8 @@ public final class TurnLog {
   private final BoundedList<String> changedFiles = new BoundedList<>(10_000, new LinkedHashSet<>());
   private final TextLog text;
   private final Gauges gauges = new Gauges();
-  private final List<SessionInfo> sessions = new ArrayList<>();
-  private final List<SlashCommand> commands = new ArrayList<>();
+  private final Caps caps;
+  private final Listings listings;
   private volatile @Nullable Session session;
   private @Nullable String model;
   private Usage usage = Usage.UNKNOWN;
@@ -76,7 +63,6 @@ public final class TurnLog {
   private boolean rawMasked;
   private long unchargedBytes;
   private long modelActivity;
-  private boolean unpriced;
   private boolean ranCommands;
   private boolean approved;
   private boolean gaveUnknown;
@@ -89,6 +75,8 @@ public final class TurnLog {
     this.request = request;
     this.events = events;
     text = new TextLog(this, secrets, request.isStreaming());
+    caps = new Caps(this);
+    listings = new Listings(this, secrets);
     this.onSession = onSession;
     model = request.model().orElse(null);
   }
@@ -213,26 +201,24 @@ public final class TurnLog {
     return text;
   }
 
+  public Caps caps() {
+    return caps;
+  }
+
+  public Listings listings() {
+    return listings;
+  }
+
+  Usage usage() {
+    return usage;
+  }
+
+  long toolCalls() {
+    return toolCalls;
+  }
+
   Gauges gauges() {
     return gauges;
-  }
-
-  void listSession(String id, String title, Instant updated) {
-    try {
-      Session listed = new Session(engine, id, Optional.of(request.directory()), Usage.UNKNOWN);
-      String line = secrets.mask(request.asTyped(title)).strip().lines().findFirst().orElse("");
-      sessions.add(new SessionInfo(listed, Text.head(line, MAX_TITLE), updated));
-    } catch (IllegalArgumentException e) {
-      warn("Left a session out. " + e.getMessage());
-    }
-  }
-
-  public List<SessionInfo> sessions() {
-    return sessions;
-  }
-
-  public List<SlashCommand> commands() {
-    return commands;
   }
 
   /** Whether a command may have outlived the turn, for all that the CLI has said. */
@@ -244,35 +230,6 @@ public final class TurnLog {
 
   public boolean ranCommands() {
     return ranCommands;
-  }
-
-  public void unpriced() {
-    unpriced = true;
-  }
-
-  /** The failure for a cap that the turn has passed, or that cannot be kept. */
-  public Optional<Failure> passedCap() {
-    if (request.maxSteps().isPresent() && toolCalls > request.maxSteps().getAsInt()) {
-      return passed(request.maxSteps().getAsInt() + " steps");
-    } else if (request.maxTokens().isPresent()
-        && usage.totalTokens().orElse(0) > request.maxTokens().getAsLong()) {
-      return passed(request.maxTokens().getAsLong() + " tokens");
-    } else if (request.maxCost().isEmpty()) {
-      return Optional.empty();
-    }
-    BigDecimal cap = request.maxCost().get();
-    return usage.costUsd().orElse(BigDecimal.ZERO).compareTo(cap) > 0
-        ? passed("$" + cap.toPlainString())
-        : Optional.of(NO_PRICE).filter(failure -> unpriced);
-  }
-
-  private static Optional<Failure> passed(String cap) {
-    return Optional.of(Failure.of(Failure.Kind.LIMIT_REACHED, "The turn passed its cap of " + cap));
-  }
-
-  /** Whether the turn has a cost cap, and has used tokens for which no cost was reported. */
-  public boolean isCostUnchecked() {
-    return request.maxCost().isPresent() && usage.hasFigures() && usage.costUsd().isEmpty();
   }
 
   /** Grows whenever the model says anything, be it a delta. */

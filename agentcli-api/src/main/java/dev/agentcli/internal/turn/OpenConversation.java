@@ -170,7 +170,7 @@ public final class OpenConversation implements Conversation {
     RunningTurn turn =
         begin(shared -> new RunningTurn(agent, request(Task.LIST_COMMANDS), event -> {}, shared));
     Queries.requireCompleted(turn.result());
-    return List.copyOf(turn.log().commands());
+    return List.copyOf(turn.log().listings().commands());
   }
 
   @Override

@@ -204,7 +204,9 @@ final class ProtocolDriver implements RecordReader.Sink {
       log.handling(call.raw(), call.bytes());
       call.action().accept(new ProtocolOut(this, log, turn, Optional.empty()));
       if (turn != null && turn.settled == null) {
-        log.passedCap().ifPresent(cap -> process.handle(new Input.Abort(new Verdict.Failed(cap))));
+        log.caps()
+            .passed()
+            .ifPresent(cap -> process.handle(new Input.Abort(new Verdict.Failed(cap))));
       }
     } catch (Throwable e) {
       broke(e);

@@ -17,7 +17,11 @@ public final class Queries {
   private Queries() {}
 
   public static List<SessionInfo> sessions(AgentState agent) {
-    return run(agent, Task.LIST_SESSIONS, null, new ArrayList<>()).log().sessions().stream()
+    return run(agent, Task.LIST_SESSIONS, null, new ArrayList<>())
+        .log()
+        .listings()
+        .sessions()
+        .stream()
         .sorted(Comparator.comparing(SessionInfo::updated).reversed())
         .toList();
   }

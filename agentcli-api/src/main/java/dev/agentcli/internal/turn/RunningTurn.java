@@ -1,14 +1,10 @@
 package dev.agentcli.internal.turn;
 
 import dev.agentcli.AgentException;
-import dev.agentcli.Capability;
 import dev.agentcli.Cleanup;
 import dev.agentcli.Event;
 import dev.agentcli.ExitStatus;
-import dev.agentcli.Failure;
-import dev.agentcli.Json;
 import dev.agentcli.Prompt;
-import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
@@ -20,21 +16,14 @@ import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.event.Delivery;
 import dev.agentcli.internal.event.EventPublisher;
-import dev.agentcli.internal.event.LogReport;
 import dev.agentcli.internal.event.TurnLog;
-import dev.agentcli.internal.io.Text;
 import dev.agentcli.internal.machine.AgentProbes;
 import dev.agentcli.internal.machine.Survivors;
-import dev.agentcli.spi.Installation;
-import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Verdict;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Flow;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -50,9 +39,6 @@ public class RunningTurn implements Turn {
   record Shared(Lease lease, BiConsumer<TurnResult, TurnLog> onResult) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(RunningTurn.class);
-  private static final int MAX_STARTS = 6;
-  private static final Set<Failure.Kind> CUT_SHORT =
-      Set.of(Failure.Kind.INCOMPLETE, Failure.Kind.CLI_ERROR, Failure.Kind.PROTOCOL);
 
   private final AgentState agent;
   private final Settings settings;
@@ -64,15 +50,10 @@ public class RunningTurn implements Turn {
   private final TurnJudge judge;
   private final AgentProbes probes;
   private final ChangeTracker changes;
+  private final Attempts attempts;
 
   /** Completes with the host's reason to end the turn, if it has one. */
   private final CompletableFuture<Verdict> stop = new CompletableFuture<>();
-
-  private record Current(CliProcess process, Attempt attempt) {}
-
-  private volatile @Nullable Current current;
-  private volatile boolean steerable = true;
-  private int starts;
 
   RunningTurn(
       AgentState agent,
@@ -100,6 +81,7 @@ public class RunningTurn implements Turn {
     judge = new TurnJudge(log, lease.secrets);
     probes = lease.probes(stop);
     changes = new ChangeTracker(settings, request.roots(), lease.secrets);
+    attempts = new Attempts(this, lease, log, judge, probes, stop, changes);
   }
 
   public static Turn start(
@@ -126,9 +108,9 @@ public class RunningTurn implements Turn {
   private void begin() {
     try {
       admit();
-      settings.read(request.task().name(), this::run);
+      settings.read(request.task().name(), attempts::run);
     } catch (AgentProbes.Stopped e) {
-      endWithoutProcess(stop.join());
+      attempts.endWithoutProcess(stop.join());
     } catch (AgentException e) {
       refuse(e);
       throw lease.secrets.mask(e);
@@ -178,118 +160,12 @@ public class RunningTurn implements Turn {
     return Survivors.weaker(ofProcess, probes.evidence());
   }
 
-  /** Gives the turn to the warm process, or plans and starts another. */
-  private void run() {
-    Installation installation =
-        agent.installations().installation(settings, request.needs(), probes);
-    judge.cliVersion = installation.version();
-    changes.begin(probes::checkNotStopped);
-    probes.checkNotStopped();
-    steerable = installation.capabilities().contains(Capability.STEERING);
-    CliProcess warm = starts == 0 ? lease.processFor(request, probes).orElse(null) : null;
-    if (warm != null) {
-      if (!request.writableDirectories().isEmpty()
-          && !request.hasShell()
-          && !lease.directoryHold.isWatching()) {
-        warm.noteOwnProcesses();
-      }
-      Attempt attempt = new Attempt(this, log, ending -> attemptEnded(ending, true));
-      judge.cliVersion = warm.cliVersion;
-      judge.protocol = warm.plan.protocolName();
-      lease.resources().commands().takeWarning().ifPresent(log::warn);
-      if (warm.begin(attempt)) {
-        attach(warm, attempt);
-        return;
-      }
-      judge.cliVersion = installation.version();
-    }
-    lease.stopProcess();
-    Launch launch = settings.engine.plan(request, installation, probes);
-    if (launch instanceof Launch.Start plan) {
-      if (starts++ == 0) {
-        plan.warnings().forEach(log::warn);
-      }
-      lease.resources().commands().takeWarning().ifPresent(log::warn);
-      judge.protocol = plan.protocolName();
-      Attempt attempt = new Attempt(this, log, ending -> attemptEnded(ending, false));
-      attach(lease.launch(plan, installation, request, attempt, probes), attempt);
-    } else if (launch instanceof Launch.Direct direct) {
-      endWithoutProcess(direct.work().apply(new LogReport(log, Optional.empty())));
-    } else {
-      endWithoutProcess(new Verdict.Failed(((Launch.Fail) launch).failure()));
-    }
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // The process reports through the attempt.
-  private void attach(CliProcess process, Attempt attempt) {
-    current = new Current(process, attempt);
-    stop.thenAccept(reason -> process.handle(new Input.Interrupt(attempt, reason)));
-  }
-
-  private void attemptEnded(Attempt.Ending ending, boolean warm) {
-    Verdict verdict = ending.verdict();
-    boolean falseStart = false;
-    if (verdict instanceof Verdict.FalseStart start) {
-      falseStart = starts < MAX_STARTS;
-      verdict = new Verdict.Failed(start.failure());
-    }
-    if (verdict instanceof Verdict.Failed && ending.lost().isPresent()) {
-      verdict = Verdict.failed(Failure.Kind.INCOMPLETE, ending.lost().get());
-    } else if (verdict instanceof Verdict.Failed failed) {
-      // A warm process can die just before its turn, and then the prompt has reached nobody.
-      boolean wasDead = warm && ending.unheard();
-      if (CUT_SHORT.contains(failed.failure().kind()) && !settings.grouped && isShuttingDown()) {
-        // The launcher's shutdown hook has stopped the CLI.
-        verdict = new Verdict.Cancelled();
-      } else if ((wasDead || falseStart) && ending.cleanup().isClean()) {
-        try {
-          startAgain(failed.failure(), wasDead);
-          return;
-        } catch (AgentProbes.Stopped e) {
-          verdict = stop.join();
-        } catch (Throwable e) {
-          log.warn("Could not start again: " + e.getMessage());
-        }
-      }
-      if (ending.records() == 0) {
-        // The CLI may have updated itself since it was inspected.
-        agent.installations().forget();
-      }
-    }
-    end(verdict, ending.status(), ending.cleanup(), ending.stderr());
-  }
-
-  private static boolean isShuttingDown() {
-    try {
-      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
-      return false;
-    } catch (IllegalStateException e) {
-      return true;
-    }
-  }
-
-  private void startAgain(Failure reason, boolean atOnce) {
-    if (!atOnce) {
-      // Random, so that turns which collided once do not collide again.
-      Duration delay =
-          Duration.ofMillis(ThreadLocalRandom.current().nextLong(200, 1000L * Math.max(1, starts)));
-      log.emit(new Event.Retry(reason.message(), Optional.of(delay), Json.MISSING));
-      probes.pause(delay);
-    }
-    run();
-  }
-
-  private void endWithoutProcess(Verdict verdict) {
-    Cleanup cleanup = lease.process().isPresent() ? Cleanup.deferred() : Cleanup.confirmed();
-    end(verdict, ExitStatus.unknown(), cleanup, "");
-  }
-
-  private void end(Verdict verdict, ExitStatus status, Cleanup ofProcess, String stderr) {
+  /** Judges, releases and delivers. Called once. */
+  void end(Verdict verdict, ExitStatus status, Cleanup ofProcess, String stderr) {
     Cleanup cleanup = ofProcess;
     try {
       try {
-        // While the directories are still held, so that no other turn's work is taken for this
-        // one's.
+        // While the directories are still held, so that no other turn has changed them.
         judge.changes = changes.end(log::warn);
         lease.resources().commands().review(log.ranCommands()).ifPresent(log::warn);
       } finally {
@@ -327,23 +203,7 @@ public class RunningTurn implements Turn {
 
   @Override
   public CompletableFuture<Boolean> steer(String text) {
-    Current now = current;
-    if (text.isBlank()) {
-      throw new RequestRefusedException("The message is blank");
-    } else if (!steerable) {
-      throw new RequestRefusedException(
-          settings.engineName() + " does not offer STEERING. Cancel the turn, or wait for it");
-    } else if (now == null) {
-      return CompletableFuture.completedFuture(false);
-    } else if (!now.process.plan.protocol().isSteerable()) {
-      throw new RequestRefusedException(
-          "This turn runs over "
-              + now.process.plan.protocolName()
-              + ", which cannot be steered. Use a conversation");
-    }
-    CompletableFuture<Boolean> taken = new CompletableFuture<>();
-    now.process.handle(new Input.Steer(now.attempt, Text.wellFormed(text), taken));
-    return taken;
+    return attempts.steer(text);
   }
 
   TurnLog log() {

@@ -8,6 +8,7 @@ import dev.agentcli.Outcome;
 import dev.agentcli.TurnResult;
 import dev.agentcli.internal.answer.AnswerSchema;
 import dev.agentcli.internal.config.TurnRequest;
+import dev.agentcli.internal.event.Caps;
 import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.internal.io.Secrets;
 import dev.agentcli.spi.Verdict;
@@ -57,8 +58,8 @@ final class TurnJudge {
       text = secrets.mask(completed.text());
       verdict = Verdict.completed(text);
       try {
-        if (log.isCostUnchecked()) {
-          verdict = new Verdict.Failed(TurnLog.NO_PRICE);
+        if (log.caps().isCostUnchecked()) {
+          verdict = new Verdict.Failed(Caps.NO_PRICE);
         } else if (request.answer().isPresent()) {
           answer = request.answer().get().read(text);
         }
