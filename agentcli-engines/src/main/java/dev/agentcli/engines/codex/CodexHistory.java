@@ -56,8 +56,11 @@ final class CodexHistory {
     }
     Path file = PathText.parse(transcript);
     ByteArrayOutputStream line = new ByteArrayOutputStream();
-    byte[] chunk;
-    for (long at = 0; (chunk = probes.readFrom(file, at, CHUNK)).length > 0; at += chunk.length) {
+    long at = 0;
+    for (byte[] chunk = probes.readFrom(file, at, CHUNK);
+        chunk.length > 0;
+        chunk = probes.readFrom(file, at, CHUNK)) {
+      at += chunk.length;
       int start = 0;
       for (int i = 0; i < chunk.length; i++) {
         if (chunk[i] == '\n') {
