@@ -303,7 +303,11 @@ public final class Settings implements Cloneable {
 
   /** Gives up what the session holds for a process. */
   public Cleanup release() {
-    return session().map(LauncherSession::release).orElse(Cleanup.confirmed());
+    try {
+      return session().map(LauncherSession::release).orElse(Cleanup.confirmed());
+    } catch (Throwable e) {
+      return Cleanup.unconfirmed(List.of(), "The launcher failed: " + e);
+    }
   }
 
   /** Above the confined levels the CLI runs commands itself, so it gets their variables. */

@@ -24,6 +24,8 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** An HTTP port on loopback that takes JSON from the one process that has its secret. */
 final class LoopbackServer {
@@ -33,6 +35,7 @@ final class LoopbackServer {
   }
 
   static final int MAX_REQUEST_BYTES = 16 << 20;
+  private static final Logger LOG = LoggerFactory.getLogger(LoopbackServer.class);
   private static final int MAX_REQUESTS = 256;
   private static final Duration TIME_TO_SEND = Duration.ofSeconds(30);
   private static final SecureRandom RANDOM = new SecureRandom();
@@ -86,9 +89,14 @@ final class LoopbackServer {
 
   void close() {
     closed = true;
-    forward.close();
     server.stop(0);
     requests.keySet().forEach(Thread::interrupt);
+    try {
+      forward.close();
+    } catch (Throwable e) {
+      // The end of a turn waits for this, and the way leads nowhere now.
+      LOG.warn("The launcher failed to close a forwarded port", e);
+    }
   }
 
   private void execute(Runnable request) {
