@@ -185,6 +185,7 @@ public final class Scrubber {
     boolean describes =
         probe
             || json.string("type").equals("control_response")
+            || json.get("request").get("message").string("method").equals("initialize")
             || (json.get("id").exists() && json.get("result").isObject())
             || json.get("params")
                 .get("update")
