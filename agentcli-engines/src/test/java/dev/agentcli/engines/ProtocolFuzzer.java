@@ -79,9 +79,19 @@ public final class ProtocolFuzzer implements ProcessLauncher {
         .flatMap(record -> folder.equals("copilot") ? unconfined(record) : Stream.of(record))
         .flatMap(
             record -> folder.equals("codex/two-way") ? afterGreeting(record) : Stream.of(record))
+        // These name a prompt of another run.
+        .filter(record -> !record.get("command_uuid").exists())
+        .filter(record -> !isGreeting(record))
         .map(record -> record + "\n")
         .collect(Collectors.joining())
         .getBytes(UTF_8);
+  }
+
+  /** Gemini's prompt follows a probe, so the rest of its output has to wait for that. */
+  private boolean isGreeting(Json record) {
+    return folder.equals("gemini")
+        && record.get("result").exists()
+        && record.integer("id").orElse(0) < 3;
   }
 
   /** With no mode to choose, the prompt is Copilot's third request. */
@@ -156,6 +166,13 @@ public final class ProtocolFuzzer implements ProcessLauncher {
     MemoryProcess process = new MemoryProcess(command);
     if (folder.equals("codex/two-way")) {
       process.greeting("{\"id\":1,\"result\":{}}\n{\"id\":2,\"result\":{}}\n", "thread/start");
+    } else if (folder.equals("gemini")) {
+      process.greeting(
+          demo.turn().entries().stream()
+              .filter(entry -> isGreeting(entry.json()))
+              .map(Transcript.Entry::text)
+              .collect(Collectors.joining()),
+          "session/prompt");
     }
     return turn.playedBy(process);
   }

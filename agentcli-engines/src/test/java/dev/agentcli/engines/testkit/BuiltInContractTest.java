@@ -59,9 +59,9 @@ class BuiltInContractTest extends EngineContract {
     return cli.equals("copilot") && capability == Capability.EXTRA_DIRECTORIES;
   }
 
-  // Some builds of OpenCode leave out the last step_finish.
+  // Some builds of OpenCode leave out the last step_finish. Claude Code goes on after its result.
   @Override
   protected boolean mayEndTurn(Json record) {
-    return id.equals("opencode") && record.string("type").equals("text");
+    return record.string("type").equals(id.equals("opencode") ? "text" : "result");
   }
 }

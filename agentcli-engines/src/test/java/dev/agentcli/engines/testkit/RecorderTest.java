@@ -61,7 +61,7 @@ class RecorderTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"codex,exec,app-server"})
+  @CsvSource({"codex,exec,app-server", "opencode1,run,acp", "opencode2,run,acp"})
   void theEngineTakesEachFixturesProtocol(String cli, String oneWay, String twoWay) {
     try (FakeAgent fake = FakeAgent.of(cli)) {
       fake.next().replays(Fixture.bundledTwoWay(cli, "answer"));
