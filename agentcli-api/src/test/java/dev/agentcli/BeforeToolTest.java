@@ -112,6 +112,6 @@ class BeforeToolTest extends HostFixture {
                 "{'type':'tool_decided','id':'a','kind':'SHELL','name':'sh','command':'rm','paths':[],'input':{},'decider':'APPROVAL','allowed':false,'reason':'No','newInput':null}"));
     assertThat(prompt.get().toString().replace('"', '\''))
         .isEqualTo(
-            "{'type':'prompt','text':'question','attachments':[{'name':'a.png','mediaType':'image/png'}],'sessionId':null,'fork':false}");
+            "{'type':'prompt','text':'question','attachments':[{'name':'a.png','mediaType':'image/png'}],'sessionId':null,'fork':false,'forkBefore':null,'command':null,'planning':false}");
   }
 }
