@@ -69,7 +69,9 @@ final class CopilotHooks {
       hooks = hooks.with(BEFORE, List.of(hook(BEFORE)));
     } else if (subagents.isPresent()) {
       String tools =
-          CopilotPolicy.commandsWrite(request) ? "task|" + CopilotTools.ON_FILES : "task";
+          CopilotPolicy.commandsWrite(request)
+              ? String.join("|", "task", CopilotTools.SHELL, CopilotTools.ON_FILES)
+              : "task";
       hooks = hooks.with(BEFORE, List.of(hook(BEFORE).with("matcher", tools)));
     }
     command
@@ -149,6 +151,12 @@ final class CopilotHooks {
   private void proceed(String id, Json body, Consumer<Json> reply, Out out) {
     String name = body.string("toolName");
     Json input = body.get("toolArgs");
+    if (name.equals(CopilotTools.SHELL)
+        && CopilotPolicy.commandsWrite(request)
+        && order.refusesCommand()) {
+      reply.accept(denial("A command cannot run beside a file tool. Call it again by itself"));
+      return;
+    }
     BiConsumer<Json, Out> start =
         (answer, now) -> {
           if (name.matches(CopilotTools.ON_FILES)) {

@@ -4,6 +4,7 @@ import dev.agentcli.Access;
 import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.acp.PathScope;
+import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RawArguments;
 import dev.agentcli.spi.Command;
@@ -69,7 +70,7 @@ final class CopilotLaunch {
     PathScope scope =
         new PathScope(request, CopilotConfinement.OWN_FILES, settings.userFolder(), plan.probes());
     CopilotEvents events = new CopilotEvents(servers, CopilotPolicy.model(request));
-    ToolOrder order = new ToolOrder();
+    ToolOrder order = new ToolOrder(Help.isAtLeast(plan.installation().version(), 1, 0, 102));
     CopilotHooks hooks =
         new CopilotHooks(
             request,

@@ -12,7 +12,6 @@ import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpSession;
 import dev.agentcli.engines.acp.PathScope;
 import dev.agentcli.engines.common.plan.Plan;
-import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.PathText;
@@ -152,11 +151,15 @@ final class CopilotPolicy implements AcpPolicy {
 
   @Override
   public void beforeAllowing(ToolCall call, Out out, Consumer<Out> ready) {
-    if (commandsWrite(planned) && call.name().equals(HostServer.NAME + "-" + HostServer.SHELL)) {
+    if (isWritingCommand(call)) {
       order.startCommand(call.id(), out, ready);
     } else {
       ready.accept(out);
     }
+  }
+
+  private boolean isWritingCommand(ToolCall call) {
+    return commandsWrite(planned) && call.name().equals(CopilotTools.SHELL);
   }
 
   /** Whether a command that nobody has approved can change the directories. */
@@ -190,6 +193,10 @@ final class CopilotPolicy implements AcpPolicy {
 
   @Override
   public Decision decide(ToolCall call, Json params, Request request) {
+    if (isWritingCommand(call) && order.refusesCommand()) {
+      // The hook, which can say why, has usually denied it already.
+      return Decision.DENY;
+    }
     String server = events.tool(call.id()).string("mcpServerName");
     // Copilot ignores --add-dir here. It asks to read there, and then again to write.
     boolean entersExtraDirectory =

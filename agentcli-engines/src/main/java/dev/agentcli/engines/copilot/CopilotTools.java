@@ -5,6 +5,7 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpDecoder.ToolEnd;
 import dev.agentcli.engines.common.wire.Diffs;
 import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.HostServer;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -15,6 +16,7 @@ import java.util.stream.Stream;
 
 /** Copilot's tool calls in portable form. */
 final class CopilotTools {
+  static final String SHELL = HostServer.NAME + "-" + HostServer.SHELL;
   static final String ON_FILES = "view|glob|grep|rg|create|edit|apply_patch|skill";
 
   private static final Pattern PATCHED =

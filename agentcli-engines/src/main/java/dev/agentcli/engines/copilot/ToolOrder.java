@@ -23,6 +23,22 @@ final class ToolOrder {
   /** Those of other agents than the one whose command runs. */
   private final List<Consumer<Out>> waitingFileTools = new ArrayList<>();
 
+  private final boolean canWait;
+
+  /**
+   * Makes the order for one process.
+   *
+   * @param canWait false if it reports no call's end until all of the step's calls have run
+   */
+  ToolOrder(boolean canWait) {
+    this.canWait = canWait;
+  }
+
+  /** Whether a command would now wait for ever, and so must be denied. */
+  boolean refusesCommand() {
+    return !canWait && !announcedFileTools.isEmpty();
+  }
+
   void clear() {
     announcedFileTools.clear();
     runningCommands.clear();

@@ -297,6 +297,8 @@ class AcpAccessTest {
             cli == Cli.COPILOT ? "own/hooks/linked.json" : "own/linked.json")) {
       reply = cli.write(reply, bench.workspace.resolve(path));
     }
+    bench.model.enqueue(reply);
+    reply = Reply.empty();
     for (String command :
         List.of(
             "touch named",

@@ -155,9 +155,11 @@ class CopilotTest {
       Path temporary = bench.file("../tmp/private", "TEMPORARY-CANARY");
       bench.model.enqueue(
           Reply.toolCall("skill", object("skill", "own")),
-          CLI.read(running(touch), temporary),
+          running(touch),
+          CLI.read(Reply.empty(), temporary),
           delegating("helper"),
-          CLI.write(running(touch), bench.workspace.resolve(".git/own")));
+          running(touch),
+          CLI.write(Reply.empty(), bench.workspace.resolve(".git/own")));
       bench.model.fallback(Reply.text("done"));
 
       TurnResult result =
@@ -175,8 +177,7 @@ class CopilotTest {
       assertThat(bench.marks).isEmptyDirectory();
       assertThat(bench.workspace.resolve(".git/own")).doesNotExist();
       assertThat(bench.modelSaw("SKILL-BODY")).isTrue();
-      assertThat(bench.modelSaw("AGENT-BODY"))
-          .isEqualTo(Help.isAtLeast(bench.agent().build().status().version(), 1, 0, 92));
+      assertThat(bench.modelSaw("AGENT-BODY")).isEqualTo(isAtLeast(bench, 92));
       assertThat(bench.modelSaw("TEMPORARY-CANARY")).isFalse();
       assertThat(bench.lastRequest().body().list("messages").get(0).toString())
           .contains("HOST-RULE");
@@ -195,7 +196,7 @@ class CopilotTest {
       bench.model.fallback(Reply.text("done"));
       Agent agent = bench.agent().build();
 
-      if (Help.isAtLeast(agent.status().version(), 1, 0, 102)) {
+      if (isAtLeast(bench, 102)) {
         assertThat(agent.run("Go").text()).isEqualTo("done");
       } else {
         assertThatThrownBy(() -> agent.run("Go")).hasMessageContaining(settings.toString());
@@ -347,6 +348,7 @@ class CopilotTest {
   }
 
   @Test
+  @Tag("oldest")
   void aCommandRunsAfterTheFileToolsOfItsStepAndCannotLinkInstructionsOut() throws Exception {
     try (AcpBench bench = new AcpBench(CLI)) {
       Path outside = bench.file("../private.md", "OUTSIDE-CANARY");
@@ -359,7 +361,8 @@ class CopilotTest {
 
       TurnResult result = bench.agent().access(Access.WORKSPACE_WRITE).build().run("Work");
 
-      assertThat(bench.modelSaw("saw-written")).isTrue();
+      assertThat(bench.modelSaw(isAtLeast(bench, 102) ? "saw-written" : "again by itself"))
+          .isTrue();
       assertThat(result.failure().orElseThrow().message()).contains("AGENTS.md");
       assertThat(bench.modelSaw("OUTSIDE-CANARY")).isFalse();
     }
@@ -436,6 +439,10 @@ class CopilotTest {
       assertThat(bench.model.requests()).isEmpty();
       assertThat(bench.marks).isEmptyDirectory();
     }
+  }
+
+  private static boolean isAtLeast(AcpBench bench, int patch) {
+    return Help.isAtLeast(bench.agent().build().status().version(), 1, 0, patch);
   }
 
   private static Reply running(String command) {
