@@ -13,6 +13,9 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +25,12 @@ import java.util.stream.Stream;
 /** The machine of this JVM. */
 final class LocalMachine implements Machine {
   static final Machine INSTANCE = new LocalMachine();
+
+  private static final Path ROOT = Path.of("/");
+  private static final Path PROC = Path.of("/proc");
+
+  /** Linux follows no more in one path. */
+  private static final int MAX_LINKS = 40;
 
   private LocalMachine() {}
 
@@ -69,6 +78,9 @@ final class LocalMachine implements Machine {
   @Override
   public Optional<Entry> entry(Path path) {
     try {
+      if (leadsThroughProc(path)) {
+        return Optional.of(new Entry(PROC, Kind.OTHER, 0, Instant.EPOCH, ""));
+      }
       Path real = path.toRealPath();
       BasicFileAttributes file = Files.readAttributes(real, BasicFileAttributes.class);
       return Optional.of(
@@ -81,6 +93,32 @@ final class LocalMachine implements Machine {
     } catch (IOException e) {
       return Optional.empty();
     }
+  }
+
+  /** A link such as one to /proc/self/cwd/name would show the JVM one file and the CLI another. */
+  private boolean leadsThroughProc(Path path) throws IOException {
+    if (system() != OperatingSystem.LINUX || path.startsWith(PROC)) {
+      return false;
+    }
+    Deque<Path> names = new ArrayDeque<>();
+    path.toAbsolutePath().forEach(names::add);
+    Path reached = ROOT;
+    for (int links = 0; !names.isEmpty() && links <= MAX_LINKS; ) {
+      Path next = reached.resolve(names.remove()).normalize();
+      if (next.equals(PROC)) {
+        return true;
+      } else if (Files.isSymbolicLink(next)) {
+        links++;
+        Path target = Files.readSymbolicLink(next);
+        for (int i = target.getNameCount() - 1; i >= 0; i--) {
+          names.addFirst(target.getName(i));
+        }
+        reached = target.isAbsolute() ? ROOT : reached;
+      } else {
+        reached = next;
+      }
+    }
+    return false;
   }
 
   private static Kind kind(BasicFileAttributes file) {

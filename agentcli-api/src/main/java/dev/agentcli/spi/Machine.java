@@ -30,7 +30,11 @@ public interface Machine {
   /** The variables that a command inherits. */
   Map<String, String> environment();
 
-  /** What is at this path once all links are followed, or empty if nothing is. */
+  /**
+   * What is at this path once all links are followed, or empty if nothing is. A link through
+   * Linux's {@code /proc} leads elsewhere for each process, so it gives {@code /proc} as {@link
+   * Kind#OTHER}.
+   */
   Optional<Entry> entry(Path path);
 
   /** Reads a regular file from this offset. */

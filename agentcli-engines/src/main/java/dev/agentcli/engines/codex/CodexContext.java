@@ -84,17 +84,17 @@ final class CodexContext {
             folder ->
                 names.stream()
                     .map(name -> PathText.resolve(folder, name))
-                    .filter(this::isFile)
+                    .filter(this::mayBeFile)
                     .filter(repository::holds)
                     .limit(1))
         .toList();
   }
 
-  private boolean isFile(Path path) {
+  private boolean mayBeFile(Path path) {
     return plan.probes()
         .machine()
         .entry(path)
-        .filter(entry -> entry.kind() == Machine.Kind.FILE)
+        .filter(entry -> entry.kind() != Machine.Kind.DIRECTORY)
         .isPresent();
   }
 
