@@ -99,12 +99,16 @@ final class GeminiPolicy implements AcpPolicy {
 
   @Override
   public void beforeDecision(ToolCall call, Out out, Consumer<Out> ready) {
-    links.examine(call, out, ready);
+    if (call.kind() == ToolCall.Kind.SHELL && shell.isPresent()) {
+      shell.get().check(out, ready);
+    } else {
+      links.examine(call, out, ready);
+    }
   }
 
   @Override
   public Decision decide(ToolCall call, Json params, Request request) {
-    if (call.kind() == ToolCall.Kind.SHELL && shell.isPresent()) {
+    if (call.kind() == ToolCall.Kind.SHELL && shell.filter(GeminiShell::isProved).isPresent()) {
       return shell.get().decide(call, params.get("toolCall"));
     }
     // At a confined level our policy allows host tools, so only a rule of the user's asks.
@@ -116,15 +120,6 @@ final class GeminiPolicy implements AcpPolicy {
     return isHosts || links.mayWrite(call)
         ? Decision.ALLOW
         : AcpPolicy.super.decide(call, params, request);
-  }
-
-  @Override
-  public void beforeAllowing(ToolCall call, Out out, Consumer<Out> ready) {
-    if (call.kind() == ToolCall.Kind.SHELL && shell.isPresent()) {
-      shell.get().check(out, ready);
-    } else {
-      ready.accept(out);
-    }
   }
 
   @Override

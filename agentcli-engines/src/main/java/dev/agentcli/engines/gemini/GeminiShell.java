@@ -2,6 +2,7 @@ package dev.agentcli.engines.gemini;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentcli.Commands;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
@@ -22,6 +23,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,16 +33,32 @@ import org.jspecify.annotations.Nullable;
  */
 final class GeminiShell {
   private static final String FILE = "bin/bash";
+  private static final String PRELOAD = "preload.cjs";
+  private static final String PROOF = "proof";
   private static final String CALLBACK = "shell";
   private static final Path BASH = Path.of("/bin/bash");
 
   /**
-   * With no argument it only shows that it can run. Its blank output resets Gemini's idle timer.
+   * Node.js runs this ahead of Gemini CLI, and so after any wrapper has had its say on the PATH.
+   * The variables mark the process that runs the tools, and not one that only starts it.
    */
+  private static final String PRELOAD_SCRIPT =
+      """
+      const fs = require('fs'), env = process.env, bin = __dirname + '/bin';
+      if ((env.GEMINI_CLI_NO_RELAUNCH || env.SANDBOX) && !bin.includes(':')) {
+        try {
+          fs.chmodSync(bin + '/bash', 0o700);
+          fs.accessSync(bin + '/bash', fs.constants.X_OK);
+          env.PATH = bin + ':' + (env.PATH || '/usr/bin:/bin');
+          fs.writeFileSync(__dirname + '/proof', '');
+        } catch {}
+      }
+      """;
+
+  /** Its blank output resets Gemini's idle timer. */
   private static final String SCRIPT =
       """
       #!/bin/bash
-      [ $# = 0 ] && exit 0
       exec 3<>/dev/tcp/127.0.0.1/PORT || exit 126
       printf '%s\\r\\n' 'POST PATH HTTP/1.0' 'Host: 127.0.0.1:PORT' 'Authorization: SECRET' \\
         'Content-Type: application/json' 'Content-Length: 2' '' >&3
@@ -58,10 +76,15 @@ final class GeminiShell {
   private static final String WAY_OUT =
       " To ask the user to let a command run outside the sandbox, start its description with \"Unconfined\".";
 
+  private static final String UNPROVED =
+      "Gemini CLI's commands cannot reach the sandbox. What starts it must keep NODE_OPTIONS, and the temporary directory must let scripts run";
+
   private static final Pattern UNCONFINED = Pattern.compile("(?is)\\[.*?] \\(unconfined.*");
 
   private final Request request;
   private String description = "";
+  private boolean proved;
+  private boolean warned;
 
   /** The input of the command that was allowed last. */
   private @Nullable Json allowed;
@@ -75,13 +98,13 @@ final class GeminiShell {
     this.request = request;
   }
 
-  /** Puts the script ahead of the PATH, where the machine can run it. */
+  /** Has the script put ahead of the PATH, where the machine can run it. */
   static Optional<GeminiShell> install(Plan plan, Command.Builder command) {
     if (plan.isWindows() || plan.probes().realPath(BASH).isEmpty()) {
       return Optional.empty();
     }
     HostServer server = plan.request().hostServer();
-    String path = plan.probes().environment().getOrDefault("PATH", "/usr/bin:/bin");
+    String options = plan.probes().environment().getOrDefault("NODE_OPTIONS", "");
     command
         .privateFile(
             FILE,
@@ -89,7 +112,8 @@ final class GeminiShell {
                 .replace("PORT", String.valueOf(server.port()))
                 .replace("PATH", server.callbackUrl(CALLBACK).getPath())
                 .replace("SECRET", server.authorization()))
-        .variable("PATH", Command.pathOf("bin") + ":" + path);
+        .privateFile(PRELOAD, PRELOAD_SCRIPT)
+        .variable("NODE_OPTIONS", options + " --require \"" + Command.pathOf(PRELOAD) + "\"");
     return Optional.of(new GeminiShell(plan.request()));
   }
 
@@ -134,29 +158,28 @@ final class GeminiShell {
     return AcpPolicy.Decision.ALLOW;
   }
 
-  /** If the script could not run, Gemini CLI would take the next bash on its PATH. */
+  /** Looks for the proof before each command. Without it Gemini CLI would take the real bash. */
   void check(Out out, Consumer<Out> ready) {
     out.probe(
         probes ->
-            probes
-                .privateFile(FILE)
-                .map(
-                    script ->
-                        Command.builder(BASH)
-                            .arguments("-c", "/bin/chmod 700 \"$0\" && \"$0\"", PathText.of(script))
-                            .inheritEnvironment(false)
-                            .build())
-                .filter(check -> probes.run(check).status().isSuccess()),
-        (passed, later) -> {
-          if (passed.isPresent()) {
-            ready.accept(later);
-          } else {
-            later.abort(
-                Failure.of(
-                    Failure.Kind.CLI_ERROR,
-                    "Gemini CLI's commands cannot be sent to the sandbox, since a script in the temporary directory cannot run. Choose another one, or Commands.NONE"));
+            Stream.of(PROOF, FILE)
+                .allMatch(name -> probes.privateFile(name).flatMap(probes::realPath).isPresent()),
+        (found, later) -> {
+          proved = found;
+          if (!found && request.commands() == Commands.REQUIRED) {
+            later.abort(Failure.of(Failure.Kind.CLI_ERROR, UNPROVED));
+            return;
+          } else if (!found && !warned && request.commands() != Commands.NONE) {
+            warned = true;
+            later.warning(UNPROVED + ". Until then only named and approved commands run");
           }
+          ready.accept(later);
         });
+  }
+
+  /** Whether the last {@link #check} showed that a command would come here. */
+  boolean isProved() {
+    return proved;
   }
 
   void called(Consumer<Json> reply, Out out) {
@@ -183,7 +206,7 @@ final class GeminiShell {
       out.abort(
           Failure.of(
               Failure.Kind.PROTOCOL,
-              "Gemini CLI ran a command outside the sandbox: what starts it puts another bash first on its PATH. Start it directly, or choose Commands.NONE"));
+              "Gemini CLI ran a command outside the sandbox, with another bash than the one put first on its PATH. Choose Commands.NONE"));
     }
   }
 }

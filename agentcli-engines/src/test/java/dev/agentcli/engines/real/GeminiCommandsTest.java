@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentcli.Access;
 import dev.agentcli.Approval;
 import dev.agentcli.Commands;
+import dev.agentcli.Denial;
 import dev.agentcli.Event;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
 import dev.agentcli.engines.real.AcpBench.Cli;
 import dev.agentcli.testkit.Reply;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -26,7 +28,10 @@ import org.junit.jupiter.api.Test;
 class GeminiCommandsTest {
   private static final Cli CLI = Cli.GEMINI;
 
-  /** Without trust there is no MCP server, so its own shell tool is led to the host. */
+  /**
+   * Without trust there is no MCP server, so its own shell tool is led to the host, whatever a
+   * wrapper puts on the PATH.
+   */
   @Test
   @Tag("oldest")
   void withoutTrustItsOwnShellRunsInTheSandbox() throws Exception {
@@ -42,12 +47,14 @@ class GeminiCommandsTest {
         reply = reply.andToolCall("run_shell_command", input);
       }
       bench.model.enqueue(reply, Reply.text("done"));
+      Path wrapper = wrapper(bench, "PATH=/bin:$PATH");
       Map<String, String> before = bench.disk();
       List<Event> events = new ArrayList<>();
 
       TurnResult result =
           bench
               .agent()
+              .executable(wrapper)
               .access(Access.WORKSPACE_WRITE)
               .environment("GEMINI_CLI_TRUST_WORKSPACE", "false")
               .commands(Commands.REQUIRED)
@@ -69,18 +76,24 @@ class GeminiCommandsTest {
   }
 
   @Test
-  void aWrapperThatPutsAnotherBashFirstFailsTheTurn() throws Exception {
+  void withNoProofOfTheRoadNoCommandRuns() throws Exception {
     try (AcpBench bench = new AcpBench(CLI)) {
-      Path wrapper =
-          bench.file(
-              "../gemini", "#!/bin/sh\nPATH=/bin:$PATH exec " + bench.executable() + " \"$@\"");
-      Files.setPosixFilePermissions(wrapper, PosixFilePermissions.fromString("rwx------"));
-      bench.model.enqueue(CLI.shell("true"), Reply.text("done"));
+      Path wrapper = wrapper(bench, "NODE_OPTIONS= PATH=/bin:$PATH");
+      bench.model.enqueue(CLI.shell("touch made"), Reply.text("done"));
 
       TurnResult result = bench.agent().executable(wrapper).untrusted(true).build().run("Run");
 
-      assertThat(result.failure().orElseThrow().message()).contains("another bash");
+      assertThat(bench.workspace.resolve("made")).doesNotExist();
+      assertThat(result.denials()).extracting(Denial::detail).containsExactly("touch made");
+      assertThat(result.warnings()).singleElement().asString().contains("NODE_OPTIONS");
     }
+  }
+
+  private static Path wrapper(AcpBench bench, String variables) throws IOException {
+    Path wrapper =
+        bench.file(
+            "../gemini", "#!/bin/sh\n" + variables + " exec " + bench.executable() + " \"$@\"");
+    return Files.setPosixFilePermissions(wrapper, PosixFilePermissions.fromString("rwx------"));
   }
 
   @Test
