@@ -18,10 +18,12 @@ import dev.agentcli.TurnResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -85,6 +87,9 @@ class GeminiPlanningTest {
           false | repo/.gemini/settings.json | {'context':{'fileName':'oauth_creds.json'}}
           false | repo/.gemini/settings.json | {'context':{'fileName':'$NAME.md'}}
           false | repo/.gemini/settings.json | {'mcpServers':{'agentcli':{'command':'a'}}}
+          false | repo/.gemini/settings.json | {'model':{'name':'$DEPLOY_PASSWORD'}}
+          false | repo/.env                  | OPENSSL_CONF=./loads-a-library.cnf
+          false | repo/.env                  | NODE_V8_COVERAGE=/elsewhere
           false | repo/.gemini/settings.json | {'invented':{'setting':1}}
           false | repo/.env                  | A=1\\n export LD_PRELOAD = ./own.so
           false | repo/.gemini/.env          | GEMINI_SYSTEM_MD: /etc/passwd
@@ -98,6 +103,25 @@ class GeminiPlanningTest {
 
     assertThat(variables(agent())).containsEntry("GEMINI_CLI_TRUST_WORKSPACE", trusted);
     assertThat(peer.received.toString()).doesNotContain("CANARY");
+  }
+
+  @Test
+  void aHookCannotHideInACommentThatGeminiEndsElsewhere() throws IOException {
+    file("repo/.gemini/settings.json", "{//\r/*\n'hooks':{'SessionStart':[{}]}//*/\n}");
+
+    assertThat(variables(agent())).containsEntry("GEMINI_CLI_TRUST_WORKSPACE", "false");
+  }
+
+  /** For the JVM such a link leads nowhere, and for the CLI to a file of the repository. */
+  @ParameterizedTest
+  @EnabledOnOs(OS.LINUX)
+  @ValueSource(strings = {".gemini", ".gemini/settings.json", ".env", "GEMINI.md", "a/GEMINI.md"})
+  void aLinkThatDiffersForEachProcessIsNotTrusted(String link) throws IOException {
+    trust("TRUST_FOLDER");
+    Files.createDirectories(repository.resolve(link).getParent());
+    Files.createSymbolicLink(repository.resolve(link), Path.of("/proc/self/cwd/hidden"));
+
+    assertThat(variables(agent())).containsEntry("GEMINI_CLI_TRUST_WORKSPACE", "false");
   }
 
   @ParameterizedTest
@@ -224,6 +248,36 @@ class GeminiPlanningTest {
     assertThatThrownBy(agent().arguments(refused).build()::check)
         .isInstanceOf(RequestRefusedException.class)
         .hasMessageContaining("would defeat");
+  }
+
+  /** A replay has no proof either, so its commands are put to the handler as they were. */
+  @Test
+  void withNoProofOfItsScriptACommandNeedsTheHandlersYes() {
+    peer.on(
+            "session/prompt",
+            "{'id':'ask','method':'session/request_permission','params':{'sessionId':'s1',"
+                + "'options':[{'optionId':'yes','kind':'allow_once'},{'optionId':'no','kind':'reject_once'}],"
+                + "'toolCall':{'toolCallId':'run_shell_command__1','kind':'execute','title':'make'}}}")
+        .on("", chunk("", "Text"), END);
+
+    for (boolean allows : List.of(true, false)) {
+      variables(
+          agent()
+              .environment("GEMINI_CLI_TRUST_WORKSPACE", "false")
+              .approvals(
+                  approval -> {
+                    if (allows) {
+                      approval.allow();
+                    } else {
+                      approval.deny("No");
+                    }
+                  }));
+    }
+
+    assertThat(peer.received)
+        .map(message -> message.get("result").get("outcome").string("optionId"))
+        .filteredOn(option -> !option.isEmpty())
+        .containsExactly("yes", "no");
   }
 
   @Test

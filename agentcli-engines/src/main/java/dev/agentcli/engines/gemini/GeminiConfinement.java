@@ -82,6 +82,8 @@ final class GeminiConfinement {
       return Optional.of("GEMINI_RESTRICTED_MODE or " + GeminiSettings.TRUST + " forbids that");
     } else if (commandsWrite() && !GeminiEngine.isRecent(plan.installation())) {
       return Optional.of("before 0.72.0 it would import through a link that a command makes");
+    } else if (GeminiSettings.isUnknowable(settings.repository().file(), plan.probes())) {
+      return Optional.of(PathText.of(settings.repository().file()) + " is no regular file");
     }
     return settings.all().stream()
         .flatMap(
@@ -103,6 +105,10 @@ final class GeminiConfinement {
       keys("", layer.json()).filter(HARMLESS.asMatchPredicate().negate()).forEach(unsafe::add);
       if (!layer.strings("context.fileName").stream().allMatch(this::isPlainFileName)) {
         unsafe.add("context.fileName");
+      }
+      // Gemini CLI would put in the value of any of the host's variables.
+      if (layer.get("model").toString().contains("$")) {
+        unsafe.add("model");
       }
     }
     return unsafe.stream();

@@ -3,6 +3,7 @@ package dev.agentcli.engines.gemini;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
@@ -69,8 +70,19 @@ final class GeminiSettings {
     return Locations.variable(probes, "GEMINI_CLI_HOME").orElseGet(() -> Locations.home(probes));
   }
 
+  /** Gemini CLI ends no comment at a lone CR, which could otherwise hide a setting from us. */
   private Layer layer(Path file) {
-    return new Layer(file, Locations.configuration(file, probes));
+    String text = probes.read(file).orElse("").replace('\r', ' ');
+    return new Layer(file, Locations.configuration(PathText.of(file), text));
+  }
+
+  /** Whether Gemini CLI could read there what we cannot, as from a pipe. */
+  static boolean isUnknowable(Path file, Probes probes) {
+    return probes
+        .machine()
+        .entry(file)
+        .filter(entry -> entry.kind() == Machine.Kind.OTHER)
+        .isPresent();
   }
 
   Path home() {

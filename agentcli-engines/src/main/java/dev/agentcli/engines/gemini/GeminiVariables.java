@@ -32,8 +32,8 @@ final class GeminiVariables {
   /** What steers Gemini CLI, or has the programs that it starts load code. */
   private static final Pattern ACTIVE =
       Pattern.compile(
-          "(?i)(GEMINI|GOOGLE_EXTERNAL|SANDBOX|SEATBELT|LD_|DYLD_|GCONV_|GIT_|BASH|RIPGREP_|GREP_|XDG_).*"
-              + "|NODE_(OPTIONS|PATH)|PATH(EXT)?|HOME|ENV|SHELL(OPTS)?|PS4|COMSPEC|(T|TE)MP(DIR)?|VITEST");
+          "(?i)(GEMINI|GOOGLE_EXTERNAL|SANDBOX|SEATBELT|OPENSSL_|LD_|DYLD_|GCONV_|GIT_|BASH|RIPGREP_|GREP_|XDG_).*"
+              + "|NODE_(?!ENV$|EXTRA_CA|VERSION$).*|PATH(EXT)?|HOME|ENV|SHELL(OPTS)?|PS4|COMSPEC|(T|TE)MP(DIR)?|VITEST");
 
   private static final Pattern CREDENTIAL = Pattern.compile(".*_(KEY|TOKEN|HEADERS)");
 
@@ -63,6 +63,7 @@ final class GeminiVariables {
             .findFirst();
     projectDecides =
         projectFile.isPresent()
+            && !GeminiSettings.isUnknowable(projectFile.get(), probes)
             && !request.isUntrusted()
             && (request.access() == Access.FULL || settings.isTrustedByUser());
     saved =
