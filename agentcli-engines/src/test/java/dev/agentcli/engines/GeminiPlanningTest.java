@@ -254,6 +254,9 @@ class GeminiPlanningTest {
   @Test
   void withNoProofOfItsScriptACommandNeedsTheHandlersYes() {
     peer.on(
+            "initialize",
+            "=> {'protocolVersion':1,'agentCapabilities':{'mcpCapabilities':{'http':true}}}")
+        .on(
             "session/prompt",
             "{'id':'ask','method':'session/request_permission','params':{'sessionId':'s1',"
                 + "'options':[{'optionId':'yes','kind':'allow_once'},{'optionId':'no','kind':'reject_once'}],"
