@@ -18,6 +18,7 @@
 
   <modules>
     <module>cli</module>
+    <module>fix-it</module>
   </modules>
 
   <profiles>
