@@ -48,7 +48,7 @@
     <slf4j.version>2.0.20</slf4j.version>
     <!-- JUnit tags. The tiers that need more than a JDK run only when asked for by name. -->
     <groups/>
-    <excludedGroups>real,corpus,containment,wine,soak,benchmark</excludedGroups>
+    <excludedGroups>real,remote,corpus,containment,wine,soak,benchmark</excludedGroups>
   </properties>
 
   <dependencyManagement>

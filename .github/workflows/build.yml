@@ -71,6 +71,7 @@ jobs:
       - name: Let an ordinary user make namespaces, as one escapee does
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: sudo env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" "JAVA_25_HOME=$JAVA_HOME_25_X64" .ci/containment
+      - run: sudo ln -sf "$(command -v node)" /usr/bin/node && sudo env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" .ci/remote
 
   publish:
     runs-on: ubuntu-latest

@@ -46,7 +46,7 @@ class BoundariesTest {
   @Test
   void modulesExportTheirApiAndOpenNothing() {
     assertThat(API.exports()).containsOnly("dev.agentcli", "dev.agentcli.spi");
-    assertThat(PROCESS.exports()).isEmpty();
+    assertThat(PROCESS.exports()).containsOnly("dev.agentcli.process");
     assertThat(TESTKIT.exports())
         .containsOnly("dev.agentcli.testkit", "dev.agentcli.testkit.assertj");
     assertThat(ENGINES.exports()).containsOnly("dev.agentcli.engines");

@@ -27,6 +27,7 @@ class DocumentationTest {
       import com.fasterxml.jackson.annotation.JsonPropertyDescription;
       import dev.agentcli.*;
       import dev.agentcli.engines.*;
+      import dev.agentcli.process.Launchers;
       import dev.agentcli.spi.*;
       import dev.agentcli.testkit.*;
       import java.math.BigDecimal;

@@ -4,6 +4,7 @@ import dev.agentcli.Agent;
 import dev.agentcli.Json;
 import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.LauncherSession;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.ProcessLauncher;
@@ -12,6 +13,7 @@ import dev.agentcli.spi.Sandbox;
 import dev.agentcli.testkit.internal.record.Recording;
 import dev.agentcli.testkit.internal.record.Scrubber;
 import dev.agentcli.testkit.internal.record.TappedProcess;
+import dev.agentcli.testkit.internal.record.TappedSession;
 import dev.agentcli.testkit.internal.record.Transcript;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -63,7 +65,16 @@ public final class Recorder implements ProcessLauncher {
 
   @Override
   public RunningProcess launch(Command command) throws IOException {
-    TappedProcess process = new TappedProcess(command, launcher.launch(command), machine());
+    return launchOn(launcher, command);
+  }
+
+  @Override
+  public Optional<LauncherSession> session() {
+    return launcher.session().map(far -> new TappedSession(far, command -> launchOn(far, command)));
+  }
+
+  private RunningProcess launchOn(ProcessLauncher on, Command command) throws IOException {
+    TappedProcess process = new TappedProcess(command, on.launch(command), on.machine());
     // A protocol may run probes while its own process does.
     if (processes.stream().allMatch(earlier -> earlier.onExit().isDone())) {
       alone.add(process);

@@ -122,6 +122,7 @@ final class Bench extends CliBench {
   }
 
   private Agent.Builder here(Agent.Builder builder) {
+    FarSide.selected().ifPresent(builder::launcher);
     return builder
         .executable(cli.executable())
         .cleanEnvironment()

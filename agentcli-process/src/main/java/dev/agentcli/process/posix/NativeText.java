@@ -7,10 +7,12 @@ import com.sun.jna.Memory;
 import com.sun.jna.Pointer;
 import dev.agentcli.process.os.Invocation;
 import java.io.ByteArrayOutputStream;
+import java.net.URI;
 import java.net.URLDecoder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 
 /** An invocation as the bytes that a POSIX system takes, whatever the JVM's locale. */
@@ -22,8 +24,20 @@ public final class NativeText {
     if (isAscii(path.toString())) {
       return path.toString().getBytes(UTF_8);
     }
-    String escaped = path.toUri().getRawPath().replace("+", "%2B");
+    String absolute = Path.of("/").resolve(path).toUri().getRawPath().replaceFirst("/$", "");
+    String escaped = absolute.substring(path.isAbsolute() ? 0 : 1).replace("+", "%2B");
     return URLDecoder.decode(escaped, ISO_8859_1).getBytes(ISO_8859_1);
+  }
+
+  /** The path with exactly these bytes. */
+  public static Path path(byte[] bytes) {
+    String text = new String(bytes, ISO_8859_1);
+    if (isAscii(text)) {
+      return Path.of(text);
+    }
+    String escaped = HexFormat.of().withPrefix("%").formatHex(bytes).replace("%2f", "/");
+    Path absolute = Path.of(URI.create("file://" + ("/" + escaped).replaceAll("/+", "/")));
+    return text.startsWith("/") ? absolute : absolute.subpath(0, absolute.getNameCount());
   }
 
   /** The program, then its arguments. */

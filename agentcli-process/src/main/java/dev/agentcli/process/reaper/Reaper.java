@@ -11,12 +11,13 @@ import dev.agentcli.process.posix.NativeText;
 import dev.agentcli.process.posix.PosixPipe;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** The JVM's side of the conversation with one reaper; reaper.pl describes it. */
-final class Reaper {
+public final class Reaper {
   private static final int SIGCONT = 18;
 
   /** Completes when the program was executed, could not be, or the reaper has gone. */
@@ -55,16 +56,24 @@ final class Reaper {
 
   /** By the socket, so that neither Perl nor a process list sees the variables. */
   void sendCommand(Libc libc, Invocation invocation) {
-    List<byte[]> arguments = NativeText.arguments(invocation);
+    send(
+        message(
+            invocation.directory(),
+            NativeText.arguments(invocation),
+            NativeText.environment(libc, invocation)));
+  }
+
+  /** A command as the script reads it. */
+  public static byte[] message(Path directory, List<byte[]> arguments, List<byte[]> environment) {
     List<byte[]> fields = new ArrayList<>();
-    fields.add(NativeText.of(invocation.directory()));
+    fields.add(NativeText.of(directory));
     fields.add(Integer.toString(arguments.size()).getBytes(UTF_8));
     fields.addAll(arguments);
-    fields.addAll(NativeText.environment(libc, invocation));
+    fields.addAll(environment);
     int length = fields.stream().mapToInt(field -> field.length + 1).sum();
     ByteBuffer message = ByteBuffer.wrap(new byte[Integer.BYTES + length]).putInt(length);
     fields.forEach(field -> message.put(field).put((byte) 0));
-    send(message.array());
+    return message.array();
   }
 
   void terminateProgram() {

@@ -4,7 +4,7 @@
 #
 # Descriptor 3 is a socket to the JVM, which sends the command and then "t" (ask the program to
 # stop) or "k" (kill everything). The end of that stream means "k" too: the JVM has died.
-# The answers are lines: "pid N", "failed ERRNO" or "running", "exit STATUS" and "empty".
+# The answers are lines: "pid N", "failed ERRNO TEXT" or "running", "exit STATUS" and "empty".
 my ($prctl, $setsid, $prlimit, $sigprocmask, $signalfd, $execve) = map { 0 + $_ } splice @ARGV, 0, 6;
 my @mark = @ARGV;
 my ($PR_SET_PDEATHSIG, $PR_SET_CHILD_SUBREAPER, $RLIMIT_LOCKS) = (1, 36, 10);
@@ -46,7 +46,7 @@ if (!$program) {
   # Perl's own exec would hand a file of unknown format to a shell.
   my ($argv, $envp) = (pack('p*', @arguments, undef), pack('p*', @environment, undef));
   chdir $directory and syscall $execve, $arguments[0], $argv, $envp;
-  syswrite $jvm, 'failed ' . (0 + $!) . "\n";
+  syswrite $jvm, 'failed ' . (0 + $!) . " $!\n";
   exit 127;
 }
 close $_ for STDIN, STDOUT, STDERR, $executing;

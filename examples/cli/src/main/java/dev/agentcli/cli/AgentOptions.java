@@ -21,6 +21,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
@@ -108,6 +109,8 @@ final class AgentOptions {
   @Option(names = "--track-changes", description = "Lists the files that each turn changed.")
   boolean trackChanges;
 
+  @Mixin PlaceOptions place = new PlaceOptions();
+
   /** The agent, once the user has been shown the engine's notice. */
   Agent.Builder builder(Optional<Session> session, Console console) {
     Engine chosen = Engines.load().engine(engineOr(Optional.empty()));
@@ -117,6 +120,7 @@ final class AgentOptions {
     Agent.Builder builder = Agent.builder(chosen).access(access);
     builder.directory(
         directory != null ? directory : session.flatMap(Session::directory).orElse(Path.of("")));
+    place.launcher().ifPresent(builder::launcher);
     Optional.ofNullable(executable).ifPresent(builder::executable);
     Optional.ofNullable(model).ifPresent(builder::model);
     Optional.ofNullable(effort).ifPresent(builder::effort);

@@ -1,6 +1,7 @@
 package dev.agentcli.fleet;
 
 import dev.agentcli.Agent;
+import dev.agentcli.process.Launchers;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.net.InetAddress;
@@ -8,6 +9,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +49,15 @@ final class WorkerCommand implements Callable<Integer> {
   @Option(names = "--name", description = "Its name in results. Default: the machine's.")
   @Nullable String name;
 
+  @Option(
+      names = "--container",
+      paramLabel = "IMAGE",
+      description = "Runs each turn in a new container.")
+  @Nullable String image;
+
+  @Option(names = "--pass", paramLabel = "NAME", description = "A variable for those containers.")
+  List<String> variables = new ArrayList<>();
+
   WorkerCommand(PrintStream out) {
     this.out = out;
   }
@@ -55,6 +66,9 @@ final class WorkerCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     if (!capacity.keySet().containsAll(executables.keySet())) {
       throw new IllegalArgumentException("Each --executable needs an --engine with the same id");
+    }
+    if (image == null && !variables.isEmpty()) {
+      throw new IllegalArgumentException("--pass needs --container");
     }
     List<FleetWorker.Capacity> engines = capacity.entrySet().stream().map(this::engine).toList();
     String worker = name != null ? name : InetAddress.getLocalHost().getHostName();
@@ -80,6 +94,12 @@ final class WorkerCommand implements Callable<Integer> {
     }
     Agent.Builder agent = Agent.builder(entry.getKey());
     Optional.ofNullable(executables.get(entry.getKey())).ifPresent(agent::executable);
+    if (image != null) {
+      Launchers.ContainerBuilder container =
+          Launchers.container(image).home(workspace.resolve("home"));
+      variables.forEach(container::passVariable);
+      agent.launcher(container.build());
+    }
     return new FleetWorker.Capacity(agent, entry.getValue());
   }
 }

@@ -76,6 +76,11 @@ public final class TappedProcess implements RunningProcess {
   }
 
   @Override
+  public Optional<String> lost() {
+    return process.lost();
+  }
+
+  @Override
   public Optional<Path> privateFolder() {
     return process.privateFolder();
   }
