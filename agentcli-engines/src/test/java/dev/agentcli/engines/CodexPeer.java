@@ -9,12 +9,14 @@ import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.spi.Sandbox;
 import dev.agentcli.testkit.internal.MemoryProcess;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /** The other end of Codex's app-server protocol, played by a script with no process. */
@@ -30,6 +32,9 @@ final class CodexPeer {
   private volatile MemoryProcess process;
 
   private Machine machine = Machine.local();
+
+  /** What the loop finds for the commands that it runs itself. */
+  Optional<Sandbox> sandbox = Optional.empty();
 
   CodexPeer(Script script) {
     this.script = script;
@@ -81,6 +86,11 @@ final class CodexPeer {
               @Override
               public Machine machine() {
                 return machine;
+              }
+
+              @Override
+              public Optional<Sandbox> sandbox(Map<String, String> environment) {
+                return sandbox;
               }
 
               @Override

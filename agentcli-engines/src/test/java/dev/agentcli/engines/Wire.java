@@ -22,7 +22,7 @@ enum Wire {
   CODEX(
       "codex",
       "codex-cli 0.141.0",
-      "  resume\n  fork\n--json --skip-git-repo-check --sandbox --ignore-rules --disable --config --model --add-dir --dangerously-bypass-approvals-and-sandbox",
+      "  resume\n  fork\n--json --skip-git-repo-check --sandbox --ignore-rules --disable --config --model --add-dir --output-schema --dangerously-bypass-approvals-and-sandbox",
       "{'type':'thread.started','thread_id':'ID'}",
       "{'type':'item.started','item':{'id':'item_0','type':'command_execution','command':'cat a.txt','status':'in_progress'}}",
       "{'type':'item.completed','item':{'id':'item_0','type':'command_execution','command':'cat a.txt','aggregated_output':'OUTPUT','exit_code':0,'status':'completed'}}",

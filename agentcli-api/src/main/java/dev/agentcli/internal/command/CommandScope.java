@@ -37,6 +37,7 @@ public final class CommandScope {
   private volatile boolean hasShell;
   private @Nullable Toolchains installed;
   private boolean ranCommand;
+  private boolean cliHasSandbox;
   private @Nullable Survey survey;
   private Sandbox.@Nullable Policy policy;
 
@@ -119,6 +120,7 @@ public final class CommandScope {
   /** See {@link dev.agentcli.spi.Request#commandPolicy}. */
   public synchronized Sandbox.Policy policy(CommandRules given) {
     rules = given;
+    cliHasSandbox = true;
     policy = null;
     return policy();
   }
@@ -132,10 +134,15 @@ public final class CommandScope {
   /** For this turn's commands. The directories are searched once, for the first of them. */
   private Sandbox.Policy policy() {
     if (policy == null) {
-      survey = new Survey(directories, writes(), rules, probes);
+      survey = new Survey(directories, anyWrites(), rules, probes);
       policy = policyFor(survey);
     }
     return policy;
+  }
+
+  /** The CLI's own sandbox may let commands write where ours would not. */
+  private boolean anyWrites() {
+    return writes() || (cliHasSandbox && settings.access == Access.WORKSPACE_WRITE);
   }
 
   private Sandbox.Policy policyFor(Survey paths) {
@@ -189,7 +196,7 @@ public final class CommandScope {
     Survey before = survey;
     survey = null;
     policy = null;
-    if (before == null || !writes()) {
+    if (before == null || !anyWrites()) {
       return Optional.empty();
     }
     List<Path> made;
