@@ -13,12 +13,18 @@ import dev.agentcli.Engines;
 import dev.agentcli.Event;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What spans several prompts or turns of the Agent Client Protocol, on authored dialogues. */
 class AcpDialogueTest {
@@ -114,6 +120,18 @@ class AcpDialogueTest {
         .hasMessageContaining("1.0.89 or later");
     peer.version = "1.0.81";
     assertThatThrownBy(copilot().build()::check).hasMessageContaining("1.0.83 or later");
+  }
+
+  @ParameterizedTest
+  @EnabledOnOs(OS.LINUX)
+  @ValueSource(strings = {".github", ".github/hooks", ".github/hooks/a.json", ".claude/rules"})
+  void copilotRefusesConfigurationBehindALinkThatOnlyItCanFollow(String name) throws IOException {
+    Path link = directory.resolve(name);
+    Files.createDirectories(link.getParent());
+    Files.createSymbolicLink(link, Path.of("/proc/self/cwd/hidden"));
+
+    assertThatThrownBy(copilot().access(Access.READ_ONLY).build()::check)
+        .hasMessageContainingAll("cannot be kept to READ_ONLY", name);
   }
 
   @Test

@@ -169,7 +169,8 @@ final class CopilotContext {
       }
       boolean folder = entry.kind() == Machine.Kind.DIRECTORY;
       if (!entry.realPath().startsWith(settings.root())) {
-        if (folder || PathText.name(path).toLowerCase(Locale.ROOT).endsWith(".md")) {
+        if (entry.kind() != Machine.Kind.FILE
+            || PathText.name(path).toLowerCase(Locale.ROOT).endsWith(".md")) {
           found.add(path);
         }
       } else if (folder && entered.add(entry.realPath())) {

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -29,6 +30,9 @@ final class CopilotSettings {
           ".github/copilot/settings.local.json",
           ".claude/settings.json",
           ".claude/settings.local.json");
+
+  /** Parsers differ on whether it ends a comment, so it could hide a key from us. */
+  private static final Pattern LONE_CARRIAGE_RETURN = Pattern.compile("\\r(?!\\n)");
 
   private final Path directory;
   private final Probes probes;
@@ -139,8 +143,20 @@ final class CopilotSettings {
   }
 
   private boolean defines(Path file, String key) {
+    if (isUnknowable(file) || LONE_CARRIAGE_RETURN.matcher(probes.read(file).orElse("")).find()) {
+      return true;
+    }
     Json value = read(file).get(key);
     return !value.fields().isEmpty() || !value.list().isEmpty();
+  }
+
+  /** A link into /proc leads elsewhere for Copilot than for us. */
+  private boolean isUnknowable(Path path) {
+    return probes
+        .machine()
+        .entry(path)
+        .filter(entry -> entry.realPath().startsWith("/proc"))
+        .isPresent();
   }
 
   /** At any depth, and through links. */
@@ -152,7 +168,8 @@ final class CopilotSettings {
       Machine.Entry entry = probes.machine().entry(path).orElse(null);
       if (entry != null && entry.kind() == Machine.Kind.DIRECTORY) {
         left.addAll(entered.add(entry.realPath()) ? probes.list(path) : List.of());
-      } else if (PathText.name(path).toLowerCase(Locale.ROOT).endsWith(".json")) {
+      } else if (PathText.name(path).toLowerCase(Locale.ROOT).endsWith(".json")
+          || isUnknowable(path)) {
         files.add(path);
       }
     }
