@@ -136,6 +136,10 @@ class RemoteLauncherTest {
           .endsWith("\n100000\n");
     }
 
+    output(far, "cd %s; ln -s /proc/self/cwd/absent own; ln -s ../own é/own".formatted(top));
+    assertThat(machine.entry(top.resolve("link/own")).map(Machine.Entry::kind))
+        .hasValue(Machine.Kind.OTHER);
+
     InetAddress loopback = InetAddress.getLoopbackAddress();
     try (ServerSocket server = new ServerSocket(0, 1, loopback);
         Machine.Forward there = machine.expose(server.getLocalPort());

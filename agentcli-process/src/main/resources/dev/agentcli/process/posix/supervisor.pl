@@ -82,6 +82,25 @@ sub real_path {
   readlink '/proc/self/fd/' . fileno $handle;
 }
 
+# A link such as one to /proc/self/cwd/name would show us one file and the CLI another.
+sub leads_through_proc {
+  my @names = grep length, split m{/}, shift;
+  return 0 if !@names || $names[0] eq 'proc';
+  my ($reached, $links) = ('', 0);
+  while (@names && $links <= 40) {
+    my $name = shift @names;
+    if ($name eq '..') { $reached =~ s{/[^/]*\z}{}; next }
+    next if $name eq '.';
+    return 1 if "$reached/$name" eq '/proc';
+    my $target = readlink "$reached/$name";
+    if (!defined $target) { $reached .= "/$name"; next }
+    $links++;
+    $reached = '' if $target =~ m{\A/};
+    unshift @names, grep length, split m{/}, $target;
+  }
+  0;
+}
+
 sub may { syscall($faccessat, $AT_FDCWD, my $path = $_[0], $_[1], 0) == 0 ? 1 : 0 }
 sub loopback { pack 'S n C4 x8', 2, shift, 127, 0, 0, 1 }
 sub no_delay { setsockopt $_[0], 6, 1, 1; $_[0] }
@@ -132,6 +151,7 @@ my %requests = (
     $architecture, $temporary, $ENV{HOME} || (getpwuid $>)[7] || '/', %ENV;
   },
   entry => sub {
+    return '/proc', 0020000, (0) x 6 if leads_through_proc($_[0]);    # S_IFCHR
     my @status = stat $_[0] or fail;
     my ($path, $more) = (real_path($_[0]), "\0" x 256);
     my $nanos = syscall($statx, $AT_FDCWD, $path, 0, 0x40, $more) ? 0 : unpack 'x120 L', $more;
