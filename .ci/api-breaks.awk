@@ -21,7 +21,10 @@ function header(   text, parts, count, i) {
   }
   count = split(text, parts, / extends | implements |,/)
   fact(parts[1])
-  for (i = 2; i <= count; i++) fact("is a " parts[i])
+  for (i = 2; i <= count; i++) {
+    fact("is a " parts[i])
+    if (FNR != NR) supertypes[type] = supertypes[type] " " parts[i]
+  }
   if (FNR == NR) releasedType[type] = 1
 }
 
@@ -41,4 +44,12 @@ function fact(text) {
     print "now abstract in " type ": " member
 }
 
-END { for (line in released) if (!(line in current)) print "gone from " line }
+# A member that has moved to a direct supertype is still there.
+function inherited(line,   colon, names, i) {
+  colon = index(line, ": ")
+  split(supertypes[substr(line, 1, colon - 1)], names, " ")
+  for (i in names) if ((names[i] substr(line, colon)) in current) return 1
+  return 0
+}
+
+END { for (line in released) if (!(line in current) && !inherited(line)) print "gone from " line }
