@@ -113,7 +113,7 @@ final class Revert {
         Files.delete(empty);
       }
     }
-    Path next = folder.resolve(".agentcli-" + UUID.randomUUID());
+    Path next = PathText.resolve(folder, ".agentcli-" + UUID.randomUUID());
     byte[] content = version.content().orElseThrow();
     try {
       if (version.mode.equals(FileVersion.LINK)) {

@@ -1,5 +1,6 @@
 package dev.agentcli.internal.changes;
 
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -47,7 +48,7 @@ final class Snapshot {
   }
 
   Path newRepository() {
-    return folder.resolve("git" + repositories++);
+    return PathText.resolve(folder, "git" + repositories++);
   }
 
   /** Adds a directory, with its submodules and the other repositories in it. */

@@ -54,7 +54,7 @@ record Repositories(Probes probes) {
   /** Whether a folder that has a HEAD has the rest of what git looks for. */
   boolean isGitFolder(Path folder) {
     return Stream.of("objects", "commondir")
-        .anyMatch(name -> probes.realPath(folder.resolve(name)).isPresent());
+        .anyMatch(name -> probes.realPath(PathText.resolve(folder, name)).isPresent());
   }
 
   private static boolean isModuleOfParent(Path gitFolder, Path root) {

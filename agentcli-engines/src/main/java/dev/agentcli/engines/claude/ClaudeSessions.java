@@ -48,7 +48,7 @@ final class ClaudeSessions {
             .replaceAll("[^a-zA-Z0-9\\x{10000}-\\x{10FFFF}]", "-")
             .replaceAll("[^\\w-]", "--");
     return name.length() <= WHOLE_NAME_LENGTH
-        ? Stream.of(home.resolve("projects").resolve(name))
+        ? Stream.of(PathText.resolve(home.resolve("projects"), name))
         : probes.list(home.resolve("projects")).stream()
             .filter(folder -> PathText.name(folder).startsWith(name.substring(0, 120)));
   }
@@ -122,7 +122,7 @@ final class ClaudeSessions {
     String id = request.session().orElseThrow().id();
     return Stream.concat(folders(), probes.list(home.resolve("projects")).stream())
         .filter(any -> Uuids.isUuid(id))
-        .map(folder -> folder.resolve(id + SUFFIX))
+        .map(folder -> PathText.resolve(folder, id + SUFFIX))
         .filter(file -> probes.realPath(file).isPresent())
         .findFirst();
   }
@@ -139,7 +139,10 @@ final class ClaudeSessions {
     if (file.isPresent()) {
       String id = request.session().orElseThrow().id();
       // Its subagents and long results, and the copies of the files that it changed.
-      List.of(file.get().resolveSibling(id), home.resolve("file-history").resolve(id), file.get())
+      List.of(
+              file.get().resolveSibling(PathText.parse(id)),
+              PathText.resolve(home.resolve("file-history"), id),
+              file.get())
           .forEach(probes::delete);
     }
     return verdict(file);

@@ -90,7 +90,9 @@ final class ClaudeChat implements ChatWire {
       return;
     }
     String project = PathText.of(cli.nextCall.directory).replaceAll("[^a-zA-Z0-9]", "-");
-    Path file = home.resolve(".claude/projects").resolve(project).resolve(cli.session() + ".jsonl");
+    Path file =
+        PathText.resolve(
+            PathText.resolve(home.resolve(".claude/projects"), project), cli.session() + ".jsonl");
     try {
       Files.createDirectories(file.getParent());
       Files.writeString(
