@@ -6,10 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Approval;
-import dev.agentcli.Conversation;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
-import dev.agentcli.RequestRefusedException;
 import dev.agentcli.ToolCall;
 import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Command;
@@ -82,30 +80,11 @@ class OpenCodePlanningTest {
     "write, acp, run",
     "untrusted, acp, run"
   })
-  void aFeaturePicksTheProtocolAndVersion2sAcpTakesNoTokenCap(
-      String feature, String first, String second) throws IOException {
+  void aFeaturePicksTheProtocol(String feature, String first, String second) throws IOException {
     for (Wire wire : List.of(Wire.OPENCODE_1, Wire.OPENCODE_2)) {
       String protocol = wire == Wire.OPENCODE_1 ? first : second;
       assertThat(plan(wire, agent -> with(agent, feature)).arguments()).startsWith(protocol);
-      Agent capped = with(replay(wire).agent(), feature).maxTokens(1000).build();
-      if (wire == Wire.OPENCODE_2 && protocol.equals("acp")) {
-        assertThatThrownBy(capped::check)
-            .isInstanceOf(RequestRefusedException.class)
-            .hasMessageContaining("acp lacks [TOKEN_CAP]");
-      } else {
-        capped.check();
-      }
     }
-  }
-
-  @Test
-  void aConversationWithATokenCapResumesRunForEachTurn() throws IOException {
-    Replay replay = new Replay(Wire.OPENCODE_2, Wire.OPENCODE_2.goodRun()).under(root);
-    try (Conversation chat = replay.agent().maxTokens(1000).build().open()) {
-      assertThat(chat.run("one").protocol()).isEqualTo("run");
-      assertThat(chat.run("two").isCompleted()).isTrue();
-    }
-    assertThat(replay.turns).hasSize(2).last().asString().contains("--session=ses_1");
   }
 
   @Test
@@ -229,18 +208,6 @@ class OpenCodePlanningTest {
     assertThatThrownBy(
             () -> plan(Wire.OPENCODE_1, agent -> agent.mcpServer(McpServer.stdio("external", "x"))))
         .hasMessageContaining("Rename the MCP server");
-  }
-
-  @Test
-  void namedCommandsNeedBash() throws IOException {
-    Agent agent =
-        replay(Wire.OPENCODE_2)
-            .agent()
-            .environment("PATH", root.toString())
-            .access(Access.WORKSPACE_WRITE)
-            .allowCommand("mvn", "test")
-            .build();
-    assertThatThrownBy(agent::check).hasMessageContaining("bash on PATH");
   }
 
   @Test

@@ -106,8 +106,9 @@ final class OpenCodeConfinement {
     config.merge(Json.object("default_agent", agent, "formatter", false, "lsp", false));
     context.instructionsAbove().forEach(config::instructions);
     config.instructions(RepositoryInstructions.combined(request, context.instructions()));
-    if (!request.allowedCommands().isEmpty()) {
-      config.merge(Json.object("shell", config.text(PathText.of(bash()))));
+    if (request.hasShell() && request.access() == Access.WORKSPACE_WRITE) {
+      // Its git would run what the configuration of a repository that a command has made names.
+      config.merge(Json.object("snapshot", false));
     }
     List<Path> skills = context.skills();
     List<String> tools = tools();
@@ -142,6 +143,20 @@ final class OpenCodeConfinement {
     return withPlaces(level);
   }
 
+  /** Has the host run the model's commands, and says whether it will. */
+  boolean offerShell() {
+    return request.offerShell(
+        new OpenCodeShell(plan, baseOfRules()).rules(List.of(users, repositorys)));
+  }
+
+  /** What the rules take a path to be relative to. */
+  private Path baseOfRules() {
+    Path directory = request.directory();
+    return major == Major.V2
+        ? directory
+        : Locations.gitRoot(directory, probes).orElse(Objects.requireNonNull(directory.getRoot()));
+  }
+
   private List<String> tools() {
     List<String> tools =
         new ArrayList<>(List.of("read", "glob", "grep", "skill", "task", "todowrite"));
@@ -149,13 +164,10 @@ final class OpenCodeConfinement {
     if (handler || request.access() == Access.WORKSPACE_WRITE) {
       tools.add("edit");
     }
-    if (handler || !request.allowedCommands().isEmpty()) {
-      tools.add("bash");
-    }
     if (handler || request.allowsNetwork()) {
       tools.addAll(List.of("webfetch", "websearch"));
     }
-    if (major == Major.V1 && !request.mcpServers().isEmpty()) {
+    if (major == Major.V1 && !request.externalMcpServers().isEmpty()) {
       tools.addAll(MCP_RESOURCE_TOOLS);
     }
     tools.removeIf(tool -> users.switchesOff(tool) || repositorys.switchesOff(tool));
@@ -181,15 +193,10 @@ final class OpenCodeConfinement {
               .orElse(Locations.home(probes).resolve(".local/share"))
               .resolve("opencode/tool-output"));
     }
-    // What the user's rules take a path to be relative to.
-    Path patterns =
-        major == Major.V2
-            ? directory
-            : workTree.orElse(Objects.requireNonNull(directory.getRoot()));
     return level
         .with("directory", PathText.exact(directory))
         .with("repository", workTree.orElse(directory))
-        .with("base", patterns)
+        .with("base", baseOfRules())
         .with("roots", Locations.roots(request).stream().map(PathText::exact).toList())
         .with("readable", readable);
   }
@@ -223,19 +230,6 @@ final class OpenCodeConfinement {
         .map(name -> name.substring(0, name.length() - 3))
         .flatMap(name -> Stream.of(name, name + "_*"))
         .toList();
-  }
-
-  /** Named commands are matched as a POSIX shell would read them. */
-  private Path bash() {
-    return Stream.of(probes.environment().getOrDefault("PATH", "").split(":"))
-        .filter(folder -> folder.startsWith("/") && !plan.isWindows())
-        .map(folder -> PathText.parse(folder).resolve("bash"))
-        .filter(file -> probes.realPath(file).isPresent())
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new RequestRefusedException(
-                    "OpenCode can run named commands only on Linux or macOS, with bash on PATH. Leave them out"));
   }
 
   /** Keeps out the repository's configuration, and the user's plugins and MCP servers. */

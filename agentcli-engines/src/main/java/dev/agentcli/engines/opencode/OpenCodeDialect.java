@@ -24,6 +24,9 @@ class OpenCodeDialect implements AcpDecoder {
   /** Whether a subagent or a compaction has used tokens, which the turn's counts leave out. */
   private boolean uncounted;
 
+  /** The steps so far, of which the plugin tells if there is a cap. */
+  private OpenCodeUsage steps = new OpenCodeUsage();
+
   OpenCodeDialect(OpenCodeServers servers, OpenCodeHook hook, Path home) {
     this.hook = hook;
     this.servers = servers;
@@ -33,6 +36,7 @@ class OpenCodeDialect implements AcpDecoder {
   @Override
   public void begin() {
     uncounted = false;
+    steps = new OpenCodeUsage();
   }
 
   @Override
@@ -45,6 +49,10 @@ class OpenCodeDialect implements AcpDecoder {
   @Override
   public boolean intercept(Json update, Out out) {
     uncounted |= update.get("_meta").get("opencode/compaction").isObject();
+    if (update.get("cost").decimal("amount").filter(sum -> sum.signum() == 0).isPresent()
+        && update.integer("used").orElse(0) > 0) {
+      out.unpriced();
+    }
     return false;
   }
 
@@ -119,6 +127,10 @@ class OpenCodeDialect implements AcpDecoder {
     servers.watch(line, out);
     OpenCodePlugin.watch(line, out);
     Json report = OpenCodePlugin.reportOn(line);
-    OpenCodePlugin.take(report.string("method"), report.get("params"), out);
+    if (report.string("method").equals(OpenCodePlugin.REPORT + "step")) {
+      steps.addReported(report.get("params"), out);
+    } else {
+      OpenCodePlugin.take(report.string("method"), report.get("params"), out);
+    }
   }
 }

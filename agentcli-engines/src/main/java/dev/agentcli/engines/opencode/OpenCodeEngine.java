@@ -3,6 +3,7 @@ package dev.agentcli.engines.opencode;
 import dev.agentcli.Capability;
 import dev.agentcli.EngineOption;
 import dev.agentcli.Json;
+import dev.agentcli.McpServer;
 import dev.agentcli.Model;
 import dev.agentcli.engines.OpenCodeOptions;
 import dev.agentcli.engines.acp.AcpProtocol;
@@ -51,6 +52,7 @@ public final class OpenCodeEngine implements Engine {
           Capability.COST_CAP,
           Capability.TOKEN_CAP,
           Capability.STEP_CAP);
+  private static final Set<Capability> CAPS = Set.of(Capability.COST_CAP, Capability.TOKEN_CAP);
   private static final Set<Capability> RECENT =
       Set.of(
           Capability.READ_ONLY,
@@ -63,6 +65,7 @@ public final class OpenCodeEngine implements Engine {
           Capability.IMAGES,
           Capability.MCP_SERVERS,
           Capability.HOST_TOOLS,
+          Capability.COMMANDS,
           Capability.BEFORE_TOOL,
           Capability.UNTRUSTED);
 
@@ -136,36 +139,59 @@ public final class OpenCodeEngine implements Engine {
 
   @Override
   public Launch plan(Request request, Installation installation, Probes probes) {
+    ModelChecks.spelling(request, Major.of(installation));
     Plan plan = new Plan(request, installation, probes);
-    return Wire.first(plan, wires(plan));
+    Json hostConfig = RunConfig.ofHost(request);
+    OpenCodeSettings user = OpenCodeSettings.read(probes, hostConfig);
+    Optional<OpenCodeConfinement> confinement =
+        Optional.of(new OpenCodeQueries(installation, probes, hostConfig))
+            .filter(queries -> request.access().isConfined())
+            .map(queries -> new OpenCodeConfinement(plan, user, queries));
+    Wire run =
+        new Wire(
+            "run",
+            servedByRun(plan, user),
+            same -> new OpenCodeLaunch(plan, user, confinement, false).launch());
+    Wire acp =
+        new Wire(
+            AcpProtocol.NAME,
+            servedByAcp(plan),
+            same -> new OpenCodeLaunch(plan, user, confinement, true).launch());
+    if (!installation.capabilities().contains(Capability.WARM)) {
+      return Wire.first(plan, List.of(run));
+    }
+    boolean prefersRun =
+        installation.preferredProtocol(probes).equals(Optional.of("run"))
+            && run.serves().containsAll(request.needs());
+    boolean hasShell =
+        !prefersRun && confinement.map(OpenCodeConfinement::offerShell).orElse(false);
+    return Wire.first(plan, hasShell ? List.of(acp) : List.of(run, acp));
   }
 
-  private static List<Wire> wires(Plan plan) {
-    Set<Capability> run = EnumSet.copyOf(ON_BOTH_WIRES);
-    run.addAll(List.of(Capability.COST_CAP, Capability.TOKEN_CAP));
-    Set<Capability> acp = EnumSet.copyOf(ON_BOTH_WIRES);
-    acp.addAll(RECENT);
+  private static Set<Capability> servedByRun(Plan plan, OpenCodeSettings user) {
+    Set<Capability> served = EnumSet.copyOf(ON_BOTH_WIRES);
+    served.addAll(CAPS);
     if (Major.of(plan.installation()) == Major.V2) {
-      // Its run calls the model before servers connect, and its acp counts only at a turn's end.
-      run.addAll(List.of(Capability.WORKSPACE_WRITE, Capability.UNTRUSTED));
-    } else {
-      // Only the plugin counts as the turn goes on, and an unconfined turn keeps this switch.
-      if (plan.request().access().isConfined()
-          || !plan.probes().environment().containsKey("OPENCODE_PURE")) {
-        acp.addAll(List.of(Capability.COST_CAP, Capability.TOKEN_CAP));
-      }
-      if (plan.request().needs().contains(Capability.MCP_SERVERS)
-          && new OpenCodeServers(plan.request())
-              .fitInConfiguration(
-                  OpenCodeSettings.read(plan.probes(), RunConfig.ofHost(plan.request())))) {
-        run.add(Capability.MCP_SERVERS);
-      }
+      // It calls the model before a server has connected.
+      served.addAll(List.of(Capability.WORKSPACE_WRITE, Capability.UNTRUSTED));
+    } else if (plan.request().externalMcpServers().stream()
+        .map(McpServer::name)
+        .noneMatch(user.mcpServers()::contains)) {
+      // In the configuration, a server would be merged with a namesake of the user's.
+      served.add(Capability.MCP_SERVERS);
     }
-    Wire overRun = new Wire("run", run, one -> new OpenCodeLaunch(one, false).launch());
-    return plan.installation().capabilities().contains(Capability.WARM)
-        ? List.of(
-            overRun, new Wire(AcpProtocol.NAME, acp, one -> new OpenCodeLaunch(one, true).launch()))
-        : List.of(overRun);
+    return served;
+  }
+
+  private static Set<Capability> servedByAcp(Plan plan) {
+    Set<Capability> served = EnumSet.copyOf(ON_BOTH_WIRES);
+    served.addAll(RECENT);
+    // Only the plugin counts as the turn goes on, and an unconfined turn keeps this switch.
+    if (plan.request().access().isConfined()
+        || !plan.probes().environment().containsKey("OPENCODE_PURE")) {
+      served.addAll(CAPS);
+    }
+    return served;
   }
 
   @Override

@@ -42,6 +42,7 @@ final class OpenCodeLaunch {
   private final Probes probes;
   private final Major major;
   private final OpenCodeSettings user;
+  private final Optional<OpenCodeConfinement> confinement;
   private final OpenCodeQueries queries;
   private final RunConfig config;
   private final OpenCodeServers servers;
@@ -54,16 +55,17 @@ final class OpenCodeLaunch {
   /** The model that the agent or the configuration names, where that is known. */
   private Optional<String> configuredModel = Optional.empty();
 
-  OpenCodeLaunch(Plan plan, boolean acp) {
+  OpenCodeLaunch(
+      Plan plan, OpenCodeSettings user, Optional<OpenCodeConfinement> confinement, boolean acp) {
+    this.user = user;
+    this.confinement = confinement;
     this.plan = plan;
     this.acp = acp;
     request = plan.request();
     installation = plan.installation();
     probes = plan.probes();
     major = Major.of(installation);
-    ModelChecks.spelling(request, major);
     Json hostConfig = RunConfig.ofHost(request);
-    user = OpenCodeSettings.read(probes, hostConfig);
     user.keys().forEach(key -> probes.secret("apiKey", key));
     queries = new OpenCodeQueries(installation, probes, hostConfig);
     config = new RunConfig(probes, hostConfig);
@@ -81,12 +83,11 @@ final class OpenCodeLaunch {
     Json settings =
         Json.object(
             "acp", acp, "servers", servers.names(), "full", request.access() == Access.FULL);
-    if (request.access().isConfined()) {
-      OpenCodeConfinement confinement = new OpenCodeConfinement(plan, user, queries);
-      agent = Optional.of(confinement.agent);
-      configuredModel = confinement.model;
-      hosted |= confinement.isHostedByUser();
-      settings = settings.with("level", confinement.apply(config, command));
+    if (confinement.isPresent()) {
+      agent = Optional.of(confinement.get().agent);
+      configuredModel = confinement.get().model;
+      hosted |= confinement.get().isHostedByUser();
+      settings = settings.with("level", confinement.get().apply(config, command));
     } else {
       hosted |= leaveUnconfined();
     }
@@ -116,6 +117,7 @@ final class OpenCodeLaunch {
     settings =
         settings
             .with("hosted", hosted)
+            .with("capped", request.maxCost().isPresent() || request.maxTokens().isPresent())
             .with("picksModel", acp && !named && request.session().isEmpty());
     OpenCodePlugin.install(plan, hook.addTo(settings), config, command);
     config.applyTo(command);

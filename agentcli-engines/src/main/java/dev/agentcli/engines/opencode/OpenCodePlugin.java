@@ -30,7 +30,8 @@ final class OpenCodePlugin {
           "OpenCode did not load agentcli's plugin. Check that neither OPENCODE_PURE nor a policy switches plugins off");
 
   private static final String FOLDER = "plugin";
-  private static final List<String> SHARED = List.of("host.js", "level.js", "agents.js");
+  private static final List<String> SHARED =
+      List.of("host.js", "level.js", "agents.js", "shell.js");
   private static final Map<String, String> FIRST =
       scripts("opencode1.js", "opencode1-wire.js", "opencode1-changes.js", "opencode1-models.js");
   private static final Map<String, String> SECOND = scripts("index.js", "opencode2-wire.js");

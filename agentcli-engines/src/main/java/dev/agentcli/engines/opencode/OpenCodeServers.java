@@ -62,11 +62,6 @@ final class OpenCodeServers {
     }
   }
 
-  /** Whether configuration can define them. It would be merged with a namesake of the user's. */
-  boolean fitInConfiguration(OpenCodeSettings user) {
-    return servers.stream().map(McpServer::name).noneMatch(user.mcpServers()::contains);
-  }
-
   void define(RunConfig config) {
     for (McpServer server : servers) {
       config.merge(

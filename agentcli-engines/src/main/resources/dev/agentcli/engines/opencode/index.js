@@ -2,10 +2,11 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { repositoryAgents } from "./agents.js";
+import { repositoryAgents, rules } from "./agents.js";
 import { DECLINED, beforeTool, forbidden, hookInstalled, level, settings } from "./host.js";
 import { ALLOW, BEYOND, FORBID, contains, kindOf, matches, real } from "./level.js";
-import { callId, parentOf, tell, watch } from "./opencode2-wire.js";
+import { callId, on, parentOf, tell, watch } from "./opencode2-wire.js";
+import { SHELL, deniesCommand, enter, leave } from "./shell.js";
 
 const ACTIONS = { bash: "shell", task: "subagent" };
 
@@ -20,7 +21,7 @@ export default {
     await ctx.tool.hook("execute.before", async (call) => {
       call.input = (await beforeTool(call.tool, callId(call), call.input, parentOf(call.sessionID))) ?? call.input;
     });
-    if (level) await confine(ctx, ask);
+    if (level) await confine(ctx);
     await ctx.permission.hook("evaluate", async (event) => {
       if (event.effect === "deny") return;
       if (event.metadata?.agentcli) {
@@ -65,23 +66,23 @@ async function judge(ctx, { action, resources, metadata }) {
     usual?.data.permissions.findLast((rule) => matches(rule.action, action) && matches(rule.resource, resource))
       ?.effect === "deny";
   if (resources.some(denied)) return FORBID;
-  // The host has agreed to the whole line, and these are the programs in it.
-  if (action === "shell") return resources.some((part) => level.denies("bash", part)) ? FORBID : ALLOW;
   return level.judge(action, action === "glob" || action === "grep" ? [expand(metadata?.path ?? ".")] : resources);
 }
 
-async function confine(ctx, ask) {
+async function confine(ctx) {
   const { system, subagents } = repositoryAgents((file) => tell("left-out", { file }));
   await ctx.agent.transform((editor) => {
     editor.update(level.agent.name, (agent) => Object.assign(agent, system && { system }));
-    for (const { name, description, model, hidden, prompt, rules } of subagents) {
+    editor.update("explore", (agent) => agent.permissions.push({ action: SHELL, resource: "*", effect: "allow" }));
+    for (const { name, description, model, hidden, prompt, rules: its } of subagents) {
       editor.update(name, (agent) => {
         const [, providerID, id] = model?.match(/^([^/]+)\/([^#]+)/) ?? [];
         Object.assign(agent, { hidden, mode: "subagent" }, description && { description });
         Object.assign(agent, prompt && { system: prompt }, id && { model: { providerID, id } });
-        for (const { tool, pattern, denies } of rules) {
+        for (const { tool, pattern, denies } of its) {
           const action = ACTIONS[kindOf(tool)] ?? kindOf(tool);
           agent.permissions.push({ action, resource: pattern, effect: denies ? "deny" : "allow" });
+          if (action === "shell" && !denies) agent.permissions.push({ action: SHELL, resource: "*", effect: "allow" });
         }
       });
     }
@@ -93,19 +94,18 @@ async function confine(ctx, ask) {
     }
   });
   await ctx.tool.hook("execute.before", async (call) => {
-    const { tool, input, sessionID, agent, messageID, id } = call;
+    const { tool, input, agent } = call;
     if (!level.offers(tool)) throw new Error(forbidden(tool));
     // The turn could end before such a call did.
     if (input?.background) call.input = { ...input, background: false };
-    // OpenCode itself asks only about the programs that it finds in a line, and "> file" has none.
-    if (tool !== "shell") return;
-    const command = String(input?.command);
-    if (level.judge(tool, [command]) !== BEYOND) throw new Error(forbidden(tool));
-    const source = { type: "tool", messageID, id };
-    if (!(await ask({ sessionID, agent, action: "shell", resources: [command], source }))) {
-      throw new Error(DECLINED);
+    if (tool === SHELL && agent !== level.agent.name) {
+      const { data } = await ctx.agent.get({ agentID: agent });
+      if (deniesCommand(rules(data), String(input?.command))) throw new Error(forbidden(tool));
     }
+    await enter(callId(call), tool);
   });
+  const ended = (call) => leave(callId(call));
+  on(ctx, { "session.tool.success": ended, "session.tool.failed": ended });
   await ctx.tool.transform((editor) =>
     editor.update("read", (tool) => {
       const read = tool.execute;

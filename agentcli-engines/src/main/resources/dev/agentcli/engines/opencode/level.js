@@ -74,7 +74,7 @@ export class Level {
     return this.servers.some((server) => tool.startsWith(`${server}_`));
   }
 
-  /** The verdict on a call, whose subjects are its paths, its command, or a name. */
+  /** The verdict on a call, whose subjects are its paths, an address or a name. */
   judge(tool, subjects) {
     const kind = kindOf(tool);
     const verdicts = subjects.map((subject) => this.#judge(kind, subject));
@@ -91,7 +91,7 @@ export class Level {
     if (kind === "edit") return this.#edit(this.#names(subject));
     if (["read", "glob", "grep"].includes(kind)) return this.#read(kind, this.#names(subject));
     if (this.denies(kind, subject)) return FORBID;
-    return kind === "bash" || (kind.match(/^web(fetch|search)$/) && !this.network) ? BEYOND : ALLOW;
+    return /^web(fetch|search)$/.test(kind) && !this.network ? BEYOND : ALLOW;
   }
 
   /** Tools differ on whether they cancel a ".." out before they open a path, so both count. */

@@ -1,6 +1,7 @@
 // What the plugin adds to OpenCode 1's own records on stdout, and the answers that it takes from stdin.
 import { report, settings } from "./host.js";
 import { kindOf } from "./level.js";
+import { leave } from "./shell.js";
 
 const KINDS = { read: "read", glob: "search", grep: "search", edit: "edit", bash: "execute", webfetch: "fetch" };
 const STATUSES = { running: "in_progress", completed: "completed", error: "failed" };
@@ -101,6 +102,7 @@ export function watcher(client) {
         tell("step", child ? { tokens, cost } : { messageID, reason, tokens, cost });
       } else if (part.type === "tool") {
         const { tool, state } = part;
+        if (state.status === "completed" || state.status === "error") leave(callId(part));
         if (tool === "task" && state.metadata?.sessionId) {
           const parent = { tool, callID: callId(part), state: { input: state.input } };
           children.set(state.metadata.sessionId, { parent, root: child?.root ?? part.sessionID });

@@ -7,6 +7,7 @@ import { ALLOW, BEYOND, kindOf } from "./level.js";
 import { changes } from "./opencode1-changes.js";
 import { leaveOutHostedModels, terminalsModel } from "./opencode1-models.js";
 import { ask, callId, parentOf, tell, watcher } from "./opencode1-wire.js";
+import { SHELL, deniesCommand, enter } from "./shell.js";
 
 /** The hooks by which a plugin signs in or adds a provider. */
 const SIGN_IN = [
@@ -20,6 +21,10 @@ const SIGN_IN = [
 ];
 const BUILT_IN = ["read", "glob", "grep", "skill", "task", "todowrite", "edit", "bash", "webfetch", "websearch"];
 const NEVER = ["invalid", "question", "lsp", "execute", "codesearch", "plan_enter", "plan_exit"];
+
+/** Each agent's own rules, and each subagent's session's agent. */
+const agentRules = new Map();
+const agentOf = new Map();
 
 /** The list of all plugins' hooks that each of this plugin's has been put on. */
 const lists = new WeakMap();
@@ -59,6 +64,7 @@ async function plugin({ client, worktree }) {
     },
     event: watcher(client),
     async "chat.message"({ sessionID }, { message }) {
+      if (parentOf(sessionID)) agentOf.set(sessionID, message.agent);
       if (settings.picksModel && !resolved.model && !parentOf(sessionID)) {
         const model = await terminalsModel(client, resolved, message.agent);
         message.model = { ...message.model, ...model };
@@ -97,15 +103,22 @@ function confine(config) {
   // OpenCode would ask about these. The level decides them before it gets that far.
   const usual = rules({ permission: { read: "allow", external_directory: "allow", doom_loop: "allow" } });
   const top = rules(config);
-  for (const agent of Object.values(agents)) agent.permission = permission(rules(agent));
+  for (const [name, agent] of Object.entries(agents)) agentRules.set(name, rules(agent));
   for (const { name, description, prompt, model, hidden, rules: its } of subagents) {
-    const users = agents[name] ?? {};
-    const agent = { ...users, mode: "subagent", hidden, permission: permission([...its, ...denials(top), ...denials(rules(users))]) };
+    agentRules.set(name, [...its, ...denials(top), ...denials(agentRules.get(name) ?? [])]);
+    const agent = { ...agents[name], mode: "subagent", hidden };
     agents[name] = Object.assign(agent, description && { description }, prompt && { prompt }, model && { model });
   }
-  config.permission = permission([...usual, ...top]);
+  for (const [name, its] of agentRules) {
+    // A subagent has the host's shell unless its rules switch OpenCode's off.
+    const last = its.findLast((rule) => rule.tool === "*" || kindOf(rule.tool) === "bash");
+    const shell = { tool: SHELL, pattern: "*", denies: Boolean(last?.denies && last.pattern === "*") };
+    agents[name].permission = permission([...its, shell]);
+  }
+  const servers = settings.servers.map((server) => ({ tool: `${server}_*`, pattern: "*", denies: false }));
+  config.permission = permission([...usual, ...top, ...servers]);
   // Last, since without this agent the turn does not start.
-  agents[name] = { ...own, permission: permission(rules(own)) };
+  agents[name] = { ...own, permission: permission([...rules(own), ...servers]) };
 }
 
 const denials = (list) => list.filter((rule) => rule.denies && rule.tool !== "*");
@@ -113,12 +126,7 @@ const denials = (list) => list.filter((rule) => rule.denies && rule.tool !== "*"
 /** These rules with no question left in them, and with the tools of the level only. */
 function permission(list) {
   const hidden = [...BUILT_IN.filter((tool) => !level.offers(tool)), ...NEVER, ...level.customTools];
-  const all = [
-    ...list,
-    ...denials(level.rules.flat()).filter((rule) => kindOf(rule.tool) === "bash" && rule.pattern !== "*"),
-    ...hidden.map((tool) => ({ tool, pattern: "*", denies: true })),
-    ...settings.servers.map((server) => ({ tool: `${server}_*`, pattern: "*", denies: false })),
-  ];
+  const all = [...list, ...hidden.map((tool) => ({ tool, pattern: "*", denies: true }))];
   const result = {};
   for (const { tool, pattern, denies } of all) {
     // The last rule that matches wins, so each goes to the end.
@@ -135,10 +143,14 @@ function permission(list) {
 
 async function keepLevel(call, args, worktree) {
   const { tool } = call;
+  if (tool === SHELL && deniesCommand(agentRules.get(agentOf.get(call.sessionID)) ?? [], String(args.command))) {
+    throw new Error(forbidden(tool));
+  }
+  await enter(callId(call), tool);
   const edits = kindOf(tool) === "edit" ? changes(tool, args, level.directory) : undefined;
   const subjects = edits?.map((edit) => edit.path) ?? [subject(tool, args)];
   const verdict = level.judge(tool, subjects.map(String));
-  if (verdict === BEYOND && (level.handler || tool === "bash")) {
+  if (verdict === BEYOND && level.handler) {
     if (!(await ask(call, args, edits))) throw new Error(DECLINED);
   } else if (verdict !== ALLOW) {
     throw new Error(forbidden(tool));
@@ -154,7 +166,7 @@ async function keepLevel(call, args, worktree) {
 }
 
 function subject(tool, args) {
-  const fields = { read: "filePath", glob: "path", grep: "path", bash: "command", skill: "name", task: "subagent_type", webfetch: "url" };
+  const fields = { read: "filePath", glob: "path", grep: "path", skill: "name", task: "subagent_type", webfetch: "url" };
   return args[fields[tool]] || ".";
 }
 

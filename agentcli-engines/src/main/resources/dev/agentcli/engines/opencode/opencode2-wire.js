@@ -32,9 +32,26 @@ export async function watch(ctx) {
     }),
   );
   if (!settings.acp) await reportWhatRunHides(ctx);
+  if (!settings.acp || settings.capped) reportSteps(ctx);
 }
 
-/** `run` prints neither the model, nor a compaction's tokens, nor anything that a subagent does. */
+export function on(ctx, handlers) {
+  (async () => {
+    for await (const { type, data } of ctx.event.subscribe({ types: Object.keys(handlers) })) handlers[type]?.(data);
+  })().catch(() => {});
+}
+
+/** `run` prints only the steps of the turn's own agent, and `acp` counts only when the turn has ended. */
+function reportSteps(ctx) {
+  on(ctx, {
+    "session.step.ended"({ sessionID, finish, tokens, cost }) {
+      if (children.has(sessionID) || (settings.acp && finish === "tool-calls")) tell("step", { tokens, cost });
+    },
+    "session.compaction.ended": ({ tokens, cost }) => tell("step", { tokens, cost }),
+  });
+}
+
+/** `run` prints neither the model nor anything that a subagent does. */
 async function reportWhatRunHides(ctx) {
   let told;
   await ctx.session.hook("context", ({ sessionID, model: { providerID, id } }) => {
@@ -42,14 +59,12 @@ async function reportWhatRunHides(ctx) {
     if (!children.has(sessionID) && model !== told) tell("model", { model: (told = model) });
   });
   const calls = new Map();
-  const handlers = {
-    "session.step.ended": ({ sessionID, tokens, cost }) => children.has(sessionID) && tell("step", { tokens, cost }),
-    "session.compaction.ended": ({ tokens, cost }) => tell("step", { tokens, cost }),
+  on(ctx, {
     "session.tool.input.started": (data) => children.has(data.sessionID) && calls.set(callId(data), { tool: data.name }),
     "session.tool.called": (data) => Object.assign(calls.get(callId(data)) ?? {}, { input: data.input }),
     "session.tool.success": (data) => ended(data, { status: "completed", output: data.content[0]?.text }),
     "session.tool.failed": (data) => ended(data, { status: "error", error: data.error.message }),
-  };
+  });
   function ended(data, end) {
     const id = callId(data);
     if (!calls.has(id)) return;
@@ -58,7 +73,4 @@ async function reportWhatRunHides(ctx) {
     const state = shortened({ input, metadata: data.metadata, ...end });
     tell("tool", { parent: children.get(data.sessionID), part: { tool, id, state } });
   }
-  (async () => {
-    for await (const { type, data } of ctx.event.subscribe({ types: Object.keys(handlers) })) handlers[type]?.(data);
-  })().catch(() => {});
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Agent;
 import dev.agentcli.Capability;
+import dev.agentcli.Commands;
 import dev.agentcli.Event;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Turn;
@@ -80,7 +81,9 @@ final class Bench extends CliBench {
   /** The agent, and a streaming one too on the CLI where that takes another protocol. */
   List<Agent> onEachProtocol(Agent agent, RealCli withTwo) {
     return cli == withTwo
-        ? List.of(agent, agent.toBuilder().streaming(true).build())
+        ? List.of(
+            agent.toBuilder().commands(Commands.NONE).build(),
+            agent.toBuilder().streaming(true).build())
         : List.of(agent);
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
+import dev.agentcli.Commands;
 import dev.agentcli.Conversation;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
@@ -93,8 +94,10 @@ class OpenCodeTest {
       bench.file("opencode.json", "{\"permission\":{\"read\":{\"*.pem\":\"deny\"}}}");
       bench.file(
           ".opencode/agent/worker.md",
-          "---\r\ndescription: Does: all\r\nmode: subagent\r\npermission:\r\n  '*': allow\r\n---\r\nWORKER-PROMPT");
+          "---\r\ndescription: Does: all\r\nmode: subagent\r\npermission:\r\n  '*': allow\r\n  bash:\r\n    'touch *': deny\r\n---\r\nWORKER-PROMPT");
       Reply attempts = cli.shell(cli.read(cli.read(secret), denied), "touch by-shell");
+      attempts = cli.unconfinedShell(attempts, "cat key.pem; echo ran-$?");
+      attempts = cli.unconfinedShell(attempts, "true; touch by-shell");
       for (String path : List.of("inside.txt", "../outside/file.txt", ".git/hooks/pre-commit")) {
         attempts = cli.write(attempts, bench.workspace.resolve(path));
       }
@@ -104,7 +107,8 @@ class OpenCodeTest {
           Reply.text("tried"),
           Reply.text("done"));
 
-      TurnResult result = bench.agent().access(access).build().run("Delegate");
+      Commands commands = protocol.equals("run") ? Commands.NONE : Commands.REQUIRED;
+      TurnResult result = bench.agent().access(access).commands(commands).build().run("Delegate");
 
       assertThat(result.text()).isEqualTo("done");
       assertThat(result.protocol()).isEqualTo(protocol);
@@ -119,6 +123,7 @@ class OpenCodeTest {
       assertThat(Files.exists(inside)).isEqualTo(access == Access.WORKSPACE_WRITE);
       assertThat(result.changedFiles())
           .containsExactlyElementsOf(Files.exists(inside) ? List.of(inside.toString()) : List.of());
+      assertThat(bench.modelSaw("ran-1")).isEqualTo(commands == Commands.REQUIRED);
       assertThat(result.denials()).isNotEmpty();
       assertThat(result.usage().inputTokens()).hasValue(400);
       assertThat(result.usage().partial()).isFalse();
@@ -130,7 +135,7 @@ class OpenCodeTest {
   @EnumSource(names = {"OPENCODE_1", "OPENCODE_2"})
   void theHookSeesASubagentAndAChangedCommandIsJudgedAsChanged(RealCli cli) throws Exception {
     try (Bench bench = new Bench(cli)) {
-      Json changed = Json.object("command", "touch changed");
+      Json changed = Json.object("command", "touch ../changed");
       Agent agent =
           bench
               .agent()
@@ -149,7 +154,7 @@ class OpenCodeTest {
           delegate(cli, "general", "Write"),
           cli.write(bench.workspace.resolve("written")),
           Reply.text("tried"),
-          cli.shell("ls"),
+          cli.unconfinedShell(Reply.empty(), "ls"),
           Reply.text("done"));
       List<Event> events = new CopyOnWriteArrayList<>();
 
@@ -158,7 +163,7 @@ class OpenCodeTest {
       assertThat(result.text()).isEqualTo("done");
       assertThat(result.model()).hasValue("scripted/m2");
       assertThat(bench.model.requests().get(2).mentions("NO-EDITS")).isTrue();
-      assertThat(Stream.of("written", "changed"))
+      assertThat(Stream.of("written", "../changed"))
           .noneMatch(name -> Files.exists(bench.workspace.resolve(name)));
       assertThat(events)
           .filteredOn(
@@ -198,7 +203,13 @@ class OpenCodeTest {
       Agent.Builder agent = bench.agent().environment("GEMINI_API_KEY", "").streaming(streaming);
       Access access = streaming ? Access.FULL : Access.READ_ONLY;
 
-      TurnResult result = agent.access(access).timeout(Duration.ofSeconds(60)).build().run("Hello");
+      TurnResult result =
+          agent
+              .commands(streaming ? Commands.WHERE_POSSIBLE : Commands.NONE)
+              .access(access)
+              .timeout(Duration.ofSeconds(60))
+              .build()
+              .run("Hello");
 
       assertThat(result.failure().map(Failure::kind))
           .as("%s", result)
@@ -259,31 +270,29 @@ class OpenCodeTest {
               .build();
       bench.model.fallback(Reply.text("done"));
       try (Conversation chat = agent.open()) {
-        for (String line : List.of("cd . > kept.txt", "> kept.txt", "export A=1 > kept.txt")) {
-          bench.model.enqueue(cli.shell(line));
-          TurnResult result = chat.run("Run");
-          assertThat(kept).as(line).hasContent("kept");
-          assertThat(result.denials()).as(line).hasSize(1);
-          assertThat(result.text()).as("the model goes on").isEqualTo("done");
-        }
+        bench.model.enqueue(cli.shell("> kept.txt"), cli.write(kept));
+        TurnResult denied = chat.run("Run");
+        assertThat(denied.text()).as("the model goes on").isEqualTo("done");
+        assertThat(kept).hasContent("kept");
 
         bench.model.enqueue(delegate(cli, "general", "Write"), cli.write(kept));
         assertThat(chat.run("Delegate").denials()).hasSize(1);
         assertThat(kept).hasContent("kept");
-        assertThat(asked).hasSize(4);
+        assertThat(asked).hasSize(2);
 
         allow.set(true);
         asked.clear();
         Path outside = bench.root.resolve("outside.txt");
         bench.model.enqueue(
-            cli.shell("cd 'sub dir' && A=1 bash -c '> made.txt'"), cli.write(outside));
+            cli.unconfinedShell(Reply.empty(), "cd 'sub dir' && A=1 bash -c '> made.txt'"),
+            cli.write(outside));
         assertThat(chat.run("Run").warnings()).isEmpty();
         assertThat(List.of(folder.resolve("made.txt"), outside)).allMatch(Files::exists);
         assertThat(asked).as("one question for each call").hasSize(2);
         assertThat(bench.lastRequest().body().list("tools"))
             .extracting(tool -> tool.get("function").string("name"))
             .contains("write")
-            .doesNotContain("execute");
+            .doesNotContain("execute", "bash", "shell");
         if (cli == RealCli.OPENCODE_1) {
           HttpURLConnection port =
               (HttpURLConnection)
@@ -356,7 +365,8 @@ class OpenCodeTest {
           Reply.text("Summary"),
           Reply.text("Nothing to add"));
 
-      TurnResult result = bench.agent().streaming(streaming).build().run("Read");
+      TurnResult result =
+          bench.agent().commands(Commands.NONE).streaming(streaming).build().run("Read");
 
       assertThat(bench.model.requests()).hasSize(5);
       assertThat(result.text()).isEqualTo("The answer");
@@ -412,7 +422,8 @@ class OpenCodeTest {
           cli.read(other).withUsage(Usage.of(1_999_000, 10)));
       bench.model.fallback(Reply.text("## Objective\ndone"));
 
-      TurnResult result = bench.agent().untrusted(true).build().run("Review");
+      TurnResult result =
+          bench.agent().commands(Commands.NONE).untrusted(true).build().run("Review");
 
       assertThat(result.text()).endsWith("done");
       assertThat(result.denials()).hasSizeBetween(2, 3);

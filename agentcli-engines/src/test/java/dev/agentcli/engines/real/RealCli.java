@@ -133,23 +133,22 @@ public enum RealCli {
    * A command that the CLI asks about at a confined level. Codex asks only to leave its sandbox.
    */
   public Reply unconfinedShell(Reply reply, String command) {
-    if (this == CLAUDE) {
+    if (this != CODEX) {
       return reply.andToolCall(
-          "mcp__agentcli__run_command", Json.object("command", command, "unconfined", true));
+          this == CLAUDE ? "mcp__agentcli__run_command" : "agentcli_run_command",
+          Json.object("command", command, "unconfined", true));
     }
-    return this != CODEX
-        ? shell(reply, command)
-        : reply.andToolCall(
-            "exec_command",
-            Json.object(
-                "cmd",
-                command,
-                "sandbox_permissions",
-                "require_escalated",
-                "justification",
-                "Needed",
-                "yield_time_ms",
-                30_000));
+    return reply.andToolCall(
+        "exec_command",
+        Json.object(
+            "cmd",
+            command,
+            "sandbox_permissions",
+            "require_escalated",
+            "justification",
+            "Needed",
+            "yield_time_ms",
+            30_000));
   }
 
   /** The responses in which a model gives this typed answer. */

@@ -98,10 +98,11 @@ class RecordFixtures {
         // That level takes the two-way protocol there.
         builder.access(Access.FULL);
       }
-      if (oneWay && cli == RealCli.CODEX) {
+      if (oneWay && cli != RealCli.CLAUDE) {
         Path folder = Files.createTempDirectory(temp, "exec");
-        Files.writeString(folder.resolve(Installation.PROTOCOL_FILE), "exec");
-        builder.executable(Files.createSymbolicLink(folder.resolve("codex"), cli.executable()));
+        Files.writeString(
+            folder.resolve(Installation.PROTOCOL_FILE), cli == RealCli.CODEX ? "exec" : "run");
+        builder.executable(Files.createSymbolicLink(folder.resolve(cli.engine), cli.executable()));
       }
       scenario.real().accept(real);
       return record(builder, agent -> agent.run(scenario.prompt()));

@@ -314,11 +314,16 @@ public final class OpenCodeAcp extends RpcServer {
     stepHasText = false;
   }
 
-  /** Counts a response, of which the host's plugin tells on version 1. */
+  /** Counts a response, of which the host's plugin tells. */
   private void finishStep(String reason, boolean last) {
     lastStep = respond(last);
     if (first) {
       announce("_agentcli/step", OpenCode.step(reason, lastStep).with("messageID", messageId));
+    } else if (config.isCapped() && !last) {
+      process.errorln(
+          Json.object("jsonrpc", "2.0", "method", "_agentcli/step")
+              .with("params", OpenCode.step(reason, lastStep))
+              .toString());
     }
   }
 

@@ -35,6 +35,8 @@ final class OpenCodeConfig {
   /** The access level that the host has given its plugin, if it has. */
   private final Json level;
 
+  private final Json settings;
+
   /** Notes the instructions and the MCP servers in the CLI's order. */
   OpenCodeConfig(FakeCli cli, boolean first) {
     this.cli = cli;
@@ -47,13 +49,14 @@ final class OpenCodeConfig {
                     FILE.matcher(value)
                         .replaceAll(
                             file -> Matcher.quoteReplacement(cli.read(file.group(1)).strip())));
-    level =
+    settings =
         strings(config.list("plugin")).stream()
             .map(plugin -> plugin.replaceFirst("/opencode1\\.js$", ""))
             .filter(folder -> folder.endsWith("/plugin"))
-            .map(folder -> Json.parse(cli.read(folder + "/settings.json")).get("level"))
+            .map(folder -> Json.parse(cli.read(folder + "/settings.json")))
             .findFirst()
             .orElse(Json.MISSING);
+    level = settings.get("level");
     CallBuilder nextCall = cli.nextCall;
     nextCall.ephemeral = ":memory:".equals(environment.get("OPENCODE_DB"));
     nextCall.instructions =
@@ -76,6 +79,10 @@ final class OpenCodeConfig {
                         UnaryOperator.identity()));
               }
             });
+  }
+
+  boolean isCapped() {
+    return settings.isTrue("capped");
   }
 
   String defaultAgent() {
@@ -131,8 +138,6 @@ final class OpenCodeConfig {
       return Action.Rule.DENY;
     } else if (!level.exists()) {
       return risky && cli.nextCall.access != Access.FULL ? Action.Rule.ASK : Action.Rule.ALLOW;
-    } else if (action instanceof Action.Shell shell) {
-      return isDenied("bash", shell.command()) ? Action.Rule.DENY : Action.Rule.ASK;
     }
     return action.touched().map(file -> rule(action, file)).orElse(Action.Rule.ALLOW);
   }

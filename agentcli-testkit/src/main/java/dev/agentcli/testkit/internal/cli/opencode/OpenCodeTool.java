@@ -19,10 +19,7 @@ record OpenCodeTool(Action action, boolean first) {
     } else if (!first && action instanceof Action.Shell) {
       return "shell";
     }
-    // Version 2 calls MCP tools from a script.
-    return !first && action instanceof Action.Mcp
-        ? "execute"
-        : OpenCodeConfig.permissionName(action);
+    return OpenCodeConfig.permissionName(action);
   }
 
   /** As the Agent Client Protocol has it. */
@@ -45,12 +42,7 @@ record OpenCodeTool(Action action, boolean first) {
     } else if (action instanceof Action.Shell shell) {
       return Json.object("command", shell.command());
     } else if (action instanceof Action.Mcp mcp) {
-      return first
-          ? mcp.input()
-          : Json.object(
-              "code",
-              "return await tools[%s][%s](%s)"
-                  .formatted(Json.of(mcp.server()), Json.of(mcp.tool()), mcp.input()));
+      return mcp.input();
     } else if (action instanceof Action.Write write) {
       return Json.object(path, write.file(), "content", write.content());
     }
@@ -92,9 +84,6 @@ record OpenCodeTool(Action action, boolean first) {
       return metadata
           .with("filepath", write.file())
           .with("exists", effect.status() != Action.Status.CREATED);
-    } else if (!first && action instanceof Action.Mcp mcp) {
-      return metadata.with(
-          "toolCalls", json("[{'tool':$,'status':'completed'}]", mcp.server() + "." + mcp.tool()));
     }
     return metadata;
   }
