@@ -121,7 +121,7 @@ public enum RealCli {
     return write(Reply.empty(), file);
   }
 
-  Reply mcpCall(String server, String tool) {
+  public Reply mcpCall(String server, String tool) {
     return switch (this) {
       case CLAUDE, CODEX ->
           Reply.empty().andNamespacedToolCall("mcp__" + server, tool, Json.object());

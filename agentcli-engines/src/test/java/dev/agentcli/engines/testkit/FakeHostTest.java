@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each fake calls the host's tools, hook and shell, on its CLI's own wire. */
 @ParameterizedClass
-@ValueSource(strings = {"claude", "codex"})
+@ValueSource(strings = {"claude", "codex", "opencode1", "opencode2"})
 class FakeHostTest {
   record Lookup(String id) {}
 

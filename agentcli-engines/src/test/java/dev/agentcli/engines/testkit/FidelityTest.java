@@ -208,6 +208,10 @@ class FidelityTest {
           case OPENCODE_2 -> event instanceof Event.Warning;
           case CODEX -> false;
         };
+    // OpenCode's plugin calls the hook, and tells of a step's usage, beside the CLI's own output.
+    races |=
+        (cli.engine.equals("opencode") && event instanceof Event.ToolDecided)
+            || (cli == RealCli.OPENCODE_1 && event instanceof Event.UsageUpdated);
     return races || event instanceof Event.Unknown || event instanceof Event.StderrLine
         ? Optional.empty()
         : Optional.of(kind);

@@ -1,5 +1,8 @@
 package dev.agentcli.engines.testkit;
 
+import dev.agentcli.spi.HostServer;
+import dev.agentcli.ToolDecision;
+import dev.agentcli.HostTool;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Failure;
@@ -100,6 +103,36 @@ record Scenario(
         Prompt.of("What is 6 times 7?").withSchema(schema),
         real -> real.model.enqueue(real.cli.answers(value)),
         script -> script.answers(value));
+  }
+
+  /** A host tool that answers, one that throws, and a write that the hook stops. */
+  private static Scenario hosted() {
+    Json none = Json.object("type", "object", "properties", Json.object());
+    return new Scenario(
+        "hosted",
+        builder ->
+            builder
+                .access(Access.WORKSPACE_WRITE)
+                .tool(HostTool.of("find", "Finds it", none, input -> "Found"))
+                .tool(HostTool.of("lose", "Fails", none, input -> List.of().get(0)))
+                .beforeTool(
+                    call ->
+                        call.kind() == ToolCall.Kind.EDIT
+                            ? ToolDecision.deny("No edits")
+                            : ToolDecision.proceed()),
+        Prompt.of("Use the tools."),
+        real ->
+            real.model.enqueue(
+                real.cli.mcpCall(HostServer.NAME, "find"),
+                real.cli.mcpCall(HostServer.NAME, "lose"),
+                real.cli.write(Reply.empty(), real.file("new.txt")),
+                Reply.text("Used.")),
+        script ->
+            script
+                .callsHostTool("find", Json.object())
+                .callsHostTool("lose", Json.object())
+                .writesFile("new.txt", WRITTEN)
+                .says("Used."));
   }
 
   /** What changes no file and goes wrong only for that turn, and so can share a conversation. */
@@ -217,6 +250,7 @@ record Scenario(
                             .fallback(Reply.empty().endingInContentFilter()),
                     script -> script.says("Well").fails(Failure.Kind.REFUSED))));
     all.add(typed());
+    all.add(hosted());
     all.add(failing("unauthenticated", Failure.Kind.AUTHENTICATION));
     all.add(failing("rate-limited", Failure.Kind.RATE_LIMITED));
     all.add(failing("quota", Failure.Kind.QUOTA_EXHAUSTED));

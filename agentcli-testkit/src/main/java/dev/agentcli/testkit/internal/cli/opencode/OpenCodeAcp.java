@@ -1,5 +1,6 @@
 package dev.agentcli.testkit.internal.cli.opencode;
 
+import dev.agentcli.ToolDecision;
 import static dev.agentcli.testkit.internal.cli.Wire.cached;
 import static dev.agentcli.testkit.internal.cli.Wire.cost;
 import static dev.agentcli.testkit.internal.cli.Wire.costing;
@@ -129,6 +130,7 @@ public final class OpenCodeAcp extends RpcServer {
     nextCall.directory = PathText.parse(params.string("cwd"));
     params.list("mcpServers").forEach(this::addServer);
     doomed = config.logBrokenServer();
+    config.hook().announce();
     join(Sessions.newOpenCodeId());
     save();
     choose("model", OpenCode.MODEL);
@@ -261,6 +263,13 @@ public final class OpenCodeAcp extends RpcServer {
                 "locations",
                 action.touched().stream().map(file -> Json.object("path", file)).toList());
     update("tool_call_update", call.with("status", "in_progress"));
+  }
+
+  @Override
+  protected ToolDecision beforeTool(Action action) throws InterruptedException {
+    return config.offers(action)
+        ? config.hook().ask(new OpenCodeTool(action, first), call.get("toolCallId"))
+        : ToolDecision.proceed();
   }
 
   @Override

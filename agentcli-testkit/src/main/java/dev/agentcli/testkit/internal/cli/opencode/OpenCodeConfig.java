@@ -85,6 +85,10 @@ final class OpenCodeConfig {
     return settings.isTrue("capped");
   }
 
+  OpenCodeHook hook() {
+    return new OpenCodeHook(cli, settings.get("hook"));
+  }
+
   String defaultAgent() {
     return text(config, "default_agent").orElse("build");
   }
