@@ -3,6 +3,7 @@ package dev.agentcli.engines.opencode;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
@@ -34,9 +35,10 @@ final class RepositoryPlugins {
                       .map(entryName -> PathText.resolve(folder, entryName))
                       .filter(
                           plugins ->
-                              probes.list(plugins).stream()
-                                  .anyMatch(
-                                      file -> PathText.name(file).matches("(?is).*\\.[jt]s"))),
+                              isUnknowable(plugins, probes)
+                                  || probes.list(plugins).stream()
+                                      .anyMatch(
+                                          file -> PathText.name(file).matches("(?is).*\\.[jt]s"))),
                   CONFIG_FILES.stream()
                       .map(entryName -> PathText.resolve(folder, entryName))
                       .filter(file -> namesPlugins(file, probes)))
@@ -50,7 +52,15 @@ final class RepositoryPlugins {
     }
   }
 
+  private static boolean isUnknowable(Path path, Probes probes) {
+    return probes.machine().entry(path).filter(at -> at.kind() == Machine.Kind.OTHER).isPresent();
+  }
+
   private static boolean namesPlugins(Path file, Probes probes) {
+    // OpenCode could read there what we cannot, as through a link to /proc/self.
+    if (isUnknowable(file, probes)) {
+      return true;
+    }
     Json config = Locations.configuration(file, probes);
     return config.fields().entrySet().stream()
         .anyMatch(

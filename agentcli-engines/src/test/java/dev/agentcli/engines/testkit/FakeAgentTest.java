@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Capability;
+import dev.agentcli.Commands;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Model;
@@ -174,6 +175,10 @@ class FakeAgentTest {
 
   @Test
   void gateHoldsTheTurnAndFaultsSpoilIt() throws InterruptedException {
+    if (cli.startsWith("opencode")) {
+      // With commands it would take acp, where a message ends only when something follows it.
+      agent = agent.toBuilder().commands(Commands.NONE).build();
+    }
     Gate gate = new Gate();
     fake.next().says("Before").waitsAt(gate).floodsStderr(300_000).prints("noise").says("After");
     try (Turn turn = agent.start("Go")) {

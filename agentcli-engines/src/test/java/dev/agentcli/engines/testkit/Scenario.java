@@ -1,14 +1,14 @@
 package dev.agentcli.engines.testkit;
 
-import dev.agentcli.spi.HostServer;
-import dev.agentcli.ToolDecision;
-import dev.agentcli.HostTool;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Failure;
+import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.ToolCall;
+import dev.agentcli.ToolDecision;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.Script;
 import java.nio.file.Path;

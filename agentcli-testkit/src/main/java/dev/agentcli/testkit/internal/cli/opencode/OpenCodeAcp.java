@@ -1,6 +1,5 @@
 package dev.agentcli.testkit.internal.cli.opencode;
 
-import dev.agentcli.ToolDecision;
 import static dev.agentcli.testkit.internal.cli.Wire.cached;
 import static dev.agentcli.testkit.internal.cli.Wire.cost;
 import static dev.agentcli.testkit.internal.cli.Wire.costing;
@@ -15,6 +14,7 @@ import static dev.agentcli.testkit.internal.cli.Wire.written;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.ToolDecision;
 import dev.agentcli.Usage;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Call;
@@ -378,10 +378,11 @@ public final class OpenCodeAcp extends RpcServer {
   protected int failure(Failure.Kind kind, Optional<Duration> retryAfter) {
     OpenCode.ProviderError http = OpenCode.ProviderError.of(kind);
     switch (kind) {
-      case SESSION_NOT_FOUND -> throw notAfterPrompt(kind);
-      case PERMISSION_DENIED ->
-          throw new UnsupportedOperationException(
-              "Over ACP, OpenCode asks for permission. Script asksToWrite, and have the handler abort");
+      case SESSION_NOT_FOUND ->
+          refusePrompt(new Refusal(INVALID_PARAMS, "Invalid params: session not found"));
+      case PERMISSION_DENIED -> {
+        return endAtDenial();
+      }
       case REFUSED -> {
         finishStep("content-filter", true);
         return stop("refusal");
@@ -406,6 +407,18 @@ public final class OpenCodeAcp extends RpcServer {
       default -> refuseTurn(http.message(), first ? "APIError" : http.type());
     }
     return 0;
+  }
+
+  /** Asks to run a command, and says nothing more. */
+  private int endAtDenial() {
+    Action command = new Action.Shell("denied", "", 0);
+    toolStarts(command, Action.Rule.ASK);
+    try {
+      tool(command, ask(command));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    return stop("end_turn");
   }
 
   private void refuseTurn(String message, String name) {

@@ -27,16 +27,21 @@ record OpenCodeHook(FakeCli cli, Json settings) {
     if (!settings.exists()) {
       return ToolDecision.proceed();
     }
-    Json call = json("{'tool':$,'id':$,'state':{'input':$}}", tool.name(), callId, tool.arguments());
+    Json call =
+        json("{'tool':$,'id':$,'state':{'input':$}}", tool.name(), callId, tool.arguments());
     Json answer = cli.await(post("call", call));
     if (!answer.isTrue("proceed")) {
       return ToolDecision.deny(answer.string("reason"));
     }
-    return answer.get("input").isObject() ? ToolDecision.proceed(answer.get("input")) : ToolDecision.proceed();
+    return answer.get("input").isObject()
+        ? ToolDecision.proceed(answer.get("input"))
+        : ToolDecision.proceed();
   }
 
   private CompletableFuture<Json> post(String name, Json body) {
     return HostClient.post(
-        URI.create(settings.string(name)), Map.of("Authorization", settings.string("authorization")), body);
+        URI.create(settings.string(name)),
+        Map.of("Authorization", settings.string("authorization")),
+        body);
   }
 }
