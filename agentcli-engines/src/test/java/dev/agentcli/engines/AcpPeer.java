@@ -107,7 +107,8 @@ final class AcpPeer implements ProcessLauncher {
   public RunningProcess launch(Command command) {
     MemoryProcess process = new MemoryProcess(command);
     if (!command.arguments().contains("--acp")) {
-      print(process, List.of(version + HELP, EXIT));
+      boolean lists = command.arguments().contains("--json");
+      print(process, List.of(lists ? "{\"mcpServers\":{}}" : version + HELP, EXIT));
       return process;
     }
     commands.add(command);

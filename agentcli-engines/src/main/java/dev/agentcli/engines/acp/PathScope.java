@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.text.Normalizer;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -31,7 +32,7 @@ public final class PathScope {
 
   private final Request request;
   private final Pattern guarded;
-  private final Path configuration;
+  private final List<Path> configuration;
 
   /** Where each path of the call that is being decided on leads. */
   private Map<String, Path> examined = Map.of();
@@ -40,12 +41,14 @@ public final class PathScope {
    * Describes the level.
    *
    * @param guarded a pattern for the agent's own files and folders in a repository
-   * @param configuration the user's folder for the agent
+   * @param configuration the user's folder for the agent, and other places that stay unchanged
+   *     under any name
    */
-  public PathScope(Request request, String guarded, Path configuration, Probes probes) {
+  public PathScope(Request request, String guarded, List<Path> configuration, Probes probes) {
     this.request = request;
     this.guarded = Pattern.compile("(?i)/(" + GIT + "|" + guarded + ")[. ]*(/|$)");
-    this.configuration = probes.realPath(configuration).orElse(configuration);
+    this.configuration =
+        configuration.stream().map(place -> probes.realPath(place).orElse(place)).toList();
   }
 
   /** Looks at the call's paths as they are now. Only within {@code then} can they be covered. */
@@ -93,7 +96,7 @@ public final class PathScope {
   }
 
   private boolean isWritable(Path path) {
-    return !path.startsWith(configuration)
+    return configuration.stream().noneMatch(path::startsWith)
         && Locations.roots(request).stream()
             .filter(path::startsWith)
             .min(Comparator.comparingInt(Path::getNameCount))

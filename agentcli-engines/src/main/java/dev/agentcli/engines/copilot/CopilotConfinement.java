@@ -2,6 +2,7 @@ package dev.agentcli.engines.copilot;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
+import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.common.inspect.Outputs;
 import dev.agentcli.engines.common.plan.Plan;
@@ -30,6 +31,9 @@ record CopilotConfinement(
       "\\.(copilot|claude|agents|mcp\\.json)|\\.vscode/mcp\\.json"
           + "|\\.github/(hooks|copilot|extensions|agents|skills|plugin|mcp\\.json|lsp\\.json)";
 
+  /** One list names both tools and servers. */
+  private static final String OTHER_TOOLS = "bash|powershell|web_fetch|web_search|skill|task";
+
   /**
    * Examines the configuration.
    *
@@ -51,6 +55,12 @@ record CopilotConfinement(
       refuse(request, "%s approves edits for this directory", settings.approvalsFile());
     }
 
+    if (request.access() == Access.WORKSPACE_WRITE) {
+      settings
+          .unresolvedServerLink()
+          .ifPresent(
+              link -> refuse(request, "an edit could add MCP servers by the broken link %s", link));
+    }
     // Models differ in the names under which they get the tools to search and to edit.
     List<String> tools = new ArrayList<>(List.of("view", "glob", "grep", "rg"));
     if (edits) {
@@ -64,7 +74,14 @@ record CopilotConfinement(
       // A subagent gets no other tools than these, and asks as its parent does.
       tools.addAll(List.of("task", "read_agent", "list_agents", "write_agent"));
     }
-    request.mcpServers().forEach(server -> tools.add(server.name()));
+    for (McpServer server : request.mcpServers()) {
+      if (server.name().matches(OTHER_TOOLS) && !tools.contains(server.name())) {
+        throw new RequestRefusedException(
+            "An MCP server named %s would switch on Copilot's own tool of that name. Use another name"
+                .formatted(server.name()));
+      }
+      tools.add(server.name());
+    }
     return new CopilotConfinement(List.copyOf(tools), subagents, serverSources);
   }
 

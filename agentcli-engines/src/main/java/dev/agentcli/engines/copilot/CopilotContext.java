@@ -37,10 +37,12 @@ final class CopilotContext {
           ".github/instructions");
   private static final List<String> SKILLS =
       List.of(".github/skills", ".agents/skills", ".claude/skills", ".claude/commands");
-  private static final List<String> AGENTS = List.of(".github/agents", ".claude/agents");
 
+  /** Wherever parsers differ on its start or end, this takes the most. */
   private static final Pattern FRONT_MATTER =
-      Pattern.compile("(?sm)\\A\\s*+---(.*?)(?:^---[ \\t]*$|\\z)");
+      Pattern.compile(
+          "(?sdm)\\A[\\p{IsWhite_Space}\\uFEFF]*+---(\\s*+.+?)(?:^---[ \\t]*+\\r?$|\\z)");
+
   private static final Pattern PLAIN_START =
       Pattern.compile("[ \\t]*+\\R(?:\\s*#.*+\\R|[ \\t]*+\\R)*+[\\w-]++:");
 
@@ -101,7 +103,7 @@ final class CopilotContext {
    */
   Optional<Set<String>> subagents() {
     Map<Path, String> causes = new LinkedHashMap<>();
-    leadingOut(AGENTS).forEach(link -> causes.put(link, LEADS_OUT));
+    leadingOut(CopilotSettings.AGENTS).forEach(link -> causes.put(link, LEADS_OUT));
     settings
         .disablingHooks()
         .ifPresent(
@@ -109,7 +111,7 @@ final class CopilotContext {
                 causes.put(
                     file,
                     "it disables the hook that adds subfolders' instructions and checks subagents"));
-    List<Path> folders = new ArrayList<>(settings.inRepository(AGENTS));
+    List<Path> folders = new ArrayList<>(settings.inRepository(CopilotSettings.AGENTS));
     folders.add(settings.userFolder().resolve("agents"));
     Set<String> names = new HashSet<>();
     headers(causes.isEmpty() ? folders : List.of(), causes)

@@ -68,7 +68,8 @@ final class CopilotLaunch {
     servers.define(command);
 
     PathScope scope =
-        new PathScope(request, CopilotConfinement.OWN_FILES, settings.userFolder(), plan.probes());
+        new PathScope(
+            request, CopilotConfinement.OWN_FILES, settings.guardedPlaces(), plan.probes());
     CopilotEvents events = new CopilotEvents(servers, CopilotPolicy.model(request));
     ToolOrder order = new ToolOrder(Help.isAtLeast(plan.installation().version(), 1, 0, 102));
     CopilotHooks hooks =

@@ -31,6 +31,9 @@ final class CopilotSettings {
           ".claude/settings.json",
           ".claude/settings.local.json");
 
+  private static final List<String> SERVERS = List.of(".mcp.json", ".github/mcp.json");
+  static final List<String> AGENTS = List.of(".github/agents", ".claude/agents");
+
   /** Parsers differ on whether it ends a comment, so it could hide a key from us. */
   private static final Pattern LONE_CARRIAGE_RETURN = Pattern.compile("\\r(?!\\n)");
 
@@ -200,13 +203,42 @@ final class CopilotSettings {
         .collect(Collectors.toSet());
   }
 
+  /** What a running Copilot starts programs from. A link may give it an ordinary name. */
+  List<Path> guardedPlaces() {
+    List<Path> places = new ArrayList<>(inRepository(SERVERS));
+    for (Path agents : inRepository(AGENTS)) {
+      probes
+          .realPath(agents)
+          .filter(real -> real.startsWith(root()))
+          .ifPresent(
+              real -> {
+                places.add(real);
+                places.addAll(probes.links(real));
+              });
+    }
+    places.add(userFolder);
+    return places;
+  }
+
+  /** A link on the way to a file of MCP servers, of which we cannot tell where it leads. */
+  Optional<Path> unresolvedServerLink() {
+    return Stream.concat(inRepository(List.of(".github")).stream(), inRepository(SERVERS).stream())
+        .filter(path -> isUnknowable(path) || isDangling(path))
+        .findFirst();
+  }
+
+  private boolean isDangling(Path path) {
+    Path parent = path.getParent();
+    return parent != null && probes.realPath(path).isEmpty() && probes.list(parent).contains(path);
+  }
+
   /** The texts that MCP servers come from. A running Copilot starts those that are added. */
   List<String> serverSources() {
     return Stream.concat(
             Stream.of(state().list("installedPlugins").toString()),
             Stream.concat(
                     Stream.of(userFolder.resolve("mcp-config.json")),
-                    inRepository(List.of(".mcp.json", ".github/mcp.json")).stream())
+                    inRepository(SERVERS).stream())
                 .map(file -> probes.read(file).orElse("")))
         .toList();
   }

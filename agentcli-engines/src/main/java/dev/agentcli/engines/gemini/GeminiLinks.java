@@ -10,6 +10,7 @@ import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -23,7 +24,8 @@ final class GeminiLinks {
   GeminiLinks(Plan plan, GeminiSettings settings, Function<Probes, Optional<Path>> wayOut) {
     request = plan.request();
     this.wayOut = wayOut;
-    scope = new PathScope(request, "\\.gemini|\\.agents", settings.folder(), plan.probes());
+    scope =
+        new PathScope(request, "\\.gemini|\\.agents", List.of(settings.folder()), plan.probes());
   }
 
   void examine(ToolCall call, Out out, Consumer<Out> then) {
