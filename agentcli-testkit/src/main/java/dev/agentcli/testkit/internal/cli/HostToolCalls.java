@@ -8,10 +8,10 @@ import dev.agentcli.testkit.Decision;
 import java.util.Optional;
 
 /** One process's calls of the host's own tools, the shell among them. */
-final class HostToolCalls {
+public final class HostToolCalls {
   private final FakeCli cli;
 
-  HostToolCalls(FakeCli cli) {
+  public HostToolCalls(FakeCli cli) {
     this.cli = cli;
   }
 
@@ -37,12 +37,16 @@ final class HostToolCalls {
     if (call.played().exists()) {
       params = params.with("_meta", object(HostServer.PLAYED, call.played()));
     }
-    Json response = cli.askHost(HostClient.request("tools/call", params));
+    return answered(params, cli.askHost(HostClient.request("tools/call", params)));
+  }
+
+  /** Notes the decision, if the host asked for one. */
+  public Action.Effect answered(Json params, Json response) {
     Action.Effect effect = HostClient.effectOf(response);
     if (response.get("result").get("_meta").isTrue("asked")) {
       String reason = effect.succeeded() ? "" : effect.output();
       cli.state.decisions.add(
-          new Decision(call.input().string("command"), effect.succeeded(), reason));
+          new Decision(params.get("arguments").string("command"), effect.succeeded(), reason));
     }
     return effect;
   }

@@ -77,6 +77,9 @@ public abstract class TwoWay extends FakeCli {
   /** Tells the host that a question needs no answer any more. */
   protected void settled(Json id, boolean answered) {}
 
+  /** The host has answered a recorded call. */
+  protected void replayedCall(Json call, Json answer) {}
+
   /** Prints the end of an interrupted turn, and gives the exit code. */
   protected abstract int aborted();
 
@@ -289,7 +292,7 @@ public abstract class TwoWay extends FakeCli {
       Transcript.print(entry.withText(toPrompt(record) + "\n"), process);
     }
     if (role == Role.CALL) {
-      awaitAnswer(record);
+      replayedCall(record, awaitAnswer(record));
     }
   }
 

@@ -35,6 +35,7 @@ import dev.agentcli.testkit.internal.cli.Action;
 import dev.agentcli.testkit.internal.cli.ChatWire;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
+import dev.agentcli.testkit.internal.cli.HostToolCalls;
 import dev.agentcli.testkit.internal.cli.Sessions;
 import dev.agentcli.testkit.internal.cli.TwoWay;
 import dev.agentcli.testkit.internal.relay.Connection;
@@ -374,6 +375,14 @@ public final class Claude extends TwoWay {
   @Override
   protected void stoppedByHook(Action action, String reason) {
     tool(action, new Action.Effect(Action.Status.DECLINED, reason));
+  }
+
+  @Override
+  protected void replayedCall(Json call, Json answer) {
+    new HostToolCalls(this)
+        .answered(
+            call.get("request").get("message").get("params"),
+            answer.get("response").get("response").get("mcp_response"));
   }
 
   @Override
