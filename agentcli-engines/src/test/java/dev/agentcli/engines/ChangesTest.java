@@ -117,6 +117,19 @@ class ChangesTest {
     return changes;
   }
 
+  @Test
+  void aRevertKeepsIgnoredFilesThatTheTurnRenamed() throws Exception {
+    sh(
+        "printf '.env\\n/data\\n' > .gitignore; echo key > .env; mkdir data; echo rows > data/db"
+            + COMMIT);
+
+    Changes changes = run(agent(), "mv .env settings; mv data store; echo new > made");
+    changes.revert();
+
+    assertThat(files(changes)).containsExactly("A made");
+    assertThat(sh("cat settings store/db")).isEqualTo("key\nrows\n");
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {

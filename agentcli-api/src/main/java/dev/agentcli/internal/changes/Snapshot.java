@@ -2,13 +2,18 @@ package dev.agentcli.internal.changes;
 
 import dev.agentcli.spi.PathText;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -33,6 +38,10 @@ final class Snapshot {
   /** What git ignored then. A turn that stops ignoring a file has not made it. */
   private final Set<Path> ignored = new HashSet<>();
 
+  /** The same by their identities on disk, which a rename keeps. */
+  private final Map<Object, Path> ignoredByKey = new HashMap<>();
+
+  private final FileTime taken;
   private int repositories;
   private long kept;
 
@@ -45,6 +54,7 @@ final class Snapshot {
     this.git = git;
     this.folder = folder;
     saved = new SavedFiles(folder.resolve("saved"));
+    taken = Files.getLastModifiedTime(folder);
   }
 
   Path newRepository() {
@@ -70,6 +80,9 @@ final class Snapshot {
     }
     trees.put(root, tree);
     ignored.addAll(status.ignored());
+    for (Path path : status.ignored()) {
+      key(path).ifPresent(key -> ignoredByKey.put(key, path));
+    }
     for (WorkTree.Status part : List.of(status, tree.opaque())) {
       for (Path file : part.files()) {
         checkNotStopped.run();
@@ -103,7 +116,8 @@ final class Snapshot {
     now.forEach(
         (file, after) -> {
           FileVersion old = before.getOrDefault(file, FileVersion.ABSENT);
-          if (!old.isSameAs(after) && (before.containsKey(file) || !wasIgnored(file))) {
+          if (!old.isSameAs(after)
+              && (before.containsKey(file) || !(wasIgnored(file) || wasIgnoredElsewhere(file)))) {
             changes.add(new Change(file, old, after));
           }
         });
@@ -143,6 +157,38 @@ final class Snapshot {
     boolean fits = kept + version.size() <= MAX_KEPT_BYTES;
     kept += fits ? version.size() : 0;
     before.put(file, fits ? version : version.withContent(null));
+  }
+
+  /**
+   * Whether the turn moved an ignored file or folder here. There is no copy of it, so a revert must
+   * not take it for new. A new file can get a deleted one's identity, but not its age.
+   */
+  private boolean wasIgnoredElsewhere(Path file) {
+    if (attributes(file)
+        .filter(found -> found.lastModifiedTime().compareTo(taken) <= 0)
+        .isEmpty()) {
+      return false;
+    }
+    for (Path path = file; path != null && !trees.containsKey(path); path = path.getParent()) {
+      Optional<Object> key = key(path);
+      if (key.map(ignoredByKey::get).filter(earlier -> !key(earlier).equals(key)).isPresent()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static Optional<Object> key(Path path) {
+    return attributes(path).map(BasicFileAttributes::fileKey);
+  }
+
+  private static Optional<BasicFileAttributes> attributes(Path path) {
+    try {
+      return Optional.of(
+          Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS));
+    } catch (IOException gone) {
+      return Optional.empty();
+    }
   }
 
   /** An extra directory may lie in an ignored folder of another, so the search ends at a root. */
