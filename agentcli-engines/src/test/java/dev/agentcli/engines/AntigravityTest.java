@@ -3,12 +3,14 @@ package dev.agentcli.engines;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentcli.Access;
 import dev.agentcli.Denial;
 import dev.agentcli.Event;
 import dev.agentcli.Event.ToolFinished.Status;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.TurnResult;
+import dev.agentcli.spi.Command;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -81,6 +83,25 @@ class AntigravityTest {
         .extracting(Denial::detail)
         .asString()
         .endsWith("make");
+  }
+
+  @Test
+  void withNoNetworkAHookDeniesTheSearchAndOneThatRunsEndsTheTurn() {
+    String search = tool(1, "DONE", "search_web", "'output':'Found'");
+    Replay replay = Replay.of(Wire.ANTIGRAVITY, INIT, search, ANSWER, RESULT.formatted(""));
+
+    TurnResult result = replay.agent().access(Access.WORKSPACE_WRITE).build().run("Go");
+
+    assertThat(Replay.ending(result)).isEqualTo("PERMISSION_DENIED");
+    Command command = replay.turns.get(0);
+    String folder = Command.pathOf("agentcli-hooks");
+    assertThat(command.arguments())
+        .containsSequence("--add-dir", folder)
+        .anyMatch(argument -> argument.contains("\"deny\":[\"write_file(" + folder + ")\","));
+    assertThat(command.privateFiles().get("agentcli-hooks/.agents/hooks.json"))
+        .contains("PreToolUse", "\"matcher\":\"search_web\"");
+    assertThat(replay.agent().network(true).build().run("Go").isCompleted()).isTrue();
+    assertThat(replay.turns.get(1).arguments()).doesNotContain(folder);
   }
 
   @Test

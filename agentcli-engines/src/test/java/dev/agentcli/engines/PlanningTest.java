@@ -18,6 +18,7 @@ import dev.agentcli.testkit.FakeAgent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -133,10 +134,9 @@ class PlanningTest {
     Replay replay = replay(Wire.ANTIGRAVITY);
     replay.agent().access(Access.WORKSPACE_WRITE).build().run("question");
 
-    assertThat(
-            Json.parse(replay.turns.get(0).privateFiles().get("settings.json"))
-                .get("permissions")
-                .list("deny"))
+    List<String> arguments = replay.turns.get(0).arguments();
+    String settings = Command.resolve(arguments.get(arguments.indexOf("--settings") + 1), root);
+    assertThat(Json.parse(settings).get("permissions").list("deny"))
         .contains(Json.of("write_file(" + git + ")"));
   }
 

@@ -3,11 +3,14 @@ package dev.agentcli.engines.antigravity;
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.plan.LeftOut;
 import dev.agentcli.engines.common.plan.Links;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
+import dev.agentcli.engines.common.plan.RepositoryText;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
@@ -30,6 +33,8 @@ final class AntigravityConfinement {
   private static final List<String> CODE_FILES =
       List.of("hooks.json", "mcp_config.json", "plugins.json");
 
+  private static final String HOOKS = "agentcli-hooks";
+
   private AntigravityConfinement() {}
 
   static void apply(Plan plan, Command.Builder command) {
@@ -41,7 +46,7 @@ final class AntigravityConfinement {
     for (Path root : roots) {
       for (Path folder : Locations.withinRepository(root, probes)) {
         WORKSPACE_FOLDERS.forEach(name -> refuseCode(PathText.resolve(folder, name), probes));
-        refuseLinkedInstructions(folder, probes);
+        refuseLinkedInstructions(folder, root, probes);
       }
     }
 
@@ -53,7 +58,8 @@ final class AntigravityConfinement {
     if (request.allowsNetwork()) {
       permissions = permissions.with("allow", List.of("read_url(*)"));
     } else {
-      denied.add("read_url(*)");
+      denied.addAll(List.of("read_url(*)", "download_url(*)"));
+      denySearch(plan, command);
     }
     denied.addAll(Records.strings(user.get("permissions").list("deny")));
     // Nobody can be asked about the files that the user guards so.
@@ -83,21 +89,38 @@ final class AntigravityConfinement {
             "",
             "permissions",
             permissions.with("deny", denied));
-    command
-        .privateFile("settings.json", settings.toString())
-        .arguments("--settings", Command.pathOf("settings.json"));
+    if (request.access() == Access.READ_ONLY || request.allowsNetwork()) {
+      command
+          .privateFile("settings.json", settings.toString())
+          .arguments("--settings", Command.pathOf("settings.json"));
+    } else {
+      // A hook that the model wrote beside ours would run. Only an argument can name that folder.
+      String rule = "\"write_file(" + Command.pathOf(HOOKS) + ")\",";
+      command.arguments(
+          "--settings", settings.toString().replace("\"deny\":[", "\"deny\":[" + rule));
+    }
   }
 
   private static void refuseCode(Path folder, Probes probes) {
     for (String name : CODE_FILES) {
       Path file = PathText.resolve(folder, name);
-      if (!isEmpty(Locations.configuration(file, probes))) {
+      if (isHidden(file, probes) || !isEmpty(Locations.configuration(file, probes))) {
         throw refusal(file);
       }
     }
-    if (!probes.list(folder.resolve("plugins")).isEmpty()) {
+    if (isHidden(folder.resolve("plugins"), probes)
+        || !probes.list(folder.resolve("plugins")).isEmpty()) {
       throw refusal(folder.resolve("plugins"));
     }
+  }
+
+  /** A link through /proc leads to one place for this process, and to another for the CLI. */
+  private static boolean isHidden(Path path, Probes probes) {
+    return probes
+        .machine()
+        .entry(path)
+        .filter(entry -> entry.kind() == Machine.Kind.OTHER)
+        .isPresent();
   }
 
   private static boolean isEmpty(Json config) {
@@ -113,17 +136,36 @@ final class AntigravityConfinement {
             + " defines, which this access level forbids. Move it away, or use AS_CONFIGURED if you trust it");
   }
 
-  private static void refuseLinkedInstructions(Path folder, Probes probes) {
-    for (String name : List.of("AGENTS.md", "GEMINI.md")) {
-      if (probes
-          .realPath(PathText.resolve(folder, name))
-          .filter(real -> !real.startsWith(folder))
-          .isPresent()) {
-        throw new RequestRefusedException(
-            "Antigravity would send "
-                + PathText.of(PathText.resolve(folder, name))
-                + " to the model, and it is a link that leads out of its directory. Remove the link");
-      }
+  private static void refuseLinkedInstructions(Path folder, Path directory, Probes probes) {
+    RepositoryText text = RepositoryText.around(directory, probes, new LeftOut());
+    Stream.of("AGENTS.md", "GEMINI.md").forEach(name -> text.holds(PathText.resolve(folder, name)));
+    if (!folder.equals(Locations.home(probes))) {
+      WORKSPACE_FOLDERS.forEach(
+          name -> text.files(PathText.resolve(folder, name + "/rules"), ".md"));
     }
+    if (!text.outside().isEmpty()) {
+      throw new RequestRefusedException(
+          "Antigravity would send "
+              + PathText.of(text.outside().get(0))
+              + " to the model, and it is a link that leads out of the repository. Remove the link");
+    }
+  }
+
+  /**
+   * No rule can name the web search, but a hook can deny it, and agy loads the hooks of each
+   * directory that it is given.
+   */
+  private static void denySearch(Plan plan, Command.Builder command) {
+    Json denial = Json.object("decision", "deny", "reason", "This turn has no network");
+    // agy's cmd mangles quotes, and a hook that fails denies too.
+    Json hook =
+        Json.object(
+            "type", "command", "command", plan.isWindows() ? "exit 1" : "echo '" + denial + "'");
+    Json before = Json.object("matcher", "search_web", "hooks", List.of(hook));
+    command
+        .privateFile(
+            HOOKS + "/.agents/hooks.json",
+            Json.object("agentcli", Json.object("PreToolUse", List.of(before))).toString())
+        .arguments("--add-dir", Command.pathOf(HOOKS));
   }
 }

@@ -2,6 +2,7 @@ package dev.agentcli.engines.antigravity;
 
 import dev.agentcli.Denial;
 import dev.agentcli.Event;
+import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolCall.Kind;
@@ -102,7 +103,12 @@ final class AntigravityTools {
         && call.kind() == Kind.WEB
         && request.access().isConfined()
         && !request.allowsNetwork()) {
-      out.warning("Antigravity ran " + call.name() + ", which no rule of its own can deny");
+      out.abort(
+          Failure.of(
+              Failure.Kind.PERMISSION_DENIED,
+              "Antigravity ran "
+                  + call.name()
+                  + " although the turn has no network. Use network(true) if it may"));
     }
   }
 

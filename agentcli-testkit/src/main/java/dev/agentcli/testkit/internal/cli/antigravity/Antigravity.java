@@ -88,7 +88,8 @@ public final class Antigravity extends FakeCli {
     nextCall.session = named.filter(sessions::has);
     join(Sessions.newId());
     nextCall.session = named;
-    nextCall.extraDirectories = flags.values("--add-dir");
+    nextCall.extraDirectories =
+        flags.values("--add-dir").stream().filter(dir -> !dir.endsWith("/agentcli-hooks")).toList();
     nextCall.model = flags.value("--model");
     nextCall.effort = flags.value("--effort");
     nextCall.access = access();
