@@ -76,6 +76,14 @@ class RepositoryTextTest {
   }
 
   @Test
+  void aModuleAliasThatNamesAFolderIsNoImport() throws IOException {
+    Path file = file("CLAUDE.md", "Import from @/ and never from @..");
+
+    assertThat(imported(file)).containsExactly(file);
+    assertThat(leftOut.warning()).isEmpty();
+  }
+
+  @Test
   void importsAreFollowedOnceAndNotFromCode() throws IOException {
     file("code.md", "code");
     Path top =

@@ -36,6 +36,7 @@ public final class RepositoryText {
   private final LeftOut leftOut;
   private final Set<Path> given = new HashSet<>();
   private final Set<Path> outside = new LinkedHashSet<>();
+  private final Set<Path> tooLarge = new LinkedHashSet<>();
   private long bytes;
 
   /** The root is a real path. */
@@ -61,6 +62,11 @@ public final class RepositoryText {
     return List.copyOf(outside);
   }
 
+  /** The files and folders met so far that pass a limit, and so were not checked to their end. */
+  public List<Path> tooLarge() {
+    return List.copyOf(tooLarge);
+  }
+
   private Optional<Machine.Entry> entry(Path path) {
     Optional<Machine.Entry> entry = probes.machine().entry(path);
     if (entry.isPresent() && !entry.get().realPath().startsWith(root)) {
@@ -80,9 +86,11 @@ public final class RepositoryText {
 
   private boolean fits(Path file, long size) {
     if (size > MAX_FILE_MIB << 20) {
+      tooLarge.add(file);
       leftOut.add(file, "it is over " + MAX_FILE_MIB + " MiB");
       return false;
     } else if (bytes + size > MAX_TOTAL_MIB << 20) {
+      tooLarge.add(file);
       leftOut.add(file, "the files come to over " + MAX_TOTAL_MIB + " MiB");
       return false;
     }
@@ -101,6 +109,14 @@ public final class RepositoryText {
   }
 
   private void include(Path file, int depth, List<Part> parts) {
+    // Prose has "@/" and "@/lib" for a module alias, and no CLI imports a folder.
+    if (probes
+        .machine()
+        .entry(file)
+        .filter(found -> found.kind() == Machine.Kind.DIRECTORY)
+        .isPresent()) {
+      return;
+    }
     Optional<Path> real = entry(file).map(Machine.Entry::realPath);
     if (real.isEmpty() || given.contains(real.get())) {
       return;
@@ -158,6 +174,7 @@ public final class RepositoryText {
     for (int next = 0; next < met.size(); next++) {
       Path path = met.get(next);
       if (next == MAX_ENTRIES) {
+        tooLarge.add(folder);
         leftOut.add(folder, "all after its first " + MAX_ENTRIES + " entries");
         break;
       }
