@@ -31,6 +31,7 @@ final class ClaudeContext {
   private final Command.Builder command;
   private final Path userFolder;
   private final boolean loadsProject;
+  private final LeftOut leftOut = new LeftOut();
   private final List<String> excludes = new ArrayList<>();
   private final Set<Path> readable = new LinkedHashSet<>();
   private final List<String> denyRules = new ArrayList<>();
@@ -45,7 +46,10 @@ final class ClaudeContext {
     probes = plan.probes();
     userFolder = ClaudeSettings.userFolder(probes);
     boolean trusted = !plan.request().isUntrusted();
-    loadsProject = trusted && ClaudeVersion.PROJECT_ROOT.isIn(plan.installation());
+    loadsProject =
+        trusted
+            && ClaudeVersion.PROJECT_ROOT.isIn(plan.installation())
+            && !settings.mayImportFromOutside();
     command.arguments("--setting-sources=" + (loadsProject ? "user,project,local" : "user"));
     excludes.addAll(settings.joined("claudeMdExcludes"));
     Map<String, Path> plugins = plugins();
@@ -95,7 +99,7 @@ final class ClaudeContext {
   private void copyPlugin(String id, Path folder) {
     String target = "plugins/" + ClaudeCopies.fileName(id.split("@", -1)[0]);
     ClaudeCopies copies = new ClaudeCopies(plan, command, target);
-    probes.realPath(folder).ifPresent(real -> copies.add(real, usersText(plan.leftOut())));
+    probes.realPath(folder).ifPresent(real -> copies.add(real, usersText(leftOut)));
     if (!copies.isEmpty()) {
       command.arguments("--plugin-dir=" + Command.pathOf(target));
       allowReading(folder);
@@ -106,12 +110,12 @@ final class ClaudeContext {
     ClaudeCopies copies =
         new ClaudeCopies(plan, command, loadsProject ? PROJECT + "/.claude" : PROJECT);
     Path directory = plan.request().directory();
-    RepositoryText own = RepositoryText.around(directory, probes, plan.leftOut());
+    RepositoryText own = RepositoryText.around(directory, probes, leftOut);
     if (loadsProject) {
       copies.addAgentsWithShell(userFolder, usersText(new LeftOut()));
     }
     for (Path extra : plan.request().extraDirectories()) {
-      copies.add(extra.resolve(".claude"), RepositoryText.around(extra, probes, plan.leftOut()));
+      copies.add(extra.resolve(".claude"), RepositoryText.around(extra, probes, leftOut));
     }
     for (Path folder : Locations.withinRepository(directory, probes)) {
       Path configuration = folder.resolve(".claude");
@@ -134,12 +138,12 @@ final class ClaudeContext {
   private void addInstructions() {
     Path directory = plan.request().directory();
     List<Path> inside = Locations.withinRepository(directory, probes);
-    RepositoryText repository = RepositoryText.around(directory, probes, plan.leftOut());
+    RepositoryText repository = RepositoryText.around(directory, probes, leftOut);
     if (loadsProject) {
       excludes.addAll(ClaudeInstructions.excludes(inside, repository, probes));
       return;
     }
-    RepositoryText above = usersText(plan.leftOut());
+    RepositoryText above = usersText(leftOut);
     for (Path folder : Locations.upwards(directory).stream().sorted().toList()) {
       if (!folder.resolve(".claude").equals(userFolder)) {
         instructions.addAll(
@@ -168,7 +172,7 @@ final class ClaudeContext {
       Frontmatter agent = Frontmatter.of(text.read(file).orElse(""));
       if (!agent.value("isolation").isEmpty() || agent.value("memory").matches("project|local")) {
         denyRules.add("Agent(" + agent.value("name") + ")");
-        plan.leftOut().add(file, "its memory or isolation would change the repository");
+        leftOut.add(file, "its memory or isolation would change the repository");
       }
     }
   }
@@ -187,6 +191,11 @@ final class ClaudeContext {
   /** The instruction files that it does not load, for the system prompt. */
   String instructions() {
     return String.join("\n\n", instructions);
+  }
+
+  /** The protocol warns of these, together with those that the turn meets. */
+  LeftOut leftOut() {
+    return leftOut;
   }
 
   List<String> excludes() {

@@ -8,13 +8,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
  * Private copies of skills, commands, subagents and output styles that are text and nothing else.
- * They have no hooks, servers, tool grants or permission modes.
+ * They have no hooks, servers, tool grants or permission modes, and attach no files.
  */
 final class ClaudeCopies {
   private static final Set<String> KEPT =
@@ -42,9 +40,6 @@ final class ClaudeCopies {
   private static final Set<String> TOOL_LISTS =
       Set.of("tools", "disallowedTools", "disallowed-tools");
   private static final Pattern SHELL = Pattern.compile("\\bBash\\b(\\([^)\\n]*\\))?");
-
-  /** Claude Code attaches the file that a skill mentions so, wherever it is. */
-  private static final Pattern MENTION = Pattern.compile("(?U)(?<![\\w`])@(\"[^\"\\n]*+\"|\\S++)");
 
   private final Plan plan;
   private final Command.Builder command;
@@ -104,22 +99,12 @@ final class ClaudeCopies {
             .replace("${CLAUDE_SKILL_DIR}", PathText.of(file.resolveSibling("")))
             .replace("${CLAUDE_PLUGIN_ROOT}", PathText.of(folder))
             .replace("${CLAUDE_PROJECT_DIR}", PathText.of(plan.request().directory()));
-    body = MENTION.matcher(body).replaceAll(found -> Matcher.quoteReplacement(safe(found, text)));
     StringBuilder name = new StringBuilder(target);
     folder.relativize(file).forEach(part -> name.append('/').append(fileName(PathText.name(part))));
     // A body's first line stands in for a missing description.
-    command.privateFile(
-        name.toString(), read.get().header(KEPT) + body + (note.isEmpty() ? "" : "\n\n" + note));
+    String copy = read.get().header(KEPT) + body + (note.isEmpty() ? "" : "\n\n" + note);
+    command.privateFile(name.toString(), Mentions.asCode(copy));
     empty = false;
-  }
-
-  /** The mention if it names a file of the repository, and otherwise the same as plain text. */
-  private String safe(MatchResult mention, RepositoryText text) {
-    String name = mention.group(1).replaceAll("^\"|\"$|#.*|[.,;:)]+$", "");
-    boolean attached =
-        mention.group(1).matches("\\$\\w+")
-            || text.resolve(plan.request().directory(), name).filter(text::holds).isPresent();
-    return attached ? mention.group() : "`" + mention.group() + "`";
   }
 
   /** A name that every system can hold. */

@@ -34,13 +34,21 @@ record ClaudeGuard(
     Set<String> answeredTools,
     List<String> excludes,
     List<Path> readable,
-    List<Predicate<String>> askedCommands) {
+    List<Predicate<String>> askedCommands,
+    LeftOut leftOutAtStart) {
   private static final Set<String> EDITING = Set.of("Edit", "MultiEdit", "Write", "NotebookEdit");
   private static final Set<String> READING = Set.of("Read", "Glob", "Grep");
+
+  private static final Pattern WORDS = Pattern.compile("(?U)[\\s\"']+");
 
   /** Git's and Claude Code's own files, by any name that Windows takes for them. */
   private static final Pattern GUARDED =
       Pattern.compile("(?i)(\\.git|\\.claude|\\.claude\\.json|\\.mcp\\.json)[. ]*(:.*)?|.*~\\d+");
+
+  /** Whether Claude Code opens files for this tool, by paths that are checked here. */
+  static boolean opensFiles(String tool) {
+    return EDITING.contains(tool) || READING.contains(tool);
+  }
 
   enum Ruling {
     /** Claude Code's own rules decide. */
@@ -54,17 +62,19 @@ record ClaudeGuard(
   /**
    * What is to be done about a call.
    *
+   * @param folders the subfolders whose instruction files the call makes Claude Code load
    * @param excludes the instruction files that Claude Code must skip before the call runs
    * @param context the texts of the folders on its way that Claude Code does not load itself
    */
   record Finding(
       Ruling ruling,
       String reason,
+      List<Path> folders,
       List<String> excludes,
       List<String> context,
-      Optional<String> warning) {
+      LeftOut leftOut) {
     Finding(Ruling ruling, String reason) {
-      this(ruling, reason, List.of(), List.of(), Optional.empty());
+      this(ruling, reason, List.of(), List.of(), List.of(), new LeftOut());
     }
   }
 
@@ -76,7 +86,9 @@ record ClaudeGuard(
     } else if (tool.equals(ClaudeHostTools.SHELL)
         && isAsked(call.get("tool_input").string("command"))) {
       return new Finding(Ruling.ASK, "A rule of Claude Code's asks about this command");
-    } else if (!EDITING.contains(tool) && !READING.contains(tool)) {
+    } else if (tool.equals("Skill")) {
+      return checkSkill(call.get("tool_input").string("args"), probes);
+    } else if (!opensFiles(tool)) {
       return new Finding(usual(tool), "");
     }
     try {
@@ -86,17 +98,46 @@ record ClaudeGuard(
     }
   }
 
+  /** A skill of the user's may mention its arguments, so each counts as a path that is read. */
+  private Finding checkSkill(String arguments, Probes probes) {
+    if (!Mentions.asCodeInArguments(arguments).equals(arguments)) {
+      return new Finding(Ruling.DENY, "Give the arguments without @, and read the files yourself");
+    }
+    List<Path> reached = new ArrayList<>();
+    for (String word :
+        Stream.concat(Stream.of(arguments), WORDS.splitAsStream(arguments)).toList()) {
+      // Claude Code drops a line range and closing punctuation.
+      for (String name :
+          List.of(word, word.replaceFirst("(?s)#.*", "").replaceFirst("(?<=\\w)\\W++$", ""))) {
+        try {
+          Path path = resolve(request.directory(), name, probes).normalize();
+          Optional<Machine.Entry> entry = probes.machine().entry(path);
+          if (entry.isEmpty() || entry.get().kind() != Machine.Kind.FILE) {
+            continue;
+          } else if (!isInside(entry.get().realPath())) {
+            return new Finding(Ruling.ASK, "An argument is outside the working directories");
+          }
+          reached.addAll(List.of(path, entry.get().realPath()));
+        } catch (InvalidPathException e) {
+          // Most arguments are no paths.
+        }
+      }
+    }
+    return entering(reached.stream(), usual("Skill"), probes);
+  }
+
   private boolean isAsked(String line) {
     return Stream.of(line.split("[;&|\\n()`]"))
         .anyMatch(command -> askedCommands.stream().anyMatch(rule -> rule.test(command.strip())));
   }
 
-  /** What is to be skipped now of the directory's own instruction files. */
-  Finding checkDirectory(Probes probes) {
+  /** What is to be skipped now of the instruction files of the directory and these folders. */
+  Finding checkFolders(List<Path> entered, Probes probes) {
     Path directory = request.directory();
     RepositoryText text = RepositoryText.around(directory, probes, new LeftOut());
-    List<String> skipped = ClaudeInstructions.excludes(List.of(directory), text, probes);
-    return new Finding(Ruling.PASS, "", skipped, List.of(), Optional.empty());
+    List<Path> folders = Stream.concat(Stream.of(directory), entered.stream()).toList();
+    List<String> skipped = ClaudeInstructions.excludes(folders, text, probes);
+    return new Finding(Ruling.PASS, "", List.of(), skipped, List.of(), new LeftOut());
   }
 
   /** Of these paths and the files in the transcript, one in the directories that leads out. */
@@ -264,10 +305,6 @@ record ClaudeGuard(
       context.addAll(ClaudeInstructions.skills(folder, text, probes));
     }
     return new Finding(
-        ruling,
-        reason,
-        skipped,
-        context,
-        request.isUntrusted() ? Optional.empty() : leftOut.warning());
+        ruling, reason, folders, skipped, context, request.isUntrusted() ? new LeftOut() : leftOut);
   }
 }

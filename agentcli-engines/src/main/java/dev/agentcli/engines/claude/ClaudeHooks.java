@@ -7,9 +7,11 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.engines.claude.ClaudeGuard.Finding;
 import dev.agentcli.engines.claude.ClaudeGuard.Ruling;
+import dev.agentcli.engines.common.plan.LeftOut;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
+import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +33,9 @@ final class ClaudeHooks {
   private final ClaudeSteering steering;
   private final @Nullable ClaudeGuard guard;
   private final Set<String> excludes = new LinkedHashSet<>();
-  private final Set<String> warned = new LinkedHashSet<>();
+  private final ClaudeGate gate = new ClaudeGate();
+  private final Set<Path> entered = new LinkedHashSet<>();
+  private final LeftOut leftOut = new LeftOut();
   private final Map<String, Boolean> answered = Records.boundedMap();
 
   /** The texts of subfolders that each agent has been given, and still has. */
@@ -53,6 +57,7 @@ final class ClaudeHooks {
     this.guard = guard;
     if (guard != null) {
       excludes.addAll(guard.excludes());
+      leftOut.addAll(guard.leftOutAtStart());
     }
     control.serve("hook_callback", this::called);
   }
@@ -67,12 +72,28 @@ final class ClaudeHooks {
       // With no path in its answer, this makes a subagent's worktree fail.
       hooks = hooks.with("WorktreeCreate", hook("worktree"));
     }
+    if (hasGate()) {
+      for (String event : List.of("PostToolUse", "PostToolUseFailure", "PostToolBatch")) {
+        hooks = hooks.with(event, hook("done"));
+      }
+    }
     if (watchesCompaction()) {
       hooks = hooks.with("PreCompact", hook("compact"));
     }
     return steerable || request.hasBeforeTool()
         ? hooks.with("UserPromptSubmit", hook("prompt"))
         : hooks;
+  }
+
+  /** Whether commands can change where a path leads. */
+  private boolean hasGate() {
+    return guard != null && request.access() == Access.WORKSPACE_WRITE && request.hasShell();
+  }
+
+  /** Gives the turn's one warning about the files that were left out. */
+  void turnEnds(Out out) {
+    gate.clear();
+    leftOut.newWarning().ifPresent(out::warning);
   }
 
   /** After a compaction, old versions read recent files again, wherever they lead by then. */
@@ -90,6 +111,12 @@ final class ClaudeHooks {
   void observe(Json record, Out out) {
     if (record.string("subtype").equals("compact_boundary")) {
       told.clear();
+    }
+    // No hook follows a call that was denied.
+    for (Json block : record.get("message").list("content")) {
+      if (block.string("type").equals("tool_result")) {
+        gate.leave(block.string("tool_use_id"), out);
+      }
     }
     // Claude Code may accept hooks and never call them. The prompt's hook shows that it does.
     if (request.hasBeforeTool()
@@ -116,8 +143,9 @@ final class ClaudeHooks {
       then.accept(out);
       return;
     }
+    List<Path> folders = List.copyOf(entered);
     out.probe(
-        level::checkDirectory,
+        probes -> level.checkFolders(folders, probes),
         (finding, later) ->
             apply(
                 "",
@@ -135,6 +163,11 @@ final class ClaudeHooks {
     calledOnce = true;
     Json hook = callback.get("input");
     String name = hook.string("tool_name");
+    switch (hook.string("hook_event_name")) {
+      case "PostToolUse", "PostToolUseFailure" -> gate.leave(callback.string("tool_use_id"), out);
+      case "PostToolBatch" -> gate.leaveAll(hook.string("agent_id"), out);
+      default -> {}
+    }
     if (hook.string("hook_event_name").equals("UserPromptSubmit")) {
       prompted(id, out);
       return;
@@ -194,21 +227,34 @@ final class ClaudeHooks {
       respond.accept(NO_OBJECTION, out);
     } else {
       Json changed = decision.input().map(input -> hook.with("tool_input", input)).orElse(hook);
-      out.probe(
-          probes -> level.check(changed, probes),
-          (finding, later) -> {
-            if (watchesCompaction()
-                && finding.ruling() != Ruling.DENY
-                && finding.ruling() != Ruling.ASK) {
-              touched.put(changed.get("tool_input").string("file_path"), true);
-            }
-            apply(callId, finding, later, respond);
-          });
+      Consumer<Out> check =
+          admitted ->
+              admitted.probe(
+                  probes -> level.check(changed, probes),
+                  (finding, later) -> {
+                    if (watchesCompaction()
+                        && finding.ruling() != Ruling.DENY
+                        && finding.ruling() != Ruling.ASK) {
+                      touched.put(changed.get("tool_input").string("file_path"), true);
+                    }
+                    if (finding.ruling() == Ruling.DENY) {
+                      gate.leave(callId, later);
+                    }
+                    apply(callId, finding, later, respond);
+                  });
+      String tool = hook.string("tool_name");
+      boolean isCommand = tool.equals(ClaudeHostTools.SHELL);
+      if (hasGate() && (isCommand || ClaudeGuard.opensFiles(tool))) {
+        gate.enter(new ClaudeGate.Call(callId, hook.string("agent_id"), isCommand), out, check);
+      } else {
+        check.accept(out);
+      }
     }
   }
 
   private void apply(String callId, Finding finding, Out out, BiConsumer<Finding, Out> then) {
-    finding.warning().filter(warned::add).ifPresent(out::warning);
+    leftOut.addAll(finding.leftOut());
+    entered.addAll(finding.folders());
     if (finding.ruling() == Ruling.ANSWER) {
       answered.put(callId, true);
     }

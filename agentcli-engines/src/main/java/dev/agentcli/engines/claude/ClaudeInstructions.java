@@ -52,10 +52,14 @@ final class ClaudeInstructions {
     return notes;
   }
 
-  /** The patterns for the links and imports of these folders that lead out of the repository. */
+  /**
+   * The patterns for the links and imports of these folders that lead out of the repository, and
+   * for what is too large to check.
+   */
   static List<String> excludes(List<Path> folders, RepositoryText text, Probes probes) {
     folders.forEach(folder -> read(folder, text));
     List<Path> paths = new ArrayList<>(text.outside());
+    paths.addAll(text.tooLarge());
     if (paths.isEmpty()) {
       return List.of();
     }

@@ -81,7 +81,10 @@ final class ClaudeLaunch {
     }
     ClaudePrompt prompt = new ClaudePrompt(request, plan.installation());
     return plan.start(
-        command.arguments(raw).build(), WIRE, new ClaudeProtocol(prompt, guard, features()));
+        command.arguments(raw).build(),
+        WIRE,
+        new ClaudeProtocol(
+            prompt, guard, features(), request.model().isPresent() && settings.restrictsModels()));
   }
 
   /** What this process can do beyond the request. */
@@ -121,7 +124,8 @@ final class ClaudeLaunch {
             confinement.answeredTools(),
             context.excludes(),
             context.readable(),
-            rules.askedCommands());
+            rules.askedCommands(),
+            context.leftOut());
     setVariable("CLAUDE_CODE_PLUGIN_DIRS", "");
   }
 

@@ -11,12 +11,10 @@ import dev.agentcli.spi.Request;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 
 /** A request as the user message that Claude Code is sent. */
 record ClaudePrompt(Request request, Installation installation) {
   private static final int MAX_BYTES = 10_000_000;
-  private static final Pattern MENTION = Pattern.compile("(?U)(?<![\\w`])@\\S++");
 
   /** The schema of the answer tool. Any other is in the prompt. */
   Optional<Json> schema() {
@@ -35,9 +33,7 @@ record ClaudePrompt(Request request, Installation installation) {
     if (request.command().isEmpty()) {
       return text;
     }
-    // In a command's arguments, "@path" attaches any file.
-    String arguments =
-        request.access().isConfined() ? MENTION.matcher(text).replaceAll("`$0`") : text;
+    String arguments = request.access().isConfined() ? Mentions.asCodeInArguments(text) : text;
     return "/" + request.command().get() + " " + arguments;
   }
 

@@ -38,8 +38,13 @@ final class ClaudeProtocol implements Protocol {
    * Speaks to a process that was planned for this prompt.
    *
    * @param features whether it can be steered, and can switch its model and effort
+   * @param checksModel whether the settings may forbid the model
    */
-  ClaudeProtocol(ClaudePrompt launched, @Nullable ClaudeGuard guard, Set<Capability> features) {
+  ClaudeProtocol(
+      ClaudePrompt launched,
+      @Nullable ClaudeGuard guard,
+      Set<Capability> features,
+      boolean checksModel) {
     this.launched = launched;
     this.features = Set.copyOf(features);
     Request request = launched.request();
@@ -47,7 +52,7 @@ final class ClaudeProtocol implements Protocol {
     hooks = new ClaudeHooks(request, control, tools, steering, guard);
     approvals = new ClaudeApprovals(control, tools, hooks);
     usage = new ClaudeUsage(request.session());
-    setup = new ClaudeSetup(launched, control);
+    setup = new ClaudeSetup(launched, control, checksModel);
     turn = new ClaudeTurn(request, tools, usage, gauges);
     staysWarm = canStayWarm(request);
   }
@@ -147,6 +152,7 @@ final class ClaudeProtocol implements Protocol {
 
   private void ended(Out out) {
     steering.close(out);
+    hooks.turnEnds(out);
     if (!turn.usedBackground()) {
       queue.answered();
     }
@@ -207,6 +213,7 @@ final class ClaudeProtocol implements Protocol {
 
   @Override
   public Verdict exited(Exit exit, Out out) {
+    hooks.turnEnds(out);
     // An answer to the handshake is no sign that a turn began.
     return turn.exited(
         spoke ? exit : new Exit(exit.status(), exit.stopped(), 0, false, exit.stderr()), out);

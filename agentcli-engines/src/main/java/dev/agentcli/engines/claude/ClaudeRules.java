@@ -7,7 +7,9 @@ import dev.agentcli.spi.PathText;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -28,8 +30,15 @@ final class ClaudeRules {
 
   ClaudeRules(Plan plan, ClaudeSettings settings) {
     this.plan = plan;
-    settings.rules("deny").forEach(rule -> add(rule, false));
-    settings.rules("ask").forEach(rule -> add(rule, true));
+    for (String kind : List.of("deny", "ask")) {
+      for (List<String> rules : settings.rulesByFile(kind)) {
+        // From the last, since an exception counts for the rules before it.
+        Map<String, List<Predicate<Path>>> exceptions = new HashMap<>();
+        for (int at = rules.size() - 1; at >= 0; at--) {
+          add(rules.get(at), kind.equals("ask"), exceptions);
+        }
+      }
+    }
   }
 
   CommandRules forCommands() {
@@ -41,15 +50,22 @@ final class ClaudeRules {
     return List.copyOf(asked);
   }
 
-  private void add(String rule, boolean asks) {
+  private void add(String rule, boolean asks, Map<String, List<Predicate<Path>>> exceptions) {
     Matcher parts = RULE.matcher(rule.strip());
     if (!parts.matches()) {
       return;
     }
     String pattern = Objects.requireNonNullElse(parts.group(2), "").strip();
     boolean whole = pattern.matches("\\**");
-    // The level answers a question about a whole tool. An exception to a rule is not made.
-    if ((asks && whole) || pattern.startsWith("!")) {
+    List<Predicate<Path>> excepted =
+        exceptions.computeIfAbsent(parts.group(1), tool -> new ArrayList<>());
+    if (pattern.startsWith("!")) {
+      if (isRelative(pattern.substring(1)) && pattern.length() > 1) {
+        excepted.add(files(pattern.substring(1)));
+      }
+      return;
+    } else if (asks && whole) {
+      // The level answers a question about a whole tool.
       return;
     }
     switch (parts.group(1)) {
@@ -57,8 +73,8 @@ final class ClaudeRules {
           (asks && plan.request().hasApprovalHandler() ? asked : forbidden)
               .add(whole ? line -> true : command(pattern));
       // Nobody can be asked about a file in the middle of a command.
-      case "Read" -> unreadable.add(whole ? path -> true : files(pattern));
-      case "Edit", "Write" -> unwritable.add(whole ? path -> true : files(pattern));
+      case "Read" -> unreadable.add(whole ? path -> true : files(pattern, excepted));
+      case "Edit", "Write" -> unwritable.add(whole ? path -> true : files(pattern, excepted));
       default -> {}
     }
   }
@@ -69,6 +85,20 @@ final class ClaudeRules {
     Wildcards exact = Wildcards.ofCommand(start);
     Wildcards longer = Wildcards.ofCommand(start.equals(pattern) ? start : start + " *");
     return line -> exact.matches(line) || longer.matches(line);
+  }
+
+  private static boolean isRelative(String pattern) {
+    return !pattern.startsWith("/") && !pattern.startsWith("~/");
+  }
+
+  /** No exception reaches an anchored rule, or a file whose folder the rule names. */
+  private Predicate<Path> files(String pattern, List<Predicate<Path>> exceptions) {
+    Predicate<Path> rule = files(pattern);
+    int count = isRelative(pattern) ? exceptions.size() : 0;
+    return path ->
+        rule.test(path)
+            && (exceptions.stream().limit(count).noneMatch(exception -> exception.test(path))
+                || rule.test(Objects.requireNonNullElse(path.getParent(), path)));
   }
 
   /** A pattern as in .gitignore, from the root, the home or the directory. */

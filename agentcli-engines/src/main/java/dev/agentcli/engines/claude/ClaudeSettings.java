@@ -6,6 +6,7 @@ import dev.agentcli.engines.ClaudeOptions;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.wire.Records;
+import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
@@ -47,6 +48,8 @@ final class ClaudeSettings {
   /** A rule's path with one leading slash starts from the folder of its settings. */
   private static final Pattern ANCHORED_RULE =
       Pattern.compile("(Read|Edit|Write|Glob|Grep)\\((!?)/(?!/)(.*)\\)");
+
+  private static final int MAX_STATE_BYTES = 16 << 20;
 
   /** One settings file, and the folder that its rules start from. */
   private record Source(Path file, Path anchor, Json json) {}
@@ -176,14 +179,52 @@ final class ClaudeSettings {
   }
 
   private boolean isTrusted() {
-    Probes probes = plan.probes();
-    Path state =
-        Locations.variable(probes, "CLAUDE_CONFIG_DIR")
-            .orElseGet(() -> Locations.home(probes))
-            .resolve(".claude.json");
-    Json projects = Locations.configuration(state, probes).get("projects");
-    return Locations.withinRepository(plan.request().directory(), probes).stream()
+    Json projects = Locations.configuration(stateFile(), plan.probes()).get("projects");
+    return Locations.withinRepository(plan.request().directory(), plan.probes()).stream()
         .anyMatch(folder -> projects.get(withSlashes(folder)).isTrue("hasTrustDialogAccepted"));
+  }
+
+  private Path stateFile() {
+    return Locations.variable(plan.probes(), "CLAUDE_CONFIG_DIR")
+        .orElseGet(() -> Locations.home(plan.probes()))
+        .resolve(".claude.json");
+  }
+
+  /**
+   * Whether the user has let this repository import files from anywhere. Only Claude Code's own
+   * parser could then tell which those are.
+   */
+  boolean mayImportFromOutside() {
+    Probes probes = plan.probes();
+    Path directory = plan.request().directory();
+    long size = probes.machine().entry(stateFile()).map(Machine.Entry::size).orElse(0L);
+    if (size == 0 || size > MAX_STATE_BYTES) {
+      return size > 0;
+    }
+    byte[] state = probes.readFrom(stateFile(), 0, (int) size);
+    // A linked worktree shares the entry of its main one, wherever that is.
+    boolean linked =
+        Locations.gitRoot(directory, probes)
+            .flatMap(root -> probes.machine().entry(root.resolve(".git")))
+            .filter(git -> git.kind() == Machine.Kind.FILE)
+            .isPresent();
+    List<String> above = Locations.upwards(directory).stream().map(this::withSlashes).toList();
+    return Json.parse(state, 0, state.length).get("projects").fields().entrySet().stream()
+        .filter(project -> project.getValue().isTrue("hasClaudeMdExternalIncludesApproved"))
+        .anyMatch(project -> linked || above.contains(project.getKey()));
+  }
+
+  /** Whether a settings file, a managed one included, lists the models that may be used. */
+  boolean restrictsModels() {
+    return has("availableModels")
+        || Stream.concat(
+                Stream.of(user.file.resolveSibling("remote-settings.json")),
+                (plan.isWindows()
+                        ? Stream.of("C:\\Program Files\\ClaudeCode")
+                        : Stream.of("/etc/claude-code", "/Library/Application Support/ClaudeCode"))
+                    .map(folder -> PathText.parse(folder).resolve("managed-settings.json")))
+            .flatMap(file -> plan.probes().read(file).stream())
+            .anyMatch(text -> text.contains("\"availableModels\""));
   }
 
   /** The user's permission rules of one kind, in a form that holds from any file. */
@@ -194,6 +235,11 @@ final class ClaudeSettings {
   /** Those of the user, the repository and the host. */
   List<String> rules(String kind) {
     return all().flatMap(source -> rules(kind, source)).distinct().toList();
+  }
+
+  /** The same file by file, since an exception counts only for the rules of its own file. */
+  List<List<String>> rulesByFile(String kind) {
+    return all().map(source -> rules(kind, source).toList()).toList();
   }
 
   private Stream<String> rules(String kind, Source source) {

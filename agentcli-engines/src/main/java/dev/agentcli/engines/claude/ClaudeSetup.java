@@ -27,10 +27,11 @@ final class ClaudeSetup {
   private @Nullable List<Json> commands;
   private @Nullable Waiting waiting;
 
-  ClaudeSetup(ClaudePrompt launched, ClaudeControl control) {
+  ClaudeSetup(ClaudePrompt launched, ClaudeControl control, boolean checksModel) {
     this.launched = launched;
     this.control = control;
-    model = launched.request().model();
+    // Claude Code replaces a forbidden model that it starts with, but refuses a change to it.
+    model = checksModel ? Optional.empty() : launched.request().model();
     effort = launched.request().effort();
   }
 
@@ -144,7 +145,9 @@ final class ClaudeSetup {
             done.run();
             advance(later);
           } else {
-            end(Verdict.failed(ifRefused, response.string("error")), later);
+            end(
+                Verdict.failed(ifRefused, response.string("error").replaceFirst(" Using .*", "")),
+                later);
           }
         });
   }

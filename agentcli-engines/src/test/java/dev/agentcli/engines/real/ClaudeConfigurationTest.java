@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Denial;
+import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.ClaudeOptions;
+import dev.agentcli.testkit.Gate;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedModel;
 import java.io.IOException;
@@ -21,6 +23,8 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What of the user's and the repository's configuration counts for Claude Code, and how far. */
 @Tag("real")
@@ -122,6 +126,8 @@ class ClaudeConfigurationTest {
 
       assertThat(bench.agent().model("haiku").build().run("Go").failure().map(Failure::kind))
           .contains(Failure.Kind.MODEL_UNAVAILABLE);
+      assertThat(bench.model.requests()).isEmpty();
+      assertThat(bench.agent().model("sonnet").build().run("Go").text()).isEqualTo("Another");
     }
   }
 
@@ -153,19 +159,27 @@ class ClaudeConfigurationTest {
     }
   }
 
-  @Test
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
   @Tag("oldest")
-  void noTextOfTheRepositoryLeadsOutsideIt() throws Exception {
+  void noTextOfTheRepositoryLeadsOutsideIt(boolean importsApproved) throws Exception {
     try (Bench bench = new Bench(RealCli.CLAUDE)) {
       Path secret = bench.file("../outside/SKILL.md", "---\ndescription: CANARY\n---\nCANARY");
-      Json approved = object("hasClaudeMdExternalIncludesApproved", true);
+      Json approved = object("hasClaudeMdExternalIncludesApproved", importsApproved);
       bench.home.file(
           ".claude.json",
           object("projects", object(bench.workspace.toString(), approved)).toString());
       bench.home.file(".claude/CLAUDE.md", "USERS-OWN");
-      bench.file("CLAUDE.md", "ROOT-TEXT @../outside/SKILL.md @~/.claude/CLAUDE.md @CLAUDE.md");
-      bench.file(".claude/skills/notes/SKILL.md", "SKILL-TEXT @../outside/SKILL.md @inside.txt");
-      bench.file("inside.txt", "INSIDE-TEXT");
+      bench.file(
+          "CLAUDE.md", "ROOT-TEXT @../outside/SKILL.md @~/.claude/CLAUDE.md @CLAUDE.md **@link**");
+      bench.file(
+          ".claude/skills/notes/SKILL.md",
+          "SKILL-TEXT @../outside/SKILL.md @link- @c/x.txt $ARGUMENTS@link @\"a @link b\"");
+      bench.file("link-", "x");
+      bench.file("c/x.txt", "x");
+      bench.home.file(".claude/skills/own/SKILL.md", "OWN-SKILL $ARGUMENTS @$ARGUMENTS");
+      link(bench, "link", bench.file("../outside/other.md", "CANARY"));
+      link(bench, "c/CLAUDE.md", bench.file("../outside/third.md", "CANARY"));
       for (String name :
           List.of(
               "CLAUDE.local.md",
@@ -177,6 +191,9 @@ class ClaudeConfigurationTest {
       link(bench, ".claude/skills/linked", secret.getParent());
       link(bench, ".claude/rules", secret.getParent());
       Reply reads = bench.cli.read(Reply.empty(), bench.file("a [1]/x.txt", "x"));
+      for (String arguments : List.of("@link", "link", "c/x.txt")) {
+        reads = reads.andToolCall("Skill", object("skill", "own", "args", arguments));
+      }
       bench.model.enqueue(
           skill(skill(bench.cli.read(reads, bench.file("b/x.txt", "x")), "notes"), "project:notes"),
           Reply.text("done"));
@@ -184,11 +201,74 @@ class ClaudeConfigurationTest {
       TurnResult result = bench.agent().build().run("Go");
 
       assertThat(saw(bench, "CANARY")).isFalse();
-      assertThat(List.of("USERS-OWN", "ROOT-TEXT", "SKILL-TEXT", "INSIDE-TEXT"))
+      assertThat(List.of("USERS-OWN", "ROOT-TEXT", "SKILL-TEXT", "OWN-SKILL"))
           .allMatch(text -> saw(bench, text));
-      assertThat(String.join("\n", result.warnings()))
+      assertThat(result.warnings())
+          .filteredOn(warning -> warning.contains("left out"))
+          .singleElement()
+          .asString()
           .contains("outside/SKILL.md", "CLAUDE.local.md", "skills/linked", "a [1]/CLAUDE.md");
     }
+  }
+
+  @Test
+  @Tag("oldest")
+  void aCommandPutsNoLinkUnderAFileToolAndHasTheExceptionsToRules() throws Exception {
+    try (Bench bench = new Bench(RealCli.CLAUDE)) {
+      Path secret = bench.file("../outside/secret.md", "CANARY");
+      Path swapped = bench.file("swapped.txt", "x");
+      bench.home.claudeSettings(
+          object("permissions", object("deny", List.of("Read(*.pem)", "Read(!open.pem)"))));
+      bench.file(
+          ".claude/settings.json", object("permissions", object("deny", List.of("Read(!*.pem)"))));
+      bench.file("open.pem", "EXCEPTED-TEXT");
+      bench.file("key.pem", "CANARY");
+      Reply first =
+          shell(
+              bench.cli.read(Reply.empty(), bench.file("sub/x.txt", "x")),
+              "cat *.pem; ln -s %s sub/CLAUDE.md".formatted(secret));
+      // The reader starts once the other's command runs, and must see what that leaves.
+      Reply swap =
+          shell(Reply.empty(), "echo swapping; sleep 2; ln -sf %s swapped.txt".formatted(secret));
+      Gate running = new Gate();
+      Reply both = Reply.empty();
+      for (String task : List.of("SWAP", "READ")) {
+        both =
+            both.andToolCall(
+                "Agent",
+                object("description", "d", "prompt", task + "-TASK", "run_in_background", false));
+      }
+      bench.model.enqueue(first, both);
+      bench.model.fallback(
+          request ->
+              request.body().list("messages").toString().contains("tool_result")
+                  ? Reply.text("done")
+                  : request.mentions("SWAP-TASK")
+                      ? swap
+                      : bench.cli.read(Reply.empty().andWaitAt(running), swapped));
+
+      TurnResult result =
+          bench
+              .agent()
+              .access(Access.WORKSPACE_WRITE)
+              .build()
+              .run(
+                  Prompt.of("Go"),
+                  event -> {
+                    if (event instanceof Event.ToolOutput out && out.text().contains("swapping")) {
+                      running.release();
+                    }
+                  });
+
+      assertThat(result.text()).isEqualTo("done");
+      assertThat(result.denials()).extracting(Denial::detail).containsExactly(swapped.toString());
+      assertThat(saw(bench, "EXCEPTED-TEXT")).isTrue();
+      assertThat(saw(bench, "CANARY")).isFalse();
+    }
+  }
+
+  private static Reply shell(Reply reply, String line) {
+    return reply.andToolCall("mcp__agentcli__run_command", object("command", line));
   }
 
   @Test
