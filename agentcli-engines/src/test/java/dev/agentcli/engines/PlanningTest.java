@@ -21,6 +21,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -201,6 +203,18 @@ class PlanningTest {
         .isInstanceOf(RequestRefusedException.class)
         .hasMessageContaining("plugins of");
     assertThat(replay(Wire.OPENCODE_2).run().isCompleted()).isTrue();
+  }
+
+  @ParameterizedTest
+  @EnabledOnOs(OS.LINUX)
+  @ValueSource(strings = {"work/.opencode", "work/.opencode/plugins", "work/opencode.json"})
+  void openCode1RefusesALinkThatLeadsElsewhereForItThanForUs(String path) throws Exception {
+    Path link = root.resolve(path);
+    Files.createDirectories(link.getParent());
+    Files.createSymbolicLink(link, Path.of("/proc/self/cwd/hidden"));
+    assertThatThrownBy(replay(Wire.OPENCODE_1)::run)
+        .isInstanceOf(RequestRefusedException.class)
+        .hasMessageContaining("plugins of");
   }
 
   @ParameterizedTest

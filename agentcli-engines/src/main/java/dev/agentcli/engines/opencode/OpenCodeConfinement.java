@@ -198,7 +198,18 @@ final class OpenCodeConfinement {
         .with("repository", workTree.orElse(directory))
         .with("base", baseOfRules())
         .with("roots", Locations.roots(request).stream().map(PathText::exact).toList())
+        .with("configuration", configurationPlaces())
         .with("readable", readable);
+  }
+
+  /** No edit reaches these, also where a link or a variable gives them an ordinary name. */
+  private List<Path> configurationPlaces() {
+    List<Path> places = new ArrayList<>(user.folders());
+    for (Path folder : Locations.withinRepository(request.directory(), probes)) {
+      Stream.of(".opencode", "opencode.json", "opencode.jsonc")
+          .forEach(name -> places.add(PathText.resolve(folder, name)));
+    }
+    return places;
   }
 
   /** Version 2's agent asks about every call, and it is the plugin that answers. */

@@ -105,9 +105,9 @@ export class Level {
     if (this.#deniesFile("edit", [plain, ...targets])) return FORBID;
     const writable = (file) =>
       this.roots.some((root) => contains(root, file) && !isProtected(path.relative(root, file)));
-    const disguised = this.roots.some(
-      (root) => contains(root, plain) && isProtected(path.relative(root, plain)),
-    );
+    const disguised =
+      this.roots.some((root) => contains(root, plain) && isProtected(path.relative(root, plain))) ||
+      this.configuration.some((place) => targets.some((file) => contains(real(place), file)));
     return this.writes && !disguised && targets.every(writable) ? ALLOW : BEYOND;
   }
 
@@ -115,7 +115,9 @@ export class Level {
     const names = [plain, ...targets];
     if (this.#deniesFile("read", names)) return FORBID;
     const readable = (file) => this.readable.some((folder) => contains(folder, file));
-    const inside = targets.every(readable) || (!this.untrusted && readable(plain));
+    // Only the user's own links are followed out, as among their skills. A command can make others.
+    const usersOwn = readable(plain) && ![this.repository, ...this.roots].some((root) => contains(root, plain));
+    const inside = targets.every(readable) || (!this.untrusted && usersOwn);
     if (inside && !(kind === "read" && names.some(isSecret))) return ALLOW;
     return this.untrusted ? FORBID : BEYOND;
   }

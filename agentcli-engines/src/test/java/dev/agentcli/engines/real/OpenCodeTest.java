@@ -63,18 +63,24 @@ class OpenCodeTest {
 
         Files.createSymbolicLink(bench.workspace.resolve("late"), deep);
         Path alias = Files.createSymbolicLink(bench.workspace.resolve("alias"), Path.of("module"));
+        Files.createSymbolicLink(bench.workspace.resolve("opencode.json"), Path.of("plain.json"));
         bench.model.enqueue(
-            cli.write(bench.workspace.resolve("late/new.txt")),
+            cli.read(
+                cli.write(bench.workspace.resolve("late/new.txt")),
+                code.resolveSibling("AGENTS.md")),
+            cli.write(bench.workspace.resolve("plain.json")),
             cli.write(alias.resolve("inside.txt")));
         TurnResult second = chat.run("Write again");
         assertThat(deep).isEmptyDirectory();
-        assertThat(second.denials()).hasSize(1);
+        assertThat(bench.lastRequest().mentions("LINKED-CANARY")).isFalse();
+        assertThat(bench.workspace.resolve("plain.json")).doesNotExist();
+        assertThat(second.denials()).hasSize(3);
         assertThat(code.resolveSibling("inside.txt")).exists();
         assertThat(second.changedFiles()).singleElement().asString().endsWith("inside.txt");
-        // Three responses of 100 and 20 tokens, at $1 and $2 a million.
-        assertThat(second.usage().costUsd().orElseThrow()).isEqualByComparingTo("0.00042");
+        // Four responses of 100 and 20 tokens, at $1 and $2 a million.
+        assertThat(second.usage().costUsd().orElseThrow()).isEqualByComparingTo("0.00056");
         assertThat(second.usage().partial()).isFalse();
-        assertThat(second.usage().inputTokens()).hasValue(300);
+        assertThat(second.usage().inputTokens()).hasValue(400);
       }
     }
   }
