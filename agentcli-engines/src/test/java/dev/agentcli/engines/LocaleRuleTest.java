@@ -110,7 +110,7 @@ class LocaleRuleTest {
             .filter(this::isPath)
             .forEach(this::report);
       }
-      return super.visitBinary(sum, nothing);
+      return super.visitBinary(sum, null);
     }
 
     @Override
@@ -123,7 +123,7 @@ class LocaleRuleTest {
           call.getArguments().stream().filter(this::isPath).forEach(this::report);
         }
       }
-      return super.visitMethodInvocation(call, nothing);
+      return super.visitMethodInvocation(call, null);
     }
 
     @Override
@@ -132,7 +132,7 @@ class LocaleRuleTest {
           && (writesText(method) || readsText(method) || printsAPath(method))) {
         report(reference);
       }
-      return super.visitMemberReference(reference, nothing);
+      return super.visitMemberReference(reference, null);
     }
 
     /** Such as Object::toString on a stream of paths. */
