@@ -155,6 +155,7 @@ public final class AcpBench extends CliBench {
   }
 
   public Agent.Builder here(Agent.Builder builder) {
+    FarSide.selected().ifPresent(builder::launcher);
     return builder
         .cleanEnvironment()
         .environment(environment())

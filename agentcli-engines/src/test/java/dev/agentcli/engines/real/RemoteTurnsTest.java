@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
+import dev.agentcli.Approval;
+import dev.agentcli.Attachment;
 import dev.agentcli.Cleanup;
 import dev.agentcli.Conversation;
 import dev.agentcli.Event;
@@ -22,10 +24,13 @@ import dev.agentcli.process.remote.RoundTrips;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.testkit.Gate;
 import dev.agentcli.testkit.Reply;
+import java.awt.image.BufferedImage;
+import java.io.ByteArrayOutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import javax.imageio.ImageIO;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -78,6 +83,7 @@ class RemoteTurnsTest {
       Agent agent =
           plain.toBuilder()
               .access(Access.WORKSPACE_WRITE)
+              .approvals(Approval::allow)
               .tool(HostTool.of("ticket", "Finds one", Ticket.class, in -> "HOST-" + in.id()))
               .beforeTool(
                   call -> {
@@ -89,21 +95,27 @@ class RemoteTurnsTest {
           Reply.empty().andNamespacedToolCall("mcp__agentcli", "ticket", Json.object("id", "7")),
           command(cli, "cat file; touch made ../escaped .git/escaped"),
           Reply.text("one"),
+          cli.unconfinedShell(Reply.empty(), "touch ../approved"),
           Reply.text("two"));
+      ByteArrayOutputStream image = new ByteArrayOutputStream();
+      ImageIO.write(new BufferedImage(8, 8, BufferedImage.TYPE_INT_RGB), "png", image);
+      Prompt again = Prompt.of("Again").with(Attachment.of("dot.png", image.toByteArray()));
 
       Session session;
       try (Conversation chat = agent.open()) {
         TurnResult first = chat.run("Go");
         assertThat(first.text()).isEqualTo("one");
         assertThat(first.warnings()).isEmpty();
-        assertThat(chat.run("Again").text()).isEqualTo("two");
+        assertThat(chat.run(again).text()).isEqualTo("two");
         session = chat.session().orElseThrow();
       }
 
-      assertThat(List.of("FAR-RULE", "FAR-TEXT", "HOST-7")).allMatch(bench.lastRequest()::mentions);
-      assertThat(hooked).hasSize(2);
+      assertThat(List.of("FAR-RULE", "FAR-TEXT", "HOST-7", "image/png"))
+          .allMatch(bench.lastRequest()::mentions);
+      assertThat(hooked).hasSize(3);
       assertThat(RemoteLauncherTest.output(ssh, "find " + there + " -name made -o -name escaped"))
           .isEqualTo(work + "/made\n");
+      assertThat(ssh.machine().entry(there.resolve("approved"))).isPresent();
       assertThat(plain.sessions()).map(info -> info.session().id()).containsExactly(session.id());
       assertThatThrownBy(plain.toBuilder().trackChanges(true).build()::check)
           .isInstanceOf(RequestRefusedException.class)

@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 
 /** Asks each agent in turn to make the tests pass. Only a change that does so stays on the disk. */
 record FixIt(Tests tests, Consumer<String> log) {
-  private static final Duration USUAL_WAIT = Duration.ofSeconds(20);
+  private static final Duration USUAL_WAIT = Duration.ofSeconds(5);
   private static final Duration LONGEST_WAIT = Duration.ofMinutes(5);
 
   /** One try: the change if it was kept, and the wait after which another try could do better. */
