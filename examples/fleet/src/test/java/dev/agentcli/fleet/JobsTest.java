@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Outcome;
-import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Gate;
