@@ -105,6 +105,11 @@ public interface AcpPolicy {
     return request.access().isConfined() ? List.of() : announced;
   }
 
+  /** Whether an announced command named "compact" would run in place of the compaction. */
+  default boolean prefersCommandToCompaction() {
+    return false;
+  }
+
   /** As {@link Protocol#switches}: the changes that {@link #choices} make. */
   default Set<Capability> switches() {
     return Set.of();

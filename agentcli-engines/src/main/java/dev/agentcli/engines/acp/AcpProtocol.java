@@ -139,12 +139,28 @@ public final class AcpProtocol implements Protocol {
       case LIST_COMMANDS, RUN_COMMAND ->
           commands.await(
               out, (all, later) -> command(request, policy.commands(all, request), later));
-      case COMPACT -> prompt(request, List.of(AcpPrompts.text("/compact")), out);
+      case COMPACT -> {
+        if (policy.prefersCommandToCompaction()) {
+          commands.await(out, (all, later) -> compact(request, all, later));
+        } else {
+          compact(request, List.of(), out);
+        }
+      }
       default ->
           prompt(
               request,
               AcpPrompts.of(request, instructed ? "" : policy.instructions(), traits),
               out);
+    }
+  }
+
+  private void compact(Request request, List<SlashCommand> preferred, Out out) {
+    if (preferred.stream().anyMatch(command -> command.name().equals("compact"))) {
+      out.failed(
+          Failure.Kind.INVALID_REQUEST,
+          "A command or skill named 'compact' would run in place of the compaction. Rename it");
+    } else {
+      prompt(request, List.of(AcpPrompts.text("/compact")), out);
     }
   }
 

@@ -295,7 +295,7 @@ public final class AcpSession {
   }
 
   /** Notes the settings in a result or an update. Modes and models are the older form. */
-  void read(Json state) {
+  public void read(Json state) {
     String mode = state.string("currentModeId") + state.get("modes").string("currentModeId");
     String model = state.get("models").string("currentModelId");
     if (!state.list("configOptions").isEmpty()) {

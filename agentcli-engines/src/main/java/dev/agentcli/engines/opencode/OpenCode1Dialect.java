@@ -2,6 +2,7 @@ package dev.agentcli.engines.opencode;
 
 import static dev.agentcli.engines.opencode.OpenCodePlugin.REPORT;
 
+import dev.agentcli.ContextUse;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
@@ -12,6 +13,7 @@ import dev.agentcli.spi.Verdict;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.regex.Pattern;
 
 /** What version 1 leaves unsaid over the Agent Client Protocol, and the plugin tells. */
@@ -36,6 +38,10 @@ final class OpenCode1Dialect extends OpenCodeDialect {
   private String lastReason = "";
   private Json error = Json.MISSING;
   private boolean calledTool;
+  private boolean compacted;
+
+  /** The tokens of the last response, which OpenCode's own gauge leaves out. */
+  private long lastOutput;
 
   OpenCode1Dialect(OpenCodeServers servers, OpenCodeHook hook, Path home, OpenCodePolicy policy) {
     super(servers, hook, home);
@@ -53,6 +59,7 @@ final class OpenCode1Dialect extends OpenCodeDialect {
     lastReason = "";
     error = Json.MISSING;
     calledTool = false;
+    compacted = false;
   }
 
   @Override
@@ -73,7 +80,12 @@ final class OpenCode1Dialect extends OpenCodeDialect {
   private void stepFinished(Json step, Out out) {
     usage.addReported(step, out);
     String message = step.string("messageID");
-    if (!message.isEmpty() && !compactions.isSummary(message)) {
+    if (compactions.isSummary(message) && step.string("reason").equals("stop")) {
+      compacted = true;
+      out.compacted();
+    } else if (!message.isEmpty() && !compactions.isSummary(message)) {
+      Json tokens = step.get("tokens");
+      lastOutput = tokens.integer("output").orElse(0) + tokens.integer("reasoning").orElse(0);
       lastReason = step.string("reason");
       reasons.put(message, lastReason);
       if (!lastReason.equals("stop")) {
@@ -104,8 +116,20 @@ final class OpenCode1Dialect extends OpenCodeDialect {
     } else if (type.equals("tool_call_update")) {
       described.put(id, true);
     }
+    if (!type.equals("usage_update") || !usage.isReported()) {
+      return false;
+    }
     // The steps have the cost too, and that of subagents as well.
-    return type.equals("usage_update") && usage.isReported();
+    if (!lastReason.isEmpty()) {
+      OptionalLong limit = update.integer("size").stream().filter(size -> size > 0).findFirst();
+      out.context(new ContextUse(update.integer("used").orElse(0) + lastOutput, limit));
+    }
+    return true;
+  }
+
+  @Override
+  public boolean hasCompacted() {
+    return compacted;
   }
 
   @Override

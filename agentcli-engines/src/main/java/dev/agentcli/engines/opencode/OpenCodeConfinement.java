@@ -164,6 +164,9 @@ final class OpenCodeConfinement {
     if (handler || request.access() == Access.WORKSPACE_WRITE) {
       tools.add("edit");
     }
+    if (request.hasQuestionHandler()) {
+      tools.add("question");
+    }
     if (handler || request.allowsNetwork()) {
       tools.addAll(List.of("webfetch", "websearch"));
     }

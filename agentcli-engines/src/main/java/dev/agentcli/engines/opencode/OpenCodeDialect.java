@@ -13,6 +13,7 @@ import dev.agentcli.spi.Verdict;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 
 /** What OpenCode's messages mean over the Agent Client Protocol, as version 2 has them. */
@@ -48,12 +49,23 @@ class OpenCodeDialect implements AcpDecoder {
 
   @Override
   public boolean intercept(Json update, Out out) {
-    uncounted |= update.get("_meta").get("opencode/compaction").isObject();
+    uncounted |=
+        update.get("_meta").get("opencode/compaction").isObject()
+            || update.string("sessionUpdate").equals("compaction_update");
     if (update.get("cost").decimal("amount").filter(sum -> sum.signum() == 0).isPresent()
         && update.integer("used").orElse(0) > 0) {
       out.unpriced();
     }
     return false;
+  }
+
+  @Override
+  public void form(String id, Json params, Out out, BiConsumer<Json, Out> reply) {
+    if (OpenCodeQuestions.areIn(params)) {
+      OpenCodeQuestions.ask(id, params, out, reply);
+    } else {
+      AcpDecoder.super.form(id, params, out, reply);
+    }
   }
 
   /** It gives its plugins ten seconds, and then hides the cause. */

@@ -66,6 +66,13 @@ public final class OpenCodeEngine implements Engine {
           Capability.MCP_SERVERS,
           Capability.HOST_TOOLS,
           Capability.COMMANDS,
+          Capability.STEERING,
+          Capability.QUESTIONS,
+          Capability.SESSION_LIST,
+          Capability.SESSION_HISTORY,
+          Capability.SESSION_DELETE,
+          Capability.COMPACT,
+          Capability.CONTEXT_GAUGE,
           Capability.BEFORE_TOOL,
           Capability.UNTRUSTED);
 
@@ -142,11 +149,15 @@ public final class OpenCodeEngine implements Engine {
     ModelChecks.spelling(request, Major.of(installation));
     Plan plan = new Plan(request, installation, probes);
     Json hostConfig = RunConfig.ofHost(request);
+    OpenCodeQueries queries = new OpenCodeQueries(installation, probes, hostConfig);
+    if (AcpProtocol.isQuery(request)) {
+      return new OpenCodeSessions(plan, queries).launch();
+    }
     OpenCodeSettings user = OpenCodeSettings.read(probes, hostConfig);
     Optional<OpenCodeConfinement> confinement =
-        Optional.of(new OpenCodeQueries(installation, probes, hostConfig))
-            .filter(queries -> request.access().isConfined())
-            .map(queries -> new OpenCodeConfinement(plan, user, queries));
+        request.access().isConfined()
+            ? Optional.of(new OpenCodeConfinement(plan, user, queries))
+            : Optional.empty();
     Wire run =
         new Wire(
             "run",

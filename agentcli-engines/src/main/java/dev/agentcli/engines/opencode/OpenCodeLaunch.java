@@ -119,6 +119,13 @@ final class OpenCodeLaunch {
             .with("hosted", hosted)
             .with("capped", request.maxCost().isPresent() || request.maxTokens().isPresent())
             .with("picksModel", acp && !named && request.session().isEmpty());
+    settings =
+        settings
+            .with("titles", request.session().isEmpty())
+            .with("questions", request.hasQuestionHandler());
+    if (acp) {
+      settings = settings.with("steering", OpenCodeSteering.settings(request.hostServer()));
+    }
     OpenCodePlugin.install(plan, hook.addTo(settings), config, command);
     config.applyTo(command);
     command.arguments(RawArguments.of(plan, REFUSED_FLAGS));
@@ -225,21 +232,26 @@ final class OpenCodeLaunch {
           request,
           new AcpDialect(AcpTraits.ORDERLY, new OpenCodeDialect(servers, hook, home), policy));
     }
-    // It also serves HTTP, by default to anyone, and the user's configuration may name the address.
-    command
-        .arguments("--cwd=" + PathText.of(request.directory()))
-        .arguments("--hostname=127.0.0.1", "--port=0", "--mdns=false")
-        .variable("OPENCODE_SERVER_PASSWORD", password());
+    keepPortPrivate(plan, command);
+    if (request.hasQuestionHandler()) {
+      command.variable("OPENCODE_ENABLE_QUESTION_TOOL", "1");
+    } else {
+      command.unsetVariable("OPENCODE_ENABLE_QUESTION_TOOL");
+    }
     // As with a rule that denies, the model hears of it and goes on.
     config.merge(Json.object("experimental", Json.object("continue_loop_on_deny", true)));
     AcpDecoder decoder = new OpenCode1Dialect(servers, hook, home, policy);
     return new AcpProtocol(request, new AcpDialect(AcpTraits.ORDERLY, decoder, policy));
   }
 
-  private String password() {
+  /** Version 1 also serves HTTP, by default to anyone, at an address that the user may name. */
+  static void keepPortPrivate(Plan plan, Command.Builder command) {
     String password = UUID.randomUUID().toString();
-    probes.secret("OPENCODE_SERVER_PASSWORD", password);
-    return password;
+    plan.probes().secret("OPENCODE_SERVER_PASSWORD", password);
+    command
+        .arguments("--cwd=" + PathText.of(plan.request().directory()))
+        .arguments("--hostname=127.0.0.1", "--port=0", "--mdns=false")
+        .variable("OPENCODE_SERVER_PASSWORD", password);
   }
 
   private Optional<String> likelyModel() {

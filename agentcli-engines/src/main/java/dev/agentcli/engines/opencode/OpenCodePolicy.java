@@ -1,6 +1,7 @@
 package dev.agentcli.engines.opencode;
 
 import dev.agentcli.Access;
+import dev.agentcli.Capability;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpPolicy;
@@ -18,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** What OpenCode is asked for and allowed over the Agent Client Protocol. */
@@ -32,6 +34,9 @@ final class OpenCodePolicy implements AcpPolicy {
   private final Optional<String> model;
   private final OpenCodeServers servers;
   private final OpenCodeHook hook;
+
+  private final OpenCodeSteering steering = new OpenCodeSteering();
+  private boolean hasEffort;
 
   /** The calls that OpenCode has asked about, with their commands or inputs. */
   private final Map<String, Json> asked = Records.boundedMap();
@@ -61,11 +66,17 @@ final class OpenCodePolicy implements AcpPolicy {
 
   @Override
   public boolean accepts(Request next, Probes probes) {
+    ModelChecks.spelling(next, major);
+    // The plugin's settings say whether a model is named, and whether it is a hosted one.
+    if (!next.model().map(ModelChecks::isHosted).equals(planned.model().map(ModelChecks::isHosted))
+        && (model.isEmpty() || next.model().map(ModelChecks::isHosted).orElse(true))) {
+      return false;
+    }
     if (!next.attachments().isEmpty()) {
       Json hostConfig = RunConfig.ofHost(next);
       ModelChecks.images(
           next,
-          model.or(() -> OpenCodeSettings.read(probes, hostConfig).model()),
+          next.model().or(() -> model).or(() -> OpenCodeSettings.read(probes, hostConfig).model()),
           new OpenCodeQueries(installation, probes, hostConfig),
           probes);
     }
@@ -79,7 +90,9 @@ final class OpenCodePolicy implements AcpPolicy {
     agent.map(Choice::mode).ifPresent(choices::add);
     // Version 2's configuration may put a variant after the model.
     List<String> parts =
-        model
+        request
+            .model()
+            .or(() -> model)
             .or(() -> Optional.of(configuredModel).filter(id -> !id.isEmpty()))
             .map(id -> List.of(id.split("#", major == Major.V2 ? 2 : 1)))
             .orElse(List.of());
@@ -89,40 +102,78 @@ final class OpenCodePolicy implements AcpPolicy {
         .or(() -> parts.stream().skip(1).findFirst())
         .map(Choice::effort)
         .ifPresent(choices::add);
+    hasEffort = request.effort().isPresent() || parts.size() > 1;
     return choices;
   }
 
   @Override
   public void prepare(AcpSession session, Out out, Consumer<Out> ready) {
-    if (major == Major.V2) {
-      if (planned.mcpServers().isEmpty()) {
-        ready.accept(out);
-      } else {
-        out.after(SERVER_PAUSE, ready);
-      }
-    } else if (session.value("model").equals("unknown/unknown")) {
+    if (session.value("model").equals("unknown/unknown")) {
       out.abort(OpenCodeFailures.noModel("OpenCode has no model"));
-    } else if (planned.effort().isPresent() || session.value("effort").matches("default|")) {
-      ready.accept(out);
+    } else if (major == Major.V2 && !servers.names().isEmpty()) {
+      out.after(SERVER_PAUSE, ready);
     } else {
-      // It would use the model's first variant.
-      session.call(
-          "session/set_config_option",
-          Json.object("sessionId", session.id(), "configId", "effort", "value", "default"),
-          out,
-          (result, later) -> ready.accept(later));
+      ready.accept(out);
     }
   }
 
   @Override
   public void beforePrompt(AcpSession session, Out out, Consumer<Out> ready) {
     asked.clear();
-    servers.requireRunning(out, running -> hook.whenInstalled(running, ready));
+    steering.clear();
+    Consumer<Out> rest =
+        later -> servers.requireRunning(later, running -> hook.whenInstalled(running, ready));
+    if (major == Major.V2 || hasEffort || session.value("effort").matches("default|")) {
+      rest.accept(out);
+      return;
+    }
+    // Version 1 would use the model's first variant.
+    session.call(
+        "session/set_config_option",
+        Json.object("sessionId", session.id(), "configId", "effort", "value", "default"),
+        out,
+        (result, later) -> {
+          session.read(result);
+          rest.accept(later);
+        });
+  }
+
+  @Override
+  public Json params(String method, Json standard) {
+    if (major == Major.V1 || !method.equals("initialize")) {
+      return standard;
+    }
+    Json ours = standard.get("clientCapabilities");
+    return standard.with(
+        "clientCapabilities", ours.with("session", Json.object("compaction", Json.object())));
+  }
+
+  /** Version 1 would run a skill of that name, with the commands in it. */
+  @Override
+  public boolean prefersCommandToCompaction() {
+    return major == Major.V1;
+  }
+
+  @Override
+  public Set<Capability> switches() {
+    return Set.of(Capability.MODEL, Capability.EFFORT);
+  }
+
+  @Override
+  public boolean isSteerable() {
+    return true;
+  }
+
+  @Override
+  public void steer(AcpSession session, String id, String text, Out out) {
+    steering.add(id, text);
   }
 
   @Override
   public void called(String name, Json body, Consumer<Json> reply, Out out) {
-    hook.called(name, body, reply, out);
+    if (!steering.called(name, body, reply, out)) {
+      hook.called(name, body, reply, out);
+    }
   }
 
   @Override

@@ -99,7 +99,12 @@ final class OpenCodeProtocol implements Protocol {
     Json params = report.get("params");
     switch (report.string("method")) {
       case REPORT + "summary" -> compactions.summarisedIn(params.string("messageID"));
-      case REPORT + "step" -> usage.addReported(params, out);
+      case REPORT + "step" -> {
+        usage.addReported(params, out);
+        if (params.isTrue("compacted")) {
+          out.compacted();
+        }
+      }
       case REPORT + "tool" -> {
         // OpenCode prints the call of a subagent only when that has ended.
         ToolCall parent = OpenCodeTools.call(params.get("parent"), directory);
@@ -171,6 +176,9 @@ final class OpenCodeProtocol implements Protocol {
   }
 
   private void summaryEnded(Out out) {
+    if (!reason.equals("summary")) {
+      out.compacted();
+    }
     compactions.summarisedIn(stepMessage);
     answer.clear();
     // Its "stop" is no finish.

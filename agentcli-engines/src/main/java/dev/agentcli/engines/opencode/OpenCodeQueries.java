@@ -178,12 +178,16 @@ final class OpenCodeQueries {
     return silence(Major.command(installation, arguments));
   }
 
-  private Command.Builder silence(Command.Builder command) {
+  Command.Builder silence(Command.Builder command) {
     RunConfig config = new RunConfig(probes, hostConfig);
     OpenCodeConfinement.switchOffServers(
         major, OpenCodeSettings.read(probes, hostConfig), config, command);
     config.applyTo(command);
     return command;
+  }
+
+  Probes.Output ask(String... arguments) {
+    return ask(quiet(arguments));
   }
 
   private Probes.Output ask(Command.Builder question) {

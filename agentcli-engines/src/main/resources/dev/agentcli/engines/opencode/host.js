@@ -14,8 +14,8 @@ export const DECLINED = "The user declined this call. Go on without it";
 export const report = (name, params) =>
   JSON.stringify({ jsonrpc: "2.0", method: `_agentcli/${name}`, params }) + "\n";
 
-async function post(url, body) {
-  const headers = { authorization: settings.hook.authorization, "content-type": "application/json" };
+async function post({ authorization }, url, body) {
+  const headers = { authorization, "content-type": "application/json" };
   // The host has its own time limit, which may be longer than Bun's.
   const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body), timeout: false });
   if (!response.ok) throw new Error("The host could not be asked about this call");
@@ -23,12 +23,32 @@ async function post(url, body) {
 }
 
 /** A host that has a hook sends no prompt until it hears this. */
-export const hookInstalled = async () => settings.hook && post(settings.hook.installed, {});
+export const hookInstalled = async () => settings.hook && post(settings.hook, settings.hook.installed, {});
 
 /** Puts a call to the host's hook, and gives any input that is to replace its own. Throws unless it may run. */
 export async function beforeTool(tool, id, input, parent) {
   if (!settings.hook) return undefined;
-  const decision = await post(settings.hook.call, { tool, id, state: { input }, parent });
+  const decision = await post(settings.hook, settings.hook.call, { tool, id, state: { input }, parent });
   if (decision.proceed !== true) throw new Error(decision.reason ?? DECLINED);
   return decision.input;
 }
+
+/**
+ * Fetches the messages that steer the turn, and has each added to the session. It is called as a
+ * tool ends, since only then is the model sure to be called again.
+ */
+export async function steer(add) {
+  const { steering } = settings;
+  if (!steering) return;
+  try {
+    for (const { id, text } of (await post(steering, steering.take, {})).messages ?? []) {
+      await add(text);
+      await post(steering, steering.taken, { id });
+    }
+  } catch {
+    // The host counts a message as not taken until it hears otherwise.
+  }
+}
+
+/** A new session's title, in place of the one that OpenCode would call a model for. */
+export const titleOf = (prompt) => prompt.replace(/^\u2060/, "").trim().split("\n")[0].slice(0, 100) || "agentcli";

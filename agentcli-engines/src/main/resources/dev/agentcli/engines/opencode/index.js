@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { repositoryAgents, rules } from "./agents.js";
-import { DECLINED, beforeTool, forbidden, hookInstalled, level, settings } from "./host.js";
+import { DECLINED, beforeTool, forbidden, hookInstalled, level, settings, steer, titleOf } from "./host.js";
 import { ALLOW, BEYOND, FORBID, contains, kindOf, matches, real } from "./level.js";
 import { callId, on, parentOf, tell, watch } from "./opencode2-wire.js";
 import { SHELL, deniesCommand, enter, leave } from "./shell.js";
@@ -39,6 +39,7 @@ export default {
       }
     });
     await offerServersDirectly(ctx);
+    await serveChat(ctx);
     await hookInstalled();
   },
 };
@@ -144,5 +145,26 @@ async function offerServersDirectly(ctx) {
     for (const [name, server] of editor.list()) {
       if (settings.servers.includes(name)) server.codemode = false;
     }
+  });
+}
+
+async function serveChat(ctx) {
+  let titled = !settings.titles;
+  await ctx.session.hook("prompt", async ({ sessionID, prompt }) => {
+    if (titled) return;
+    titled = true;
+    await ctx.session.update({ sessionID, title: titleOf(prompt.text) }).catch(() => {});
+  });
+  await ctx.tool.hook("execute.after", async ({ sessionID }) => {
+    if (parentOf(sessionID)) return;
+    await steer((text) => ctx.session.prompt({ sessionID, text, delivery: "steer", resume: false }));
+  });
+  await ctx.tool.transform((editor) => {
+    if (!settings.questions) return editor.remove("question");
+    editor.update("question", (tool) => {
+      const ask = tool.execute;
+      // OpenCode's own error for a question that is declined would end the turn.
+      tool.execute = (input, call) => ask(input, call).catch(() => Promise.reject(new Error(DECLINED)));
+    });
   });
 }

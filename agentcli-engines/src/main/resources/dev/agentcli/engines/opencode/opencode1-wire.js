@@ -33,17 +33,36 @@ function describe({ tool, sessionID, callID }, input) {
 }
 
 /** Asks the host about a call, as the protocol has it, and gives whether it may run. */
-export function ask(call, input, edits) {
+export async function ask(call, input, edits) {
   const toolCall = describe(call, input);
   if (edits) {
     toolCall.locations = edits.map(({ path }) => ({ path }));
     toolCall.content = edits.map(({ path, texts }) => ({ type: "diff", path, ...texts() }));
   }
+  const params = { toolCall, options: OPTIONS, _meta: { agentcli: true } };
+  const result = await request("session/request_permission", call.sessionID, params);
+  return result?.outcome?.optionId === "once";
+}
+
+/** Puts the model's questions to the host, in the form that OpenCode 2 gives them. */
+async function answer(sessionID, asked) {
+  const properties = {};
+  for (const [index, { header, question, options, multiple }] of asked.entries()) {
+    const choices = options.map(({ label, description }) => ({ const: label, title: label, description }));
+    const kind = multiple ? { type: "array", items: { anyOf: choices } } : { type: "string", oneOf: choices };
+    properties[`q${index}`] = { title: header, description: question, ...kind };
+    properties[`q${index}_custom`] = { type: "string" };
+  }
+  const params = { mode: "form", message: "Questions", requestedSchema: { type: "object", properties } };
+  const { action, content } = (await request("elicitation/create", sessionID, params)) ?? {};
+  if (action !== "accept") return undefined;
+  return asked.map((_, index) => [content[`q${index}`] ?? [], content[`q${index}_custom`] ?? []].flat());
+}
+
+function request(method, sessionID, params) {
   if (questions === 0) listen();
   const id = `agentcli-${++questions}`;
-  const sessionId = children.get(call.sessionID)?.root ?? call.sessionID;
-  const params = { sessionId, toolCall, options: OPTIONS, _meta: { agentcli: true } };
-  send({ id, method: "session/request_permission", params });
+  send({ id, method, params: { sessionId: children.get(sessionID)?.root ?? sessionID, ...params } });
   return new Promise((resolve) => waiting.set(id, resolve));
 }
 
@@ -55,7 +74,7 @@ function listen() {
     rest = lines.pop();
     for (const line of lines.filter((line) => /^\{[^{]*"id": ?"agentcli-/.test(line))) {
       const { id, result } = JSON.parse(line);
-      waiting.get(id)?.(result?.outcome?.optionId === "once");
+      waiting.get(id)?.(result);
       waiting.delete(id);
     }
   });
@@ -117,6 +136,11 @@ export function watcher(client) {
     },
     "session.error"({ sessionID, error }) {
       if (settings.acp && sessionID && !children.has(sessionID)) tell("error", error);
+    },
+    async "question.asked"({ id, sessionID, questions: asked }) {
+      const answers = settings.acp && (await answer(sessionID, asked));
+      const headers = { "content-type": "application/json" };
+      await client._client.post({ url: `/question/${id}/${answers ? "reply" : "reject"}`, headers, body: { answers } });
     },
     // OpenCode passes on no question of a subagent's, which would wait for ever.
     async "permission.asked"({ id, sessionID, permission, metadata, tool }) {

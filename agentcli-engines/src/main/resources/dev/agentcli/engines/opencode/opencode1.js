@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { repositoryAgents, rules } from "./agents.js";
-import { DECLINED, beforeTool, forbidden, hookInstalled, level, settings } from "./host.js";
+import { DECLINED, beforeTool, forbidden, hookInstalled, level, settings, steer, titleOf } from "./host.js";
 import { ALLOW, BEYOND, kindOf } from "./level.js";
 import { changes } from "./opencode1-changes.js";
 import { leaveOutHostedModels, terminalsModel } from "./opencode1-models.js";
@@ -19,8 +19,8 @@ const SIGN_IN = [
   "chat.headers",
   "experimental.chat.system.transform",
 ];
-const BUILT_IN = ["read", "glob", "grep", "skill", "task", "todowrite", "edit", "bash", "webfetch", "websearch"];
-const NEVER = ["invalid", "question", "lsp", "execute", "codesearch", "plan_enter", "plan_exit"];
+const BUILT_IN = ["read", "glob", "grep", "skill", "task", "todowrite", "edit", "bash", "webfetch", "websearch", "question"];
+const NEVER = ["invalid", "lsp", "execute", "codesearch", "plan_enter", "plan_exit"];
 
 /** Each agent's own rules, and each subagent's session's agent. */
 const agentRules = new Map();
@@ -49,6 +49,7 @@ export default {
 async function plugin({ client, worktree }) {
   Array.prototype.push = push;
   let resolved;
+  let prompt;
   const hooks = {
     async config(config) {
       resolved = config;
@@ -63,11 +64,18 @@ async function plugin({ client, worktree }) {
       await hookInstalled();
     },
     event: watcher(client),
-    async "chat.message"({ sessionID }, { message }) {
+    async "chat.message"({ sessionID }, { message, parts }) {
       if (parentOf(sessionID)) agentOf.set(sessionID, message.agent);
       if (settings.picksModel && !resolved.model && !parentOf(sessionID)) {
         const model = await terminalsModel(client, resolved, message.agent);
         message.model = { ...message.model, ...model };
+      }
+      if (!parentOf(sessionID)) {
+        if (!prompt && settings.titles) {
+          const title = titleOf(parts.find((part) => part.text)?.text ?? "");
+          await client.session.update({ path: { id: sessionID }, body: { title } });
+        }
+        prompt = message;
       }
       // They were for OpenCode's start, and are not for its commands.
       for (const name of settings.startVariables) delete process.env[name];
@@ -81,8 +89,14 @@ async function plugin({ client, worktree }) {
       }
       if (level) await keepLevel(call, args, worktree);
     },
-    async "tool.execute.after"({ tool }, result) {
+    async "tool.execute.after"({ tool, sessionID }, result) {
       if (level && tool === "read") leaveOutInstructions(result);
+      if (parentOf(sessionID)) return;
+      await steer((text) => {
+        const { agent, model } = prompt;
+        const body = { noReply: true, agent, model, variant: model.variant, parts: [{ type: "text", text }] };
+        return client.session.prompt({ path: { id: sessionID }, body, throwOnError: true });
+      });
     },
   };
   lists.set(hooks, undefined);
@@ -101,7 +115,7 @@ function confine(config) {
   const own = { ...agents[base], name, mode: "primary", disable: false, hidden: false };
   Object.assign(own, model && { model }, system && { prompt: system });
   // OpenCode would ask about these. The level decides them before it gets that far.
-  const usual = rules({ permission: { read: "allow", external_directory: "allow", doom_loop: "allow" } });
+  const usual = rules({ permission: { read: "allow", question: "allow", external_directory: "allow", doom_loop: "allow" } });
   const top = rules(config);
   for (const [name, agent] of Object.entries(agents)) agentRules.set(name, rules(agent));
   for (const { name, description, prompt, model, hidden, rules: its } of subagents) {

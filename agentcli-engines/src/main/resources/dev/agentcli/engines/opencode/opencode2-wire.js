@@ -47,7 +47,8 @@ function reportSteps(ctx) {
     "session.step.ended"({ sessionID, finish, tokens, cost }) {
       if (children.has(sessionID) || (settings.acp && finish === "tool-calls")) tell("step", { tokens, cost });
     },
-    "session.compaction.ended": ({ tokens, cost }) => tell("step", { tokens, cost }),
+    "session.compaction.ended": ({ sessionID, tokens, cost }) =>
+      tell("step", { tokens, cost, compacted: !children.has(sessionID) }),
   });
 }
 

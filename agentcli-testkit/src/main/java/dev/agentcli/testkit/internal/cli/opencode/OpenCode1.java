@@ -148,17 +148,21 @@ public final class OpenCode1 extends OpenCode {
         return error(json("{'name':'ContextOverflowError','data':$}", data));
       }
       default -> {
-        Json headers =
-            retryAfter
-                .map(delay -> Json.object("retry-after", seconds(delay).toString()))
-                .orElse(Json.object());
-        return error(
-            json(
-                "{'name':'APIError','data':$}",
-                data.with("statusCode", http.status())
-                    .with("isRetryable", http.status() >= 429)
-                    .with("responseHeaders", headers)));
+        return error(apiError(http, retryAfter));
       }
     }
+  }
+
+  static Json apiError(ProviderError http, Optional<Duration> retryAfter) {
+    Json headers =
+        retryAfter
+            .map(delay -> Json.object("retry-after", seconds(delay).toString()))
+            .orElse(Json.object());
+    Json data =
+        Json.object("message", http.message(), "responseBody", http.body())
+            .with("statusCode", http.status())
+            .with("isRetryable", http.status() >= 429)
+            .with("responseHeaders", headers);
+    return Json.object("name", "APIError", "data", data);
   }
 }

@@ -404,7 +404,12 @@ public final class OpenCodeAcp extends RpcServer {
               new Refusal(-32000, "Authentication required: provider authentication required"));
         }
       }
-      default -> refuseTurn(http.message(), first ? "APIError" : http.type());
+      default -> {
+        if (first) {
+          announce("_agentcli/error", OpenCode1.apiError(http, retryAfter));
+        }
+        refuseTurn(http.message(), first ? "APIError" : http.type());
+      }
     }
     return 0;
   }

@@ -1,0 +1,103 @@
+package dev.agentcli.engines.real;
+
+import static dev.agentcli.Json.object;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentcli.Agent;
+import dev.agentcli.ContextUse;
+import dev.agentcli.Conversation;
+import dev.agentcli.Event;
+import dev.agentcli.Json;
+import dev.agentcli.Session;
+import dev.agentcli.SessionInfo;
+import dev.agentcli.Turn;
+import dev.agentcli.TurnResult;
+import dev.agentcli.Usage;
+import dev.agentcli.testkit.Gate;
+import dev.agentcli.testkit.Reply;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What a chat needs of both OpenCodes. */
+@Tag("real")
+class OpenCodeChatTest {
+  @ParameterizedTest
+  @EnumSource(names = {"OPENCODE_1", "OPENCODE_2"})
+  void aConversationIsSteeredAskedAndCompactedAndThenReadBack(RealCli cli) throws Exception {
+    try (Bench bench = new Bench(cli)) {
+      Agent agent =
+          bench
+              .agent()
+              .timeout(Duration.ofSeconds(45))
+              .questions(asked -> asked.answer(asked.text().equals("Which?") ? "Blue" : "My own"))
+              .build();
+      Session session;
+      try (Conversation chat = agent.open()) {
+        session = steers(bench, chat);
+        asks(bench, chat);
+
+        bench.model.enqueue(Reply.text("## Objective\nShort"), Reply.text("Switched"));
+        assertThat(chat.compact().failure()).isEmpty();
+        chat.model("scripted/m2");
+        assertThat(chat.run("LAST-PROMPT").model()).hasValue("scripted/m2");
+        assertThat(bench.lastRequest().model()).isEqualTo("m2");
+      }
+      assertThat(bench.model.requests()).noneMatch(request -> request.mentions("TOO-LATE"));
+
+      assertThat(agent.sessions()).extracting(SessionInfo::title).containsExactly("FIRST-PROMPT");
+      List<Event> history = agent.history(session);
+      assertThat(history)
+          .filteredOn(Event.UserMessage.class::isInstance)
+          .extracting("text")
+          .containsSubsequence("FIRST-PROMPT", "IN-TIME", "SECOND-PROMPT", "LAST-PROMPT");
+      assertThat(history)
+          .extracting(event -> event.getClass().getSimpleName())
+          .containsSubsequence("ToolStarted", "ToolFinished", "Message");
+      agent.delete(session);
+      assertThat(agent.sessions()).isEmpty();
+    }
+  }
+
+  private static Session steers(Bench bench, Conversation chat) throws Exception {
+    Gate early = new Gate();
+    Gate late = new Gate();
+    bench.model.enqueue(
+        bench.cli.read(Reply.empty().andWaitAt(early), bench.file("a.txt", "a")),
+        Reply.empty().andWaitAt(late).andText("FIRST-ANSWER").withUsage(Usage.of(5000, 20)));
+    Turn turn = chat.start("FIRST-PROMPT");
+    CompletableFuture<Boolean> taken = turn.steer("IN-TIME");
+    bench.model.awaitRequest(0);
+    early.release();
+    assertThat(bench.model.awaitRequest(1).mentions("IN-TIME")).isTrue();
+    CompletableFuture<Boolean> missed = turn.steer("TOO-LATE");
+    late.release();
+
+    TurnResult result = turn.result();
+    assertThat(List.of(taken.get(), missed.get())).containsExactly(true, false);
+    assertThat(result.text()).isEqualTo("FIRST-ANSWER");
+    assertThat(result.context().map(ContextUse::tokens)).contains(5020L);
+    return result.session().orElseThrow();
+  }
+
+  private static void asks(Bench bench, Conversation chat) {
+    List<Json> options =
+        List.of(
+            object("label", "Red", "description", "r"),
+            object("label", "Blue", "description", "b"));
+    Json question = object("question", "Which?", "header", "Colour", "options", options);
+    List<Json> questions = List.of(question, question.with("question", "And?"));
+    bench.model.enqueue(
+        Reply.toolCall("question", object("questions", questions)), Reply.text("Asked"));
+
+    TurnResult result = chat.run("SECOND-PROMPT");
+
+    assertThat(result.text()).isEqualTo("Asked");
+    assertThat(result.warnings()).isEmpty();
+    assertThat(List.of("\"Which?\"=\"Blue\"", "\"And?\"=\"My own\""))
+        .allMatch(bench.lastRequest()::mentions);
+  }
+}
