@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each fake plays the parts of a chat, on its CLI's own wire. */
 @ParameterizedClass
-@ValueSource(strings = {"claude", "codex"})
+@ValueSource(strings = {"claude", "codex", "opencode1", "opencode2"})
 class FakeChatTest {
   private final FakeAgent fake;
   private final List<Event> events = new ArrayList<>();
@@ -115,6 +115,7 @@ class FakeChatTest {
         .says("Full");
     fake.next().says("Reviewed");
     Agent agent = agent().build();
+    boolean commands = agent.status().capabilities().contains(Capability.SLASH_COMMANDS);
 
     try (Conversation chat = agent.open()) {
       TurnResult result = chat.run(Prompt.of("Go"), events::add);
@@ -128,9 +129,12 @@ class FakeChatTest {
       assertThat(events).filteredOn(Event.Compacted.class::isInstance).hasSize(1);
 
       assertThat(chat.compact().isCompleted()).isTrue();
-      assertThat(chat.commands()).map(SlashCommand::name).containsExactly("review");
+      if (commands) {
+        assertThat(chat.commands()).map(SlashCommand::name).containsExactly("review");
+      }
       chat.model("other/model");
-      assertThat(chat.run(Prompt.command("review", "src")).text()).isEqualTo("Reviewed");
+      Prompt review = commands ? Prompt.command("review", "src") : Prompt.of("review src");
+      assertThat(chat.run(review).text()).isEqualTo("Reviewed");
     }
     assertThat(fake.calls()).hasSize(2);
     assertThat(fake.calls().get(1).prompt()).endsWith("review src");
@@ -155,8 +159,15 @@ class FakeChatTest {
                 e -> e instanceof Event.UserMessage user ? Stream.of(user.id()) : Stream.empty())
             .toList()
             .get(1);
-    Session fork = agent.run(Prompt.of("Three").forking(session, second)).session().orElseThrow();
-    assertThat(texts(agent.history(fork))).containsExactly("One", "A", "Three", "C");
+    boolean cuts = agent.status().capabilities().contains(Capability.FORK_AT);
+    Prompt third = Prompt.of("Three");
+    Session fork =
+        agent
+            .run(cuts ? third.forking(session, second) : third.forking(session))
+            .session()
+            .orElseThrow();
+    assertThat(String.join(" ", texts(agent.history(fork))))
+        .isEqualTo(cuts ? "One A Three C" : "One A Two B Three C");
 
     agent.delete(session);
     assertThat(agent.sessions()).map(info -> info.session().id()).containsExactly(fork.id());

@@ -8,9 +8,11 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** One process's steering, questions, compactions, gauges and history, in no CLI's terms. */
 public final class Chat {
+  private static final long POLL_MILLIS = 20;
   private static final long USUAL_LIMIT = 200_000;
 
   /** In tokens, for this turn. */
@@ -57,10 +59,15 @@ public final class Chat {
 
   public void awaitSteering() throws InterruptedException {
     cli.endMessage();
-    if (steering.isEmpty()) {
-      arrival = new CompletableFuture<>();
+    for (fetchSteering(); steering.isEmpty(); fetchSteering()) {
+      arrival =
+          new CompletableFuture<Void>().completeOnTimeout(null, POLL_MILLIS, TimeUnit.MILLISECONDS);
       cli.pause(arrival);
     }
+  }
+
+  void fetchSteering() {
+    steering.addAll(cli.chatWire().fetchSteering());
   }
 
   void takeSteering() {

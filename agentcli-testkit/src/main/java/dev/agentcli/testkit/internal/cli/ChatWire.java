@@ -14,6 +14,11 @@ public interface ChatWire {
     return false;
   }
 
+  /** For a CLI that is not sent them: asks the host for the steering messages that it has. */
+  default List<Json> fetchSteering() {
+    return List.of();
+  }
+
   /** Prints that the model has been given a steering message, and gives its text. */
   default String takeSteering(Json message) {
     throw FakeCli.notImitated("steering");

@@ -283,6 +283,7 @@ public abstract class FakeCli {
           });
     }
     checkpoint();
+    chat.fetchSteering();
   }
 
   /** Carries out an action that is allowed. */

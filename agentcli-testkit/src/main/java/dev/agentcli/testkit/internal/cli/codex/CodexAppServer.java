@@ -74,6 +74,7 @@ public final class CodexAppServer extends RpcServer {
     return switch (method) {
       case "turn/start" -> Role.PROMPT;
       case "turn/interrupt" -> Role.INTERRUPT;
+      case "item/tool/requestUserInput" -> Role.CALL;
       default -> method.endsWith("/requestApproval") ? Role.QUESTION : Role.OTHER;
     };
   }

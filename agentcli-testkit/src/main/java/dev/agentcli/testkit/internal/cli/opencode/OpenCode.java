@@ -127,6 +127,26 @@ public abstract class OpenCode extends FakeCli {
     };
   }
 
+  /** The sessions of a directory, with their times as either version names them. */
+  final Json listing(String directory) {
+    return Json.of(
+        sessions.in(PathText.parse(directory)).stream()
+            .map(
+                each ->
+                    json(
+                        "{'id':$,'title':$,'time_updated':$,'time':{'updated':$}}",
+                        each.id(),
+                        each.title(),
+                        each.updated().toEpochMilli(),
+                        each.updated().toEpochMilli()))
+            .toList());
+  }
+
+  final Exit delete(String id) {
+    sessions.remove(id);
+    return new Exit(0);
+  }
+
   private Call run(Flags.Parsed flags) throws InterruptedException {
     if (flags.has("--help")) {
       throw help(runFlags().help("opencode run [message..]"));

@@ -13,6 +13,7 @@ import static dev.agentcli.Failure.Kind.REFUSED;
 import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
 import static dev.agentcli.testkit.internal.cli.Wire.json;
 import static dev.agentcli.testkit.internal.cli.Wire.seconds;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
@@ -22,6 +23,7 @@ import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -55,6 +57,8 @@ public final class OpenCode1 extends OpenCode {
           -i|--interactive --auto
           """);
 
+  private static final Pattern LIST_QUERY =
+      Pattern.compile("db select id, title.* directory = cast\\(x'(\\w*)' as text\\)");
   private static final Pattern SESSION_QUERY =
       Pattern.compile("db select directory from session where id = '(.*)'");
 
@@ -90,7 +94,12 @@ public final class OpenCode1 extends OpenCode {
   @Override
   protected RuntimeException ownProbe(String command, Flags.Parsed flags) {
     Matcher lookUp = SESSION_QUERY.matcher(command);
-    if (lookUp.matches()) {
+    Matcher list = LIST_QUERY.matcher(command);
+    if (list.matches()) {
+      return answer(listing(new String(HexFormat.of().parseHex(list.group(1)), UTF_8)));
+    } else if (command.startsWith("session delete ")) {
+      return delete(flags.words().get(2));
+    } else if (lookUp.matches()) {
       return answer(
           Json.of(
               sessions.directory(lookUp.group(1)).stream()

@@ -11,6 +11,7 @@ import static dev.agentcli.Failure.Kind.RATE_LIMITED;
 import static dev.agentcli.Failure.Kind.REFUSED;
 import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
 import static dev.agentcli.testkit.internal.cli.Wire.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
@@ -18,6 +19,7 @@ import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
 import dev.agentcli.testkit.internal.relay.Connection;
+import java.net.URLDecoder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -84,6 +86,11 @@ public final class OpenCode2 extends OpenCode {
   protected RuntimeException ownProbe(String command, Flags.Parsed flags) {
     if (command.startsWith(GET_SESSION)) {
       return session(command.substring(GET_SESSION.length()));
+    } else if (command.startsWith("api GET /api/session?")) {
+      String directory = URLDecoder.decode(command.replaceFirst(".*directory=", ""), UTF_8);
+      return answer(Json.object("data", listing(directory)));
+    } else if (command.startsWith("api DELETE /api/session/")) {
+      return delete(command.replaceFirst(".*/", ""));
     }
     return switch (command) {
       case "models" -> answer(MODEL);

@@ -36,6 +36,7 @@ import java.util.stream.Stream;
 /** Either OpenCode's {@code acp}, with one session. */
 public final class OpenCodeAcp extends RpcServer {
   private static final int INVALID_PARAMS = -32602;
+  private static final String COMPACT = "/compact";
   private static final int INTERNAL = -32603;
   private static final Flags FIRST =
       new Flags(
@@ -79,8 +80,11 @@ public final class OpenCodeAcp extends RpcServer {
     return switch (method) {
       // Version 1 takes a slash for a command, and does nothing on one that it does not know.
       case "session/prompt" ->
-          first && words(params).strip().startsWith("/") ? Role.OTHER : Role.PROMPT;
+          words(params).equals(COMPACT) || (first && words(params).strip().startsWith("/"))
+              ? Role.OTHER
+              : Role.PROMPT;
       case "session/cancel" -> Role.INTERRUPT;
+      case "elicitation/create" -> Role.CALL;
       case "session/request_permission" -> Role.QUESTION;
       default -> Role.OTHER;
     };
@@ -105,8 +109,17 @@ public final class OpenCodeAcp extends RpcServer {
               first ? OpenCode1.VERSION : OpenCode2.VERSION);
       case "session/new", "session/resume", "session/load", "session/fork" ->
           openSession(method, params);
-      case "session/set_config_option" -> choose(params.string("configId"), params.string("value"));
-      case "session/prompt" -> json("{'stopReason':'end_turn'}");
+      case "session/set_config_option" -> {
+        announceCommands();
+        yield choose(params.string("configId"), params.string("value"));
+      }
+      case "session/prompt" -> {
+        if (words(params).equals(COMPACT)) {
+          chatWire().compacted();
+          chat.remember(Sessions.Entry.Kind.COMPACTION, "");
+        }
+        yield json("{'stopReason':'end_turn'}");
+      }
       default -> throw notImitated("the method " + method);
     };
   }
@@ -133,6 +146,9 @@ public final class OpenCodeAcp extends RpcServer {
     config.hook().announce();
     join(Sessions.newOpenCodeId());
     save();
+    if (method.equals("session/load")) {
+      chatWire().replayHistory();
+    }
     choose("model", OpenCode.MODEL);
     choose("effort", first ? OpenCode.VARIANTS.get(0) : "default");
     return choose("mode", config.defaultAgent()).with("sessionId", session);
@@ -206,10 +222,19 @@ public final class OpenCodeAcp extends RpcServer {
   protected void start() {
     // Nothing marks a turn's start, but a host may take a warm process that ends in silence for one
     // that was dead already, and run the turn again.
+    announceCommands();
+  }
+
+  private void announceCommands() {
     update("available_commands_update", json("{'availableCommands':[]}"));
   }
 
-  private void update(String type, Json fields) {
+  @Override
+  protected OpenCodeChat chatWire() {
+    return new OpenCodeChat(this, config.pluginSettings(), first);
+  }
+
+  void update(String type, Json fields) {
     announce(
         "session/update",
         Json.object(
@@ -341,8 +366,10 @@ public final class OpenCodeAcp extends RpcServer {
       update(
           "usage_update",
           json(
-              "{'used':$,'size':2000000,'cost':{'amount':$,'currency':'USD'}}",
-              lastStep.totalTokens().orElse(0),
+              "{'used':$,'size':$,'cost':{'amount':$,'currency':'USD'}}",
+              // Version 1 leaves out the output.
+              lastStep.totalTokens().orElse(0) - (first ? output(lastStep) + thought(lastStep) : 0),
+              chat.contextLimit,
               cost(total())));
     }
   }

@@ -85,6 +85,10 @@ final class OpenCodeConfig {
     return settings.isTrue("capped");
   }
 
+  Json pluginSettings() {
+    return settings;
+  }
+
   OpenCodeHook hook() {
     return new OpenCodeHook(cli, settings.get("hook"));
   }
