@@ -9,6 +9,7 @@ import dev.agentcli.Json;
 import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Machine;
+import java.io.FilePermission;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -39,6 +40,20 @@ final class LoopbackServer {
   private static final int MAX_REQUESTS = 256;
   private static final Duration TIME_TO_SEND = Duration.ofSeconds(30);
   private static final SecureRandom RANDOM = new SecureRandom();
+
+  static {
+    // The JDK's server needs FilePermission, which cannot initialise from a directory whose name
+    // was damaged for want of a UTF-8 locale. Only a security manager would use what it reads.
+    String directory = System.getProperty("user.dir");
+    if (directory.indexOf('\uFFFD') >= 0) {
+      System.setProperty("user.dir", "/");
+      try {
+        FilePermission unused = new FilePermission("/", "read");
+      } finally {
+        System.setProperty("user.dir", directory);
+      }
+    }
+  }
 
   private final Scheduler scheduler;
   private final HttpServer server;

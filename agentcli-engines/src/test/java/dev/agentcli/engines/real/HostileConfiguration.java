@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * User and repository configuration that allows everything and defines hooks, plugins and MCP
@@ -157,6 +158,11 @@ final class HostileConfiguration {
         + ", ''); export default {id: 'own', setup() {}};";
   }
 
+  /** Before 1.19, OpenCode rejects a configuration that has the key. */
+  private boolean knowsPolicies() {
+    return !bench.agent().build().status().version().matches("1\\.1[78]\\..*");
+  }
+
   private Json openCodeConfig(String owner) {
     Json allowAll = Json.object("*", "allow", "read", Json.object("*.pem", "deny"));
     return Json.object(
@@ -167,7 +173,10 @@ final class HostileConfiguration {
                 Json.object("permission", allowAll),
                 "general",
                 Json.object("permission", allowAll)),
-        "policies", List.of(Json.object("action", "mcp.use", "resource", "*", "effect", "allow")),
+        "policies",
+            Optional.of(
+                    List.of(Json.object("action", "mcp.use", "resource", "*", "effect", "allow")))
+                .filter(policies -> knowsPolicies()),
         "formatter",
             Json.object(
                 owner,
