@@ -82,7 +82,8 @@ final class LoopbackServer {
       server.stop(0);
       throw e;
     }
-    address = new HostServer(forward.port(), "Bearer " + HexFormat.of().formatHex(secret));
+    // Masking holds back the end of a delta that may begin a secret, and few end in a tilde.
+    address = new HostServer(forward.port(), "Bearer ~" + HexFormat.of().formatHex(secret));
     server.createContext("/", this::serve);
     server.setExecutor(this::execute);
     start();

@@ -150,7 +150,7 @@ class LoopbackServerTest {
       delimiter = '|',
       value = {
         "Accept|Other|200",
-        "Bearer \\w|Bearer x|403",
+        "Bearer ~\\w|Bearer ~x|403",
         "Authorization|Other|403",
         "Host: 127.0.0.1|Host: rebound.example|403",
         "Host: 127.0.0.1:\\d+|Host: 127.0.0.1:1|403",

@@ -246,7 +246,8 @@ final class OpenCodeLaunch {
 
   /** Version 1 also serves HTTP, by default to anyone, at an address that the user may name. */
   static void keepPortPrivate(Plan plan, Command.Builder command) {
-    String password = UUID.randomUUID().toString();
+    // With a tilde first, masking does not cut deltas at random.
+    String password = "~" + UUID.randomUUID().toString();
     plan.probes().secret("OPENCODE_SERVER_PASSWORD", password);
     command
         .arguments("--cwd=" + PathText.of(plan.request().directory()))

@@ -57,7 +57,7 @@ class HostToolsTest {
           Base64.getDecoder()
               .decode(
                   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="));
-  private static final Pattern SECRET = Pattern.compile("Bearer \\p{XDigit}{64}");
+  private static final Pattern SECRET = Pattern.compile("Bearer ~\\p{XDigit}{64}");
 
   /** The model's replies in order. Each may depend on the tools that it is offered. */
   private final Queue<Function<ScriptedModel.Request, Reply>> replies =
