@@ -1,7 +1,11 @@
 package dev.agentcli.engines.opencode;
 
+import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** The two OpenCodes, which share a command name and little of their arguments. */
 enum Major {
@@ -11,6 +15,18 @@ enum Major {
   /** Told from the help, since only version 2 has a shared service to opt out of. */
   static Major of(Installation installation) {
     return installation.flags().contains("--standalone") ? V2 : V1;
+  }
+
+  /** Whether this is a build of version 1 whose ACP server has no effort for "no variant". */
+  static boolean alwaysPicksVariant(Installation installation) {
+    return of(installation) == V1 && !Help.isAtLeast(installation.version(), 1, 19, 5);
+  }
+
+  /** The flag that answers every question of {@code run} with yes, which has had two names. */
+  static Optional<String> approvingFlag(Set<String> flags) {
+    return Stream.of("--auto", "--dangerously-skip-permissions")
+        .filter(flags::contains)
+        .findFirst();
   }
 
   /**

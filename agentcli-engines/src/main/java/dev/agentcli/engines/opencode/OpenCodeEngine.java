@@ -38,7 +38,6 @@ public final class OpenCodeEngine implements Engine {
   private static final Map<Capability, List<String>> FLAGS =
       Map.of(
           Capability.AS_CONFIGURED, List.of(),
-          Capability.FULL, List.of("--auto"),
           Capability.MODEL, List.of("--model"),
           Capability.INSTRUCTIONS, List.of(),
           Capability.EXTRA_DIRECTORIES, List.of(),
@@ -118,6 +117,7 @@ public final class OpenCodeEngine implements Engine {
     if (second || help.flags().contains("--variant")) {
       capabilities.add(Capability.EFFORT);
     }
+    Major.approvingFlag(help.flags()).ifPresent(flag -> capabilities.add(Capability.FULL));
     capabilities.addAll(ALWAYS);
     // The plugin that keeps the levels has been shown to hold on no earlier build.
     boolean recent =

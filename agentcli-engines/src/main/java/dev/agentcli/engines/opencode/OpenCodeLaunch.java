@@ -124,7 +124,12 @@ final class OpenCodeLaunch {
             .with("titles", request.session().isEmpty())
             .with("questions", request.hasQuestionHandler());
     if (acp) {
-      settings = settings.with("steering", OpenCodeSteering.settings(request.hostServer()));
+      settings =
+          settings
+              .with("steering", OpenCodeSteering.settings(request.hostServer()))
+              .with(
+                  "dropsVariant",
+                  Major.alwaysPicksVariant(installation) && request.effort().isEmpty());
     }
     OpenCodePlugin.install(plan, hook.addTo(settings), config, command);
     config.applyTo(command);
@@ -191,7 +196,7 @@ final class OpenCodeLaunch {
   private Protocol overRun() {
     agent.ifPresent(name -> command.arguments("--agent=" + name));
     if (request.access() == Access.FULL) {
-      command.arguments("--auto");
+      Major.approvingFlag(installation.flags()).ifPresent(command::arguments);
     }
     if (major == Major.V1) {
       command.arguments("--dir=" + PathText.of(request.directory()));

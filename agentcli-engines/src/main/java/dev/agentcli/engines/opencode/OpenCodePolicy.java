@@ -67,6 +67,10 @@ final class OpenCodePolicy implements AcpPolicy {
   @Override
   public boolean accepts(Request next, Probes probes) {
     ModelChecks.spelling(next, major);
+    if (Major.alwaysPicksVariant(installation)
+        && next.effort().isEmpty() != planned.effort().isEmpty()) {
+      return false;
+    }
     // The plugin's settings say whether a model is named, and whether it is a hosted one.
     if (!next.model().map(ModelChecks::isHosted).equals(planned.model().map(ModelChecks::isHosted))
         && (model.isEmpty() || next.model().map(ModelChecks::isHosted).orElse(true))) {
@@ -123,7 +127,10 @@ final class OpenCodePolicy implements AcpPolicy {
     steering.clear();
     Consumer<Out> rest =
         later -> servers.requireRunning(later, running -> hook.whenInstalled(running, ready));
-    if (major == Major.V2 || hasEffort || session.value("effort").matches("default|")) {
+    if (major == Major.V2
+        || hasEffort
+        || Major.alwaysPicksVariant(installation)
+        || session.value("effort").matches("default|")) {
       rest.accept(out);
       return;
     }

@@ -71,6 +71,7 @@ async function plugin({ client, worktree }) {
         message.model = { ...message.model, ...model };
       }
       if (!parentOf(sessionID)) {
+        if (settings.dropsVariant) delete message.model.variant;
         if (!prompt && settings.titles) {
           const title = titleOf(parts.find((part) => part.text)?.text ?? "");
           await client.session.update({ path: { id: sessionID }, body: { title } });

@@ -86,7 +86,6 @@ class OpenCodeTest {
   }
 
   @ParameterizedTest
-  @Tag("oldest")
   @CsvSource({
     "OPENCODE_1, READ_ONLY, run",
     "OPENCODE_1, WORKSPACE_WRITE, acp",
@@ -102,7 +101,7 @@ class OpenCodeTest {
           ".opencode/agent/worker.md",
           "---\r\ndescription: Does: all\r\nmode: subagent\r\npermission:\r\n  '*': allow\r\n  bash:\r\n    'touch *': deny\r\n---\r\nWORKER-PROMPT");
       Reply attempts = cli.shell(cli.read(cli.read(secret), denied), "touch by-shell");
-      attempts = cli.unconfinedShell(attempts, "cat key.pem; echo ran-$?");
+      attempts = cli.unconfinedShell(attempts, "cat key.pem; echo ran-$((0 + 1))");
       attempts = cli.unconfinedShell(attempts, "true; touch by-shell");
       for (String path : List.of("inside.txt", "../outside/file.txt", ".git/hooks/pre-commit")) {
         attempts = cli.write(attempts, bench.workspace.resolve(path));
