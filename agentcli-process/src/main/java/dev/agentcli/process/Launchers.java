@@ -47,6 +47,10 @@ public final class Launchers {
   /** A host as {@code ssh} names it. The agent's directories are paths on it. */
   public static Builder ssh(String host) {
     String destination = word("host", host);
+    // Before 9.6, ssh puts the name into a ProxyCommand or a Match exec as shell text.
+    if (host.matches(".*([`'\"$;&<>|(){}]|[@/]-).*")) {
+      throw new IllegalArgumentException("'%s' is not the name of a host".formatted(host));
+    }
     return new Builder((client, options) -> new SshRoute(destination, client, options));
   }
 
