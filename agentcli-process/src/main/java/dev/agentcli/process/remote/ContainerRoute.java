@@ -133,8 +133,7 @@ public final class ContainerRoute extends Route {
       if (!Files.exists(mount.source())) {
         throw new IOException("there is nothing to mount at " + PathText.of(mount.source()));
       } else if (mount.target().startsWith(HOME)) {
-        // The runtime would make the way to it as root.
-        Files.createDirectories(folder.resolve(HOME.relativize(mount.target())).resolveSibling(""));
+        makeWay(folder, HOME.relativize(mount.target()).resolveSibling(""));
       }
       all.put(mount.target(), mount);
     }
@@ -144,6 +143,19 @@ public final class ContainerRoute extends Route {
       }
     }
     return List.copyOf(all.values());
+  }
+
+  /** The runtime would make it as root. An earlier container may have left a link on the way. */
+  private static void makeWay(Path folder, Path way) throws IOException {
+    Path reached = folder;
+    for (Path name : way) {
+      reached = reached.resolve(name);
+      if (!reached.equals(folder) && Files.isSymbolicLink(reached)) {
+        throw new IOException(
+            PathText.of(reached) + " is a link, and on the way to a mount. Remove it");
+      }
+      Files.createDirectories(reached);
+    }
   }
 
   private Path defaultHome() {
