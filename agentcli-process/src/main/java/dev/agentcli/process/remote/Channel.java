@@ -21,6 +21,9 @@ final class Channel {
   /** When a run has gone, what its pipes still hold is sent with no regard to credit. */
   private static final int MOST_BUFFERED = 4 << 20;
 
+  /** Smaller pieces are joined, since each costs more memory than a few bytes do. */
+  private static final int SMALL = 512;
+
   private final Link link;
   private final long id;
   private final Deque<ByteBuffer> received = new ArrayDeque<>();
@@ -59,10 +62,16 @@ final class Channel {
   private void take(byte[] bytes) throws IOException {
     if (listener != null) {
       listener.accept(bytes);
-    } else if (buffered > MOST_BUFFERED) {
+    } else if (buffered + bytes.length > MOST_BUFFERED) {
       throw new IOException("it sent more than it had credit for");
     } else if (bytes.length > 0) {
-      received.add(ByteBuffer.wrap(bytes));
+      ByteBuffer last = received.peekLast();
+      if (last != null && last.remaining() + bytes.length <= SMALL) {
+        ByteBuffer both = ByteBuffer.allocate(last.remaining() + bytes.length);
+        received.add(both.put(received.removeLast()).put(bytes).flip());
+      } else {
+        received.add(ByteBuffer.wrap(bytes));
+      }
       buffered += bytes.length;
     }
   }

@@ -15,6 +15,7 @@ import java.util.List;
 /** One message of a link; supervisor.pl describes them. */
 record Frame(String word, long id, List<byte[]> fields) {
   private static final int LARGEST = 64 << 20;
+  private static final int MOST_FIELDS = 1 << 20;
 
   /** A field is bytes, a path, or anything else as its text. */
   static byte[] encode(String word, long id, List<?> fields) {
@@ -46,7 +47,7 @@ record Frame(String word, long id, List<byte[]> fields) {
     List<byte[]> all = new ArrayList<>();
     while (frame.hasRemaining()) {
       int size = frame.getInt();
-      if (size < 0 || size > frame.remaining()) {
+      if (size < 0 || size > frame.remaining() || all.size() == MOST_FIELDS) {
         throw new IOException("it sent a broken message");
       }
       byte[] field = new byte[size];

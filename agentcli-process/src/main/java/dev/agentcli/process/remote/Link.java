@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class Link {
   private static final byte[] GREETING = "\nagentcli-link-1\n".getBytes(UTF_8);
   private static final byte[] END = new byte[0];
+  private static final int MOST_UNSENT = 200_000;
   private static final Duration TICK = Duration.ofSeconds(1);
   private static final Duration TIME_TO_OPEN = Duration.ofSeconds(60);
   private static final Duration TIME_TO_CLOSE = Duration.ofSeconds(20);
@@ -99,7 +100,8 @@ final class Link {
     tick();
     try {
       system = FarSystem.of(hello.get());
-    } catch (AgentException lost) {
+    } catch (RuntimeException lostOrBroken) {
+      lose("it sent a broken greeting");
       String said = connection.client().stderr();
       boolean unused = connection.remove();
       throw new AgentException(
@@ -251,13 +253,27 @@ final class Link {
     switch (frame.word()) {
       case "ok", "error" ->
           Optional.ofNullable(answers.remove(frame.id())).ifPresent(each -> each.complete(frame));
-      case "gone", "accepted" -> watchers.getOrDefault(frame.id(), this::unwanted).accept(frame);
+      case "gone", "accepted" -> {
+        if (frame.word().equals("accepted")) {
+          checkAccepted(frame.number(0));
+        }
+        watchers.getOrDefault(frame.id(), this::unwanted).accept(frame);
+      }
       default -> {
         Channel channel = channels.get(frame.id());
         if (channel != null) {
           channel.receive(frame);
         }
       }
+    }
+  }
+
+  /** A stream whose id was taken over would never end, and each refusal is a message to queue. */
+  private void checkAccepted(long stream) throws IOException {
+    if (stream >= 0 || channels.containsKey(stream)) {
+      throw new IOException("it sent a broken message");
+    } else if (outgoing.size() > MOST_UNSENT) {
+      throw new IOException("it opens connections and reads nothing");
     }
   }
 

@@ -15,12 +15,18 @@ import java.util.Set;
  */
 final class ReadAhead {
   private static final int MOST_REMEMBERED = 5000;
+  private static final long MOST_OF_LARGE_FILES = 16 << 20;
   private static final Duration FRESH = Duration.ofSeconds(2);
 
   /** A request that changes nothing. */
   record Question(String word, Path path, List<Long> numbers) {
     Question(String word, Path path) {
       this(word, path, List.of());
+    }
+
+    /** How much it asks for, if it reads on past a file's first piece. */
+    long furtherBytes() {
+      return numbers.isEmpty() || numbers.get(0) == 0 ? 0 : numbers.get(1);
     }
 
     Link.Pending ask(Link link) {
@@ -52,6 +58,7 @@ final class ReadAhead {
   private final Map<Question, Link.Pending> answers = new HashMap<>();
   private volatile boolean stale = true;
   private long fetched;
+  private long furtherBytes;
 
   ReadAhead(List<Question> expected) {
     this.expected = expected;
@@ -75,7 +82,9 @@ final class ReadAhead {
           .filter(each -> !asked.contains(each))
           .forEach(each -> answers.put(each, each.ask(link)));
     }
-    if (asked.size() >= MOST_REMEMBERED) {
+    furtherBytes += asked.contains(question) ? 0 : question.furtherBytes();
+    if (asked.size() >= MOST_REMEMBERED
+        || (question.furtherBytes() > 0 && furtherBytes > MOST_OF_LARGE_FILES)) {
       return answers.containsKey(question) ? answers.get(question) : question.ask(link);
     }
     asked.add(question);

@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A run under a reaper on the far side. Its first stream is the reaper's socket. */
 final class RemoteProcess implements RunningProcess {
+  private static final int LONGEST_LINE = 4096;
   private static final Duration START_LIMIT = Duration.ofMinutes(1);
   private static final Duration NUDGE = Duration.ofMillis(500);
   private static final Duration PATIENCE = Duration.ofSeconds(15);
@@ -131,7 +132,7 @@ final class RemoteProcess implements RunningProcess {
       if (next == '\n') {
         heard(line.toString().split(" ", 3));
         line.setLength(0);
-      } else {
+      } else if (line.length() < LONGEST_LINE) {
         line.append((char) next);
       }
     }

@@ -107,7 +107,7 @@ sub no_delay { setsockopt $_[0], 6, 1, 1; $_[0] }
 
 sub write_file {
   my ($path, $bytes) = @_;
-  sysopen my $file, $path, 01 | 0100 | 01000, 0600 or fail;    # O_WRONLY | O_CREAT | O_TRUNC
+  sysopen my $file, $path, 01 | 0100 | 01000 | $O_NONBLOCK, 0600 or fail;    # O_WRONLY | O_CREAT | O_TRUNC
   print $file $bytes and close $file or fail;
   return;
 }
