@@ -52,7 +52,6 @@ final class ReadAhead {
     }
   }
 
-  private final Thread owner = Thread.currentThread();
   private final List<Question> expected;
   private final Set<Question> asked = new LinkedHashSet<>();
   private final Map<Question, Link.Pending> answers = new HashMap<>();
@@ -62,10 +61,6 @@ final class ReadAhead {
 
   ReadAhead(List<Question> expected) {
     this.expected = expected;
-  }
-
-  boolean isMine() {
-    return Thread.currentThread().equals(owner);
   }
 
   /** Something may have changed the files. */

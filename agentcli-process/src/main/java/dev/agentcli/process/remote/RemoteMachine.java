@@ -14,10 +14,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The far side of a link. A lost link is never taken for an absent file, whose rules would be lost:
@@ -41,7 +41,7 @@ final class RemoteMachine implements Machine, Disk {
   private final Links links;
   private volatile Map<Path, Path> mountedAt = Map.of();
   private volatile Path directory = Path.of("/");
-  private volatile @Nullable ReadAhead ahead;
+  private final Map<Thread, ReadAhead> ahead = new ConcurrentHashMap<>();
 
   RemoteMachine(Destination destination, Links links) {
     this.destination = destination;
@@ -57,30 +57,33 @@ final class RemoteMachine implements Machine, Disk {
   <T> T reading(String kind, Supplier<T> work) {
     Path here = directory;
     ReadAhead.Memory last = destination.memories.get(kind);
-    ReadAhead outer = ahead;
     ReadAhead own = new ReadAhead(last == null ? List.of() : last.in(here));
-    ahead = own;
+    ReadAhead outer = ahead.put(Thread.currentThread(), own);
     try {
       return work.get();
     } finally {
-      ahead = outer;
+      if (outer == null) {
+        ahead.remove(Thread.currentThread());
+      } else {
+        // It was not told of changes meanwhile.
+        outer.invalidate();
+        ahead.put(Thread.currentThread(), outer);
+      }
       destination.memories.put(kind, own.memory(here));
     }
   }
 
   /** A program or a request may have changed the files. */
   void changed() {
-    Optional.ofNullable(ahead).ifPresent(ReadAhead::invalidate);
+    ahead.values().forEach(ReadAhead::invalidate);
   }
 
   private List<Frame> ask(List<Question> questions) {
-    ReadAhead known = ahead;
+    ReadAhead known = ahead.get(Thread.currentThread());
     return links.with(
         link ->
             questions.stream()
-                .map(
-                    each ->
-                        known != null && known.isMine() ? known.ask(link, each) : each.ask(link))
+                .map(each -> known != null ? known.ask(link, each) : each.ask(link))
                 .toList()
                 .stream()
                 .map(Link.Pending::get)
