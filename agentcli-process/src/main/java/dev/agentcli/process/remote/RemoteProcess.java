@@ -57,6 +57,7 @@ final class RemoteProcess implements RunningProcess {
   private final AtomicBoolean holdsLink = new AtomicBoolean(true);
   private final StringBuilder line = new StringBuilder();
   private volatile long pid;
+  private volatile long reaper;
   private volatile String refusal = "the far side could not start it";
   private volatile @Nullable String lost;
   private volatile @Nullable Cleanup cleanup;
@@ -98,6 +99,7 @@ final class RemoteProcess implements RunningProcess {
       gone.complete(true);
       answer.orThrow("Cannot make its private files");
     }
+    reaper = answer.number(0);
     // Anything sent to a reaper wakes it, and the program may have stopped it.
     Deadline deadline = Deadline.after(START_LIMIT);
     while (!Background.await(executed, NUDGE) && !deadline.hasPassed()) {
@@ -248,7 +250,7 @@ final class RemoteProcess implements RunningProcess {
           !link.makesMachine();
           Background.pause(PATIENCE_ON_RETRY)) {
         machine.changed();
-        if (machine.kind(folder).isEmpty()) {
+        if (machine.kind(folder).isEmpty() && !reaperRuns()) {
           return Cleanup.confirmed();
         } else if (deadline.hasPassed()) {
           break;
@@ -258,6 +260,16 @@ final class RemoteProcess implements RunningProcess {
       // The next stop tries again.
     }
     return Cleanup.unconfirmed(List.of(), reason);
+  }
+
+  /** The program may have removed the folder itself. */
+  private boolean reaperRuns() {
+    Path commandLine = Path.of("/proc").resolve(PathText.parse(reaper + "/cmdline"));
+    try (InputStream in = machine.open(commandLine, 0)) {
+      return new String(in.readNBytes(64), UTF_8).startsWith("agentcli-holder");
+    } catch (IOException noSuchProcess) {
+      return false;
+    }
   }
 
   @Override

@@ -141,7 +141,7 @@ sub start {
   stream $id + 2, $stdout, 1, 0;
   stream $id + 3, $stderr, 1, 0;
   $runs{$id} = {pid => $pid, folder => $folder};
-  return;
+  $pid;
 }
 
 my %requests = (
@@ -177,7 +177,7 @@ my %requests = (
   symlink  => sub { symlink $_[1], $_[0] or fail; () },
   move     => sub { rename $_[0], $_[1] or fail; () },
   delete   => sub { unlink $_[0] or rmdir $_[0] or $! == 2 or fail; () },
-  start    => sub { eval { start(@_); 1 } or do { my $error = $@; remove($_[1]); die $error }; () },
+  start    => sub { eval { start(@_) } or do { my $error = $@; remove($_[1]); die $error } },
   listen   => sub {
     socket my $listener, 2, 1, 0 or fail;
     bind $listener, loopback(0) and listen $listener, 128 or fail;
