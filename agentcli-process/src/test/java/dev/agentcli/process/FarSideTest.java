@@ -104,6 +104,45 @@ class FarSideTest {
     assertThat(present).isFalse();
   }
 
+  @Test
+  void takesNoMissingFolderForProofWhileTheReaperLives() throws Exception {
+    // The first supervisor is behind named pipes, so it does not notice its client's death.
+    String script =
+        """
+        #!/bin/sh
+        for last; do :; done
+        cd "${0%/*}"
+        mkfifo in out 2>/dev/null || exec perl -e "$last"
+        perl -e "$last" <>in 1<>out 2>/dev/null &
+        exec 3<&0
+        cat <&3 >in 2>/dev/null &
+        exec cat out
+        """;
+    Path client = Files.writeString(folder.resolve("podman"), script);
+    assertThat(client.toFile().setExecutable(true)).isTrue();
+    ProcessLauncher box = Launchers.runningContainer("box").client(client).build();
+    Command waiting = Command.builder(Path.of("/bin/sleep")).arguments("60").build();
+
+    try (RunningProcess process = box.launch(waiting)) {
+      ProcessHandle reaper = ProcessHandle.of(process.pid()).orElseThrow().parent().orElseThrow();
+      ProcessHandle supervisor = reaper.parent().orElseThrow();
+      Path own = process.privateFolder().orElseThrow();
+      Files.delete(own.resolve(".cwd"));
+      Files.delete(own);
+      try {
+        supervisor.parent().orElseThrow().destroyForcibly();
+        process.onExit().get();
+        assertThat(process.stop(Duration.ZERO).isClean()).isFalse();
+        assertThat(process.lost()).isPresent();
+      } finally {
+        supervisor.destroy();
+      }
+      while (!process.stop(Duration.ZERO).isClean()) {
+        Thread.onSpinWait();
+      }
+    }
+  }
+
   private static String run(ProcessLauncher launcher, String line) {
     try (RunningProcess process =
             launcher.launch(Command.builder(Path.of("/bin/sh")).arguments("-c", line).build());
