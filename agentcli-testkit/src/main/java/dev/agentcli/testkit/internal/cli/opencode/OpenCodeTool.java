@@ -52,7 +52,8 @@ record OpenCodeTool(Action action, boolean first) {
 
   /** The tool's output, or its error. */
   String report(Action.Effect effect, boolean offered) {
-    if (!offered) {
+    // On version 2 the plugin denies a built-in tool that is not offered.
+    if (!offered && (first || action instanceof Action.Mcp)) {
       return "No tool named \"" + name() + "\" is currently available.";
     } else if (effect.status() == Action.Status.DENIED) {
       return first
