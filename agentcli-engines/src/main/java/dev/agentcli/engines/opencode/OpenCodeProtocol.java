@@ -271,9 +271,8 @@ final class OpenCodeProtocol implements Protocol {
     if (reason.equals("stop") && (!stepHasTool || exit.status().isSuccess())) {
       return answer(out);
     }
-    // Early builds of version 2 never print the last step's finish.
-    if (major == Major.V2
-        && reason.isEmpty()
+    // Version 1 can exit before it prints the last step's finish, and early builds of 2 always do.
+    if (reason.isEmpty()
         && stepEndsInText
         && !stepHasTool
         && exit.status().isSuccess()
