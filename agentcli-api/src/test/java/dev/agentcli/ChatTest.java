@@ -186,6 +186,7 @@ class ChatTest extends TwoWayFixture {
         .prints("gauges", "tokens", 10, "text", "day")
         .prints("gauges", "tokens", 10, "text", "day")
         .prints("gauges", "tokens", 25, "text", "week")
+        .prints("gauges", "tokens", 0, "text", "week")
         .prints("done");
 
     assertThat(turn.events()).hasSize(4);

@@ -130,7 +130,8 @@ public class LogReport implements Report {
 
   @Override
   public void context(ContextUse use) {
-    if (parent.isEmpty()) {
+    // After a failed request some CLIs report zero, which no context is.
+    if (parent.isEmpty() && use.tokens() > 0) {
       log.gauges().context(use).ifPresent(now -> emit(new Event.ContextUpdated(now, log.raw())));
     }
   }
