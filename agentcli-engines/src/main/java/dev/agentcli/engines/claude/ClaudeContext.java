@@ -1,6 +1,7 @@
 package dev.agentcli.engines.claude;
 
 import dev.agentcli.Json;
+import dev.agentcli.engines.common.plan.Frontmatter;
 import dev.agentcli.engines.common.plan.LeftOut;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;

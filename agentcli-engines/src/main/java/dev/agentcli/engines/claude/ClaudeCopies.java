@@ -1,5 +1,6 @@
 package dev.agentcli.engines.claude;
 
+import dev.agentcli.engines.common.plan.Frontmatter;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RepositoryText;
 import dev.agentcli.spi.Command;

@@ -1,5 +1,6 @@
 package dev.agentcli.engines.claude;
 
+import dev.agentcli.engines.common.plan.Frontmatter;
 import dev.agentcli.engines.common.plan.LeftOut;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.engines.common.plan.RepositoryText;

@@ -2,6 +2,7 @@ package dev.agentcli.engines.copilot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentcli.engines.common.plan.Yaml;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -24,7 +25,7 @@ class CopilotSessionsTest {
             .toList();
 
     assertThat(List.of("plain", "single", "double", "block", "folded", "cwd"))
-        .map(key -> CopilotSessions.value(yaml, key))
+        .map(key -> Yaml.scalar(yaml, key))
         .containsExactly("/a b/ö", "it's: so", "a\n\"b\"", "one\ncwd: two", "one two", "");
   }
 }

@@ -1,4 +1,4 @@
-package dev.agentcli.engines.claude;
+package dev.agentcli.engines.common.plan;
 
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -10,13 +10,13 @@ import java.util.stream.Collectors;
 
 /**
  * A Markdown file, with its YAML header cut into top-level entries. Their text is kept as it is,
- * since Claude Code also takes headers that are no valid YAML.
+ * since the CLIs also take headers that are no valid YAML.
  */
-record Frontmatter(Map<String, StringBuilder> entries, String body) {
+public record Frontmatter(Map<String, StringBuilder> entries, String body) {
   private static final Pattern KEY = Pattern.compile("([\\w-]+)[ \\t]*:");
   private static final Pattern CONTINUATION = Pattern.compile("[ \\t]|- |$");
 
-  static Frontmatter of(String text) {
+  public static Frontmatter of(String text) {
     List<String> lines = text.lines().toList();
     List<String> stripped = lines.stream().map(String::stripTrailing).toList();
     int end =
@@ -40,7 +40,7 @@ record Frontmatter(Map<String, StringBuilder> entries, String body) {
   }
 
   /** The first word of an entry's value, or "". */
-  String value(String key) {
+  public String value(String key) {
     return entries
         .getOrDefault(key, new StringBuilder())
         .toString()
@@ -49,7 +49,7 @@ record Frontmatter(Map<String, StringBuilder> entries, String body) {
   }
 
   /** A header with only these entries. There always is one, so the body is never taken for it. */
-  String header(Set<String> keys) {
+  public String header(Set<String> keys) {
     return entries.entrySet().stream()
         .filter(entry -> keys.contains(entry.getKey()))
         .map(Map.Entry::getValue)
