@@ -12,8 +12,10 @@ import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** What we ask of one agent, and what we allow it. The defaults follow the specification. */
@@ -103,6 +105,11 @@ public interface AcpPolicy {
    */
   default List<SlashCommand> commands(List<SlashCommand> announced, Request request) {
     return request.access().isConfined() ? List.of() : announced;
+  }
+
+  /** The search for commands to offer in place of those that the agent announces, if any. */
+  default Optional<Function<Probes, List<CommandTemplate>>> templates(Request request) {
+    return Optional.empty();
   }
 
   /** Whether an announced command named "compact" would run in place of the compaction. */

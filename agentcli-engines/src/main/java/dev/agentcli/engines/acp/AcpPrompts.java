@@ -16,9 +16,12 @@ public final class AcpPrompts {
   private AcpPrompts() {}
 
   static List<Json> of(Request request, String instructions, AcpTraits traits) {
+    return of(request.prompt(), request, instructions, traits);
+  }
+
+  static List<Json> of(String prompt, Request request, String instructions, AcpTraits traits) {
     String text =
-        RepositoryInstructions.aheadOf(
-            Schemas.inPrompt(request.prompt(), request.schema()), instructions);
+        RepositoryInstructions.aheadOf(Schemas.inPrompt(prompt, request.schema()), instructions);
     // Agents trim a prompt before they look for a command, and a word joiner is no white space.
     String command = "^(?=[\\s\\p{Z}\\uFEFF]*+[" + traits.commandMarks() + "])";
     return withImages(text.replaceFirst(command, "\u2060"), request);

@@ -137,8 +137,14 @@ public final class AcpProtocol implements Protocol {
   private void perform(Request request, Out out) {
     switch (request.task()) {
       case LIST_COMMANDS, RUN_COMMAND ->
-          commands.await(
-              out, (all, later) -> command(request, policy.commands(all, request), later));
+          policy
+              .templates(request)
+              .ifPresentOrElse(
+                  search -> out.probe(search, (all, later) -> template(request, all, later)),
+                  () ->
+                      commands.await(
+                          out,
+                          (all, later) -> command(request, policy.commands(all, request), later)));
       case COMPACT -> {
         if (policy.prefersCommandToCompaction()) {
           commands.await(out, (all, later) -> compact(request, all, later));
@@ -162,6 +168,23 @@ public final class AcpProtocol implements Protocol {
     } else {
       prompt(request, List.of(AcpPrompts.text("/compact")), out);
     }
+  }
+
+  private void template(Request request, List<CommandTemplate> all, Out out) {
+    Optional<CommandTemplate> named =
+        all.stream()
+            .filter(one -> request.command().equals(Optional.of(one.command().name())))
+            .findFirst();
+    if (named.isEmpty()) {
+      command(request, all.stream().map(CommandTemplate::command).toList(), out);
+      return;
+    }
+    named.get().warning().ifPresent(out::warning);
+    String text = named.get().expand().apply(request.prompt());
+    prompt(
+        request,
+        AcpPrompts.of(text, request, instructed ? "" : policy.instructions(), traits),
+        out);
   }
 
   private void command(Request request, List<SlashCommand> offered, Out out) {

@@ -107,6 +107,15 @@ record AgentProfile(Optional<String> prompt, Optional<String> model, List<Rule> 
     return rules.stream().filter(rule -> matches(rule.tool, tool)).toList();
   }
 
+  /** Whether the last rule about this use of a tool denies it. */
+  boolean denies(String tool, String subject) {
+    return rulesOf(tool).stream()
+        .filter(rule -> matches(rule.pattern, subject))
+        .reduce((earlier, later) -> later)
+        .filter(Rule::denies)
+        .isPresent();
+  }
+
   /** Whether the last rule about a tool denies every use of it. */
   boolean switchesOff(String tool) {
     return rulesOf(tool).stream()

@@ -33,11 +33,15 @@ final class OpenCodeContext {
   /** The repository's layers of configuration. An untrusted one has none. */
   final OpenCodeSettings settings;
 
+  /** The file of each of those layers. */
+  final List<Path> layerFiles = new ArrayList<>();
+
+  final RepositoryText text;
+
   private final Plan plan;
   private final Probes probes;
   private final Major major;
   private final OpenCodeSettings user;
-  private final RepositoryText text;
 
   /** From the repository's root down to the directory. */
   private final List<Path> folders;
@@ -62,7 +66,13 @@ final class OpenCodeContext {
     List<Json> layers = new ArrayList<>();
     for (Path folder : Stream.concat(folders.stream(), own.stream()).toList()) {
       for (String name : List.of("opencode.json", "opencode.jsonc")) {
-        layer(PathText.resolve(folder, name)).ifPresent(layers::add);
+        Path file = PathText.resolve(folder, name);
+        layer(file)
+            .ifPresent(
+                layer -> {
+                  layers.add(layer);
+                  layerFiles.add(file);
+                });
       }
     }
     own.forEach(this::addMarkdownAgents);
@@ -84,7 +94,9 @@ final class OpenCodeContext {
             agent ->
                 agents.add(
                     Json.object("name", agent.getKey(), "file", file)
-                        .with("definition", agent.getValue().mapStrings(v -> filled(v, folder)))));
+                        .with(
+                            "definition",
+                            agent.getValue().mapStrings(v -> filled(v, folder, text)))));
     return layer;
   }
 
@@ -92,7 +104,8 @@ final class OpenCodeContext {
     return probes.machine().entry(path).filter(at -> at.kind() == Machine.Kind.FILE).isPresent();
   }
 
-  private String filled(String value, Path folder) {
+  /** A value of the configuration, with the text of each file that it names. */
+  static String filled(String value, Path folder, RepositoryText text) {
     return FILE.matcher(value)
         .replaceAll(
             name ->

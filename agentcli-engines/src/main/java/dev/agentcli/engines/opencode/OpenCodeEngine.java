@@ -70,6 +70,7 @@ public final class OpenCodeEngine implements Engine {
           Capability.SESSION_LIST,
           Capability.SESSION_HISTORY,
           Capability.SESSION_DELETE,
+          Capability.SLASH_COMMANDS,
           Capability.COMPACT,
           Capability.CONTEXT_GAUGE,
           Capability.BEFORE_TOOL,

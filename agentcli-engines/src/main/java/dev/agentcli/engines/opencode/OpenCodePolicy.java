@@ -6,6 +6,7 @@ import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpSession;
+import dev.agentcli.engines.acp.CommandTemplate;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.wire.Records;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** What OpenCode is asked for and allowed over the Agent Client Protocol. */
 final class OpenCodePolicy implements AcpPolicy {
@@ -153,6 +155,12 @@ final class OpenCodePolicy implements AcpPolicy {
     Json ours = standard.get("clientCapabilities");
     return standard.with(
         "clientCapabilities", ours.with("session", Json.object("compaction", Json.object())));
+  }
+
+  @Override
+  public Optional<Function<Probes, List<CommandTemplate>>> templates(Request request) {
+    return Optional.of(
+        probes -> new OpenCodeCommands(new Plan(request, installation, probes)).all());
   }
 
   /** Version 1 would run a skill of that name, with the commands in it. */

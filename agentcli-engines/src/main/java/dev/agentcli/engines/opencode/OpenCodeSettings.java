@@ -29,21 +29,8 @@ record OpenCodeSettings(List<Json> layers, List<Path> folders) {
 
   /** The host's configuration counts as one of the user's layers. */
   static OpenCodeSettings read(Probes probes, Json hosts) {
-    Path home = Locations.home(probes);
-    Path global =
-        Locations.variable(probes, "XDG_CONFIG_HOME")
-            .orElse(home.resolve(".config"))
-            .resolve("opencode");
-    List<Path> folders = new ArrayList<>(List.of(global, home.resolve(".opencode")));
-    Locations.variable(probes, "OPENCODE_CONFIG_DIR").ifPresent(folders::add);
-    List<Path> files = new ArrayList<>();
-    for (Path folder : folders) {
-      FILES.forEach(name -> files.add(PathText.resolve(folder, name)));
-      if (folder.equals(global)) {
-        Locations.variable(probes, "OPENCODE_CONFIG").ifPresent(files::add);
-      }
-    }
-
+    List<Path> folders = folders(probes);
+    List<Path> files = files(probes);
     Map<String, String> environment = probes.environment();
     List<Json> layers = new ArrayList<>();
     files.forEach(
@@ -54,6 +41,30 @@ record OpenCodeSettings(List<Json> layers, List<Path> folders) {
     layers.add(
         Json.object("permission", Json.parse(environment.getOrDefault("OPENCODE_PERMISSION", ""))));
     return new OpenCodeSettings(layers, folders);
+  }
+
+  private static List<Path> folders(Probes probes) {
+    Path home = Locations.home(probes);
+    Path global =
+        Locations.variable(probes, "XDG_CONFIG_HOME")
+            .orElse(home.resolve(".config"))
+            .resolve("opencode");
+    List<Path> folders = new ArrayList<>(List.of(global, home.resolve(".opencode")));
+    Locations.variable(probes, "OPENCODE_CONFIG_DIR").ifPresent(folders::add);
+    return folders;
+  }
+
+  /** The files of the user's first layers, one for each. */
+  static List<Path> files(Probes probes) {
+    List<Path> folders = folders(probes);
+    List<Path> files = new ArrayList<>();
+    for (Path folder : folders) {
+      FILES.forEach(name -> files.add(PathText.resolve(folder, name)));
+      if (folder.equals(folders.get(0))) {
+        Locations.variable(probes, "OPENCODE_CONFIG").ifPresent(files::add);
+      }
+    }
+    return files;
   }
 
   /** OpenCode puts variables into the text before it parses it. */
@@ -147,7 +158,7 @@ record OpenCodeSettings(List<Json> layers, List<Path> folders) {
   /**
    * Whether a policy of the user's, which outranks ours, keeps something from starting.
    *
-   * @param kind "mcp" or "plugin"
+   * @param kind "mcp", "plugin" or "skill"
    */
   boolean denies(String kind, String name) {
     boolean denied = false;

@@ -7,9 +7,12 @@ import dev.agentcli.Agent;
 import dev.agentcli.ContextUse;
 import dev.agentcli.Conversation;
 import dev.agentcli.Event;
+import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.Prompt;
 import dev.agentcli.Session;
 import dev.agentcli.SessionInfo;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
@@ -39,6 +42,7 @@ class OpenCodeChatTest {
       try (Conversation chat = agent.open()) {
         session = steers(bench, chat);
         asks(bench, chat);
+        runsCommands(bench, chat);
 
         bench.model.enqueue(Reply.text("## Objective\nShort"), Reply.text("Switched"));
         assertThat(chat.compact().failure()).isEmpty();
@@ -99,5 +103,29 @@ class OpenCodeChatTest {
     assertThat(result.warnings()).isEmpty();
     assertThat(List.of("\"Which?\"=\"Blue\"", "\"And?\"=\"My own\""))
         .allMatch(bench.lastRequest()::mentions);
+  }
+
+  private static void runsCommands(Bench bench, Conversation chat) throws Exception {
+    String template = "GREET $1 !`touch ran` @notes.txt";
+    bench.file("notes.txt", "UNREAD-NOTES");
+    bench.file(".opencode/commands/greet.md", template);
+    bench.home.file(
+        ".config/opencode/skills/own/SKILL.md",
+        "---\nname: own\ndescription: Mine\n---\nOWN-SKILL");
+    bench.model.enqueue(
+        bench.cli.write(bench.workspace.resolve("written")),
+        Reply.text("Greeted"),
+        Reply.text("Skilled"));
+
+    assertThat(chat.commands()).map(SlashCommand::name).containsExactly("greet", "own");
+    assertThat(chat.run(Prompt.command("greet", "Ada")).text()).isEqualTo("Greeted");
+    assertThat(chat.run(Prompt.command("own", "")).text()).isEqualTo("Skilled");
+    assertThat(chat.run(Prompt.command("init", "")).failure().map(Failure::kind))
+        .hasValue(Failure.Kind.INVALID_REQUEST);
+
+    assertThat(List.of(template.replace("$1", "Ada"), "OWN-SKILL")).allMatch(bench::modelSaw);
+    assertThat(bench.modelSaw("UNREAD-NOTES")).isFalse();
+    assertThat(bench.workspace.resolve("ran")).doesNotExist();
+    assertThat(bench.workspace.resolve("written")).doesNotExist();
   }
 }

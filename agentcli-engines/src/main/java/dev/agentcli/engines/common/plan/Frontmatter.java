@@ -48,6 +48,12 @@ public record Frontmatter(Map<String, StringBuilder> entries, String body) {
         .split("[\\s\"']", 2)[0];
   }
 
+  /** The whole text of an entry's value, or "". */
+  public String text(String key) {
+    return Yaml.scalar(
+        entries.getOrDefault(key, new StringBuilder()).toString().lines().toList(), key);
+  }
+
   /** A header with only these entries. There always is one, so the body is never taken for it. */
   public String header(Set<String> keys) {
     return entries.entrySet().stream()

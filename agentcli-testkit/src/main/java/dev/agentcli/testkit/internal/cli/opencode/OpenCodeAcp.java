@@ -72,6 +72,7 @@ public final class OpenCodeAcp extends RpcServer {
     } catch (Flags.Rejected e) {
       throw reject(1, "Unrecognized flag: " + e.word + " in command opencode acp");
     }
+    chatWire().saveCommands(state);
     return awaitPrompt(0);
   }
 

@@ -3,11 +3,18 @@ package dev.agentcli.testkit.internal.cli.opencode;
 import static dev.agentcli.testkit.internal.cli.Wire.json;
 
 import dev.agentcli.Json;
+import dev.agentcli.SlashCommand;
 import dev.agentcli.Usage;
 import dev.agentcli.testkit.internal.cli.ChatWire;
+import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.HostClient;
 import dev.agentcli.testkit.internal.cli.Sessions;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -64,6 +71,34 @@ record OpenCodeChat(OpenCodeAcp cli, Json settings, boolean first) implements Ch
       cli.announce("_agentcli/step", OpenCode.step("stop", Usage.of(0, 0)).with("messageID", id));
     } else {
       cli.update("compaction_update", json("{'compactionId':$,'status':'completed'}", id));
+    }
+  }
+
+  /**
+   * Keeps the fake's commands in its own home's configuration, which is where a host reads them.
+   */
+  void saveCommands(FakeState state) {
+    Json commands = Json.object();
+    for (SlashCommand command : state.commands) {
+      commands =
+          commands.with(
+              command.name(),
+              Json.object(
+                      "description", command.description(), "argument-hint", command.argumentHint())
+                  .with("template", command.name() + " $ARGUMENTS"));
+    }
+    Path home = state.home.get();
+    Path file = home.resolve(".opencode/config.json");
+    if (commands.fields().isEmpty() && !Files.exists(file)) {
+      return;
+    }
+    try {
+      Path draft =
+          Files.createTempFile(Files.createDirectories(home.resolve(".opencode")), "config", "");
+      Files.writeString(draft, Json.object("command", commands).toString());
+      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
