@@ -14,6 +14,7 @@ import dev.agentcli.spi.Request;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -64,6 +65,14 @@ public interface AcpPolicy {
   /** The id of the sign-in to select with {@code authenticate}, or "" to send none. */
   default String signInMethod() {
     return "";
+  }
+
+  /**
+   * Makes the fork of {@link Request#forkBefore}, for which the protocol has no way. Call {@code
+   * made} with the new session's id, or abort.
+   */
+  default void forkBefore(AcpSession session, Out out, BiConsumer<String, Out> made) {
+    out.abort(AcpErrors.lacking("fork at a message"));
   }
 
   /** The servers to name when the session is opened. */

@@ -120,7 +120,17 @@ public final class AcpSession {
   }
 
   void open(Request request, Out out, Consumer<Out> ready) {
-    initialize(request, out, later -> enter(request, later, ready));
+    initialize(
+        request,
+        out,
+        later -> {
+          if (request.forkBefore().isPresent()) {
+            policy.forkBefore(
+                this, later, (fork, made) -> enter(request, Optional.of(fork), false, made, ready));
+          } else {
+            enter(request, request.session().map(Session::id), request.isFork(), later, ready);
+          }
+        });
   }
 
   void initialize(Request request, Out out, Consumer<Out> then) {
@@ -165,11 +175,12 @@ public final class AcpSession {
     }
   }
 
-  private void enter(Request request, Out out, Consumer<Out> ready) {
+  private void enter(
+      Request request, Optional<String> earlier, boolean forks, Out out, Consumer<Out> ready) {
     List<McpServer> servers = policy.mcpServers(request);
-    Optional<String> method = openingMethod(request);
+    Optional<String> method = openingMethod(earlier, forks);
     if (method.isEmpty()) {
-      out.abort(AcpErrors.lacking(request.isFork() ? "fork a session" : "resume a session"));
+      out.abort(AcpErrors.lacking(forks ? "fork a session" : "resume a session"));
       return;
     } else if (servers.stream().anyMatch(McpServer.Http.class::isInstance)
         && !capabilities.get("mcpCapabilities").isTrue("http")) {
@@ -182,7 +193,6 @@ public final class AcpSession {
             request.directory(),
             "mcpServers",
             servers.stream().map(AcpSession::describe).toList());
-    Optional<String> earlier = request.session().map(Session::id);
     call(
         method.get(),
         earlier.map(known -> params.with("sessionId", known)).orElse(params),
@@ -190,13 +200,13 @@ public final class AcpSession {
         out,
         (result, later) -> {
           String named = result.string("sessionId");
-          id = named.isEmpty() && !request.isFork() ? earlier.orElse("") : named;
+          id = named.isEmpty() && !forks ? earlier.orElse("") : named;
           if (id.isEmpty()) {
             later.abort(Failure.of(Failure.Kind.PROTOCOL, "The agent gave its session no id"));
             return;
           }
           later.session(id);
-          if (request.isFork() || earlier.orElse(id).equals(id)) {
+          if (forks || earlier.orElse(id).equals(id)) {
             read(result);
             // What a reopened session reports may not be what it would use, so all is restated.
             choose(
@@ -208,10 +218,10 @@ public final class AcpSession {
         });
   }
 
-  private Optional<String> openingMethod(Request request) {
-    if (request.session().isEmpty()) {
+  private Optional<String> openingMethod(Optional<String> earlier, boolean forks) {
+    if (earlier.isEmpty()) {
       return Optional.of("session/new");
-    } else if (request.isFork()) {
+    } else if (forks) {
       return Optional.of("session/fork").filter(method -> offers("fork"));
     } else if (offers("resume")) {
       return Optional.of("session/resume");

@@ -66,6 +66,7 @@ final class OpenCode1Dialect extends OpenCodeDialect {
   public boolean notification(String method, Json params, Out out) {
     switch (method) {
       case REPORT + "ready" -> policy.configured(params.string("model"));
+      case REPORT + "forked" -> policy.fork.answered(params, out);
       case REPORT + "summary" -> compactions.summarisedIn(params.string("messageID"));
       case REPORT + "retry" -> retries.reported(params, out);
       case REPORT + "error" -> error = params;

@@ -2,6 +2,7 @@ package dev.agentcli.engines.opencode;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.Session;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
 import dev.agentcli.engines.acp.AcpDecoder;
@@ -10,6 +11,7 @@ import dev.agentcli.spi.Out;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Verdict;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -21,6 +23,7 @@ class OpenCodeDialect implements AcpDecoder {
   private final OpenCodeServers servers;
   private final OpenCodeHook hook;
   private final Path home;
+  private final boolean startsAtNoCost;
 
   /** Whether a subagent or a compaction has used tokens, which the turn's counts leave out. */
   private boolean uncounted;
@@ -29,6 +32,12 @@ class OpenCodeDialect implements AcpDecoder {
   private OpenCodeUsage steps = new OpenCodeUsage();
 
   OpenCodeDialect(OpenCodeServers servers, OpenCodeHook hook, Path home) {
+    this(servers, hook, home, false);
+  }
+
+  /** Version 2 counts a fork's cost from nothing. */
+  OpenCodeDialect(OpenCodeServers servers, OpenCodeHook hook, Path home, boolean startsAtNoCost) {
+    this.startsAtNoCost = startsAtNoCost;
     this.hook = hook;
     this.servers = servers;
     this.home = home;
@@ -109,6 +118,11 @@ class OpenCodeDialect implements AcpDecoder {
         standard.output(),
         Records.exitCode(metadata, "exit"),
         OpenCodeTools.changes(call, metadata, standard.output()));
+  }
+
+  @Override
+  public Optional<BigDecimal> earlierCost(Session session) {
+    return startsAtNoCost ? Optional.of(BigDecimal.ZERO) : AcpDecoder.super.earlierCost(session);
   }
 
   @Override

@@ -70,6 +70,7 @@ public final class OpenCodeEngine implements Engine {
           Capability.SESSION_LIST,
           Capability.SESSION_HISTORY,
           Capability.SESSION_DELETE,
+          Capability.FORK_AT,
           Capability.SLASH_COMMANDS,
           Capability.COMPACT,
           Capability.CONTEXT_GAUGE,
@@ -198,10 +199,13 @@ public final class OpenCodeEngine implements Engine {
   private static Set<Capability> servedByAcp(Plan plan) {
     Set<Capability> served = EnumSet.copyOf(ON_BOTH_WIRES);
     served.addAll(RECENT);
-    // Only the plugin counts as the turn goes on, and an unconfined turn keeps this switch.
+    // Only the plugin counts as the turn goes on, or cuts a fork on version 1, and an unconfined
+    // turn keeps this switch.
     if (plan.request().access().isConfined()
         || !plan.probes().environment().containsKey("OPENCODE_PURE")) {
       served.addAll(CAPS);
+    } else if (Major.of(plan.installation()) == Major.V1) {
+      served.remove(Capability.FORK_AT);
     }
     return served;
   }

@@ -131,7 +131,8 @@ final class OpenCodeLaunch {
                   "dropsVariant",
                   Major.alwaysPicksVariant(installation) && request.effort().isEmpty());
     }
-    OpenCodePlugin.install(plan, hook.addTo(settings), config, command);
+    OpenCodePlugin.install(
+        plan, OpenCodeFork.addTo(hook.addTo(settings), request), config, command);
     config.applyTo(command);
     command.arguments(RawArguments.of(plan, REFUSED_FLAGS));
     return plan.start(command.build(), acp ? AcpProtocol.NAME : "run", protocol);
@@ -235,7 +236,10 @@ final class OpenCodeLaunch {
     if (major == Major.V2) {
       return new AcpProtocol(
           request,
-          new AcpDialect(AcpTraits.ORDERLY, new OpenCodeDialect(servers, hook, home), policy));
+          new AcpDialect(
+              AcpTraits.ORDERLY,
+              new OpenCodeDialect(servers, hook, home, request.isFork()),
+              policy));
     }
     keepPortPrivate(plan, command);
     if (request.hasQuestionHandler()) {

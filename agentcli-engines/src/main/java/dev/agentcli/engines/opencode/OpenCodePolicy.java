@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -28,6 +29,8 @@ import java.util.function.Function;
 final class OpenCodePolicy implements AcpPolicy {
   /** Version 2 offers a server's tools 100 ms after it has connected. */
   private static final Duration SERVER_PAUSE = Duration.ofMillis(500);
+
+  final OpenCodeFork fork;
 
   private final Installation installation;
   private final Major major;
@@ -57,6 +60,7 @@ final class OpenCodePolicy implements AcpPolicy {
     installation = plan.installation();
     major = Major.of(installation);
     planned = plan.request();
+    fork = new OpenCodeFork(planned, installation);
     this.agent = agent;
     this.model = model;
     this.servers = servers;
@@ -87,6 +91,11 @@ final class OpenCodePolicy implements AcpPolicy {
           probes);
     }
     return servers.allRun();
+  }
+
+  @Override
+  public void forkBefore(AcpSession session, Out out, BiConsumer<String, Out> made) {
+    fork.make(session, out, made);
   }
 
   /** The configured model is named too, since ACP would swap one that is gone for another. */

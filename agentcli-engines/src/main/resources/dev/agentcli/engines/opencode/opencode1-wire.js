@@ -80,6 +80,24 @@ function listen() {
   });
 }
 
+let forking;
+
+/** Forks a session before a message, once, and answers as OpenCode 2's API does. */
+export function fork(client) {
+  const { session, before } = settings.fork;
+  const make = async () => {
+    const { data, error, response } = await client.session.messages({ path: { id: session } });
+    if (!data) return response.status === 404 ? { _tag: "SessionNotFoundError" } : { message: JSON.stringify(error) };
+    // At an id that it does not know, OpenCode would copy everything.
+    if (!data.some(({ info }) => info.id === before && info.role === "user")) return { _tag: "MessageNotFoundError" };
+    const made = await client.session.fork({ path: { id: session }, body: { messageID: before }, throwOnError: true });
+    return { data: { id: made.data.id } };
+  };
+  forking ??= make()
+    .catch((error) => ({ message: error?.message ?? JSON.stringify(error) }))
+    .then((answer) => tell("forked", answer));
+}
+
 /** The hook that tells the host of steps, retries, errors and subagents. */
 export function watcher(client) {
   /** Each session's last message from the model, with the length of its text so far. */

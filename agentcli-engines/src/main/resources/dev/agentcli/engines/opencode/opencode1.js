@@ -6,7 +6,7 @@ import { DECLINED, beforeTool, forbidden, hookInstalled, level, settings, steer,
 import { ALLOW, BEYOND, kindOf } from "./level.js";
 import { changes } from "./opencode1-changes.js";
 import { leaveOutHostedModels, terminalsModel } from "./opencode1-models.js";
-import { ask, callId, parentOf, tell, watcher } from "./opencode1-wire.js";
+import { ask, callId, fork, parentOf, tell, watcher } from "./opencode1-wire.js";
 import { SHELL, deniesCommand, enter } from "./shell.js";
 
 /** The hooks by which a plugin signs in or adds a provider. */
@@ -61,6 +61,8 @@ async function plugin({ client, worktree }) {
         confine(config);
       }
       if (settings.acp) tell("ready", { model: config.model });
+      // Not awaited: OpenCode answers no request until this hook has returned.
+      if (settings.fork) fork(client);
       await hookInstalled();
     },
     event: watcher(client),

@@ -18,6 +18,7 @@ import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
 import dev.agentcli.testkit.Gate;
 import dev.agentcli.testkit.Reply;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -61,8 +62,9 @@ class OpenCodeChatTest {
       assertThat(history)
           .extracting(event -> event.getClass().getSimpleName())
           .containsSubsequence("ToolStarted", "ToolFinished", "Message");
+      Session fork = forks(bench, agent, session, history);
       agent.delete(session);
-      assertThat(agent.sessions()).isEmpty();
+      assertThat(agent.sessions()).map(info -> info.session().id()).containsExactly(fork.id());
     }
   }
 
@@ -127,5 +129,31 @@ class OpenCodeChatTest {
     assertThat(bench.modelSaw("UNREAD-NOTES")).isFalse();
     assertThat(bench.workspace.resolve("ran")).doesNotExist();
     assertThat(bench.workspace.resolve("written")).doesNotExist();
+  }
+
+  private static Session forks(Bench bench, Agent agent, Session session, List<Event> history)
+      throws Exception {
+    String second =
+        history.stream()
+            .filter(Event.UserMessage.class::isInstance)
+            .map(Event.UserMessage.class::cast)
+            .filter(message -> message.text().equals("SECOND-PROMPT"))
+            .findFirst()
+            .orElseThrow()
+            .id();
+    Path changed = bench.file("a.txt", "changed since");
+    bench.model.enqueue(Reply.text("Forked").withUsage(Usage.of(100, 10)));
+
+    TurnResult forked = agent.run(Prompt.of("INSTEAD").forking(session, second));
+
+    assertThat(forked.text()).isEqualTo("Forked");
+    assertThat(forked.warnings()).isEmpty();
+    assertThat(forked.usage().costUsd()).hasValueSatisfying(cost -> assertThat(cost).isPositive());
+    assertThat(List.of("FIRST-ANSWER", "INSTEAD")).allMatch(bench.lastRequest()::mentions);
+    assertThat(List.of("SECOND-PROMPT", "LAST-PROMPT")).noneMatch(bench.lastRequest()::mentions);
+    assertThat(changed).hasContent("changed since");
+    assertThat(agent.run(Prompt.of("No").forking(session, "absent")).failure().map(Failure::kind))
+        .hasValue(Failure.Kind.INVALID_REQUEST);
+    return forked.session().orElseThrow();
   }
 }

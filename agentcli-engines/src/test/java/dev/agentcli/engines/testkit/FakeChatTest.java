@@ -115,7 +115,6 @@ class FakeChatTest {
         .says("Full");
     fake.next().says("Reviewed");
     Agent agent = agent().build();
-    boolean commands = agent.status().capabilities().contains(Capability.SLASH_COMMANDS);
 
     try (Conversation chat = agent.open()) {
       TurnResult result = chat.run(Prompt.of("Go"), events::add);
@@ -129,11 +128,9 @@ class FakeChatTest {
       assertThat(events).filteredOn(Event.Compacted.class::isInstance).hasSize(1);
 
       assertThat(chat.compact().isCompleted()).isTrue();
-      if (commands) {
-        assertThat(chat.commands()).map(SlashCommand::name).containsExactly("review");
-      }
+      assertThat(chat.commands()).map(SlashCommand::name).containsExactly("review");
       chat.model("other/model");
-      Prompt review = commands ? Prompt.command("review", "src") : Prompt.of("review src");
+      Prompt review = Prompt.command("review", "src");
       assertThat(chat.run(review).text()).isEqualTo("Reviewed");
     }
     assertThat(fake.calls()).hasSize(2);
@@ -159,15 +156,14 @@ class FakeChatTest {
                 e -> e instanceof Event.UserMessage user ? Stream.of(user.id()) : Stream.empty())
             .toList()
             .get(1);
-    boolean cuts = agent.status().capabilities().contains(Capability.FORK_AT);
     Prompt third = Prompt.of("Three");
-    Session fork =
-        agent
-            .run(cuts ? third.forking(session, second) : third.forking(session))
-            .session()
-            .orElseThrow();
-    assertThat(String.join(" ", texts(agent.history(fork))))
-        .isEqualTo(cuts ? "One A Three C" : "One A Two B Three C");
+    Session fork = agent.run(third.forking(session, second)).session().orElseThrow();
+    assertThat(String.join(" ", texts(agent.history(fork)))).isEqualTo("One A Three C");
+
+    if (agent.engine().equals("opencode")) {
+      assertThat(agent.run(third.forking(session, "absent")).failure().map(Failure::kind))
+          .hasValue(Failure.Kind.INVALID_REQUEST);
+    }
 
     agent.delete(session);
     assertThat(agent.sessions()).map(info -> info.session().id()).containsExactly(fork.id());

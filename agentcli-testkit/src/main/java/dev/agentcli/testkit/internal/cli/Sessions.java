@@ -29,6 +29,9 @@ public final class Sessions {
   /** A session that has a history. */
   public record Listing(String id, String title, Instant updated) {}
 
+  /** A fork that has had no turn: the session that it comes from, and how many entries it keeps. */
+  public record Cut(String source, long length) {}
+
   private record History(List<Entry> entries, Instant updated) {}
 
   private final Map<String, History> histories = new ConcurrentHashMap<>();
@@ -37,6 +40,8 @@ public final class Sessions {
   private final Map<String, Path> files = new ConcurrentHashMap<>();
 
   private final Map<String, State> states = new ConcurrentHashMap<>();
+
+  private final Map<String, Cut> cuts = new ConcurrentHashMap<>();
 
   public static String newId() {
     return UUID.randomUUID().toString();
@@ -53,6 +58,19 @@ public final class Sessions {
   public boolean has(String id) {
     Path file = files.get(id);
     return states.containsKey(id) && (file == null || Files.exists(file));
+  }
+
+  /** Sets an id aside for a fork before this message, and says whether there is such a message. */
+  public boolean cut(String source, String message, String fork) {
+    int length = history(source).stream().map(Entry::id).toList().indexOf(message);
+    if (length >= 0) {
+      cuts.put(fork, new Cut(source, length));
+    }
+    return length >= 0;
+  }
+
+  public Optional<Cut> takeCut(String fork) {
+    return Optional.ofNullable(cuts.remove(fork));
   }
 
   public void keepIn(String id, Path file) {

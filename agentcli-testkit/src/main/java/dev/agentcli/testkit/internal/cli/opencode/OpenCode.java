@@ -142,6 +142,17 @@ public abstract class OpenCode extends FakeCli {
             .toList());
   }
 
+  /** The answer to a request for a fork before a message. */
+  static Json fork(Sessions sessions, String source, String before) {
+    String id = Sessions.newOpenCodeId();
+    if (!sessions.has(source)) {
+      return Json.object("_tag", "SessionNotFoundError");
+    }
+    return sessions.cut(source, before, id)
+        ? json("{'data':{'id':$}}", id)
+        : Json.object("_tag", "MessageNotFoundError");
+  }
+
   final Exit delete(String id) {
     sessions.remove(id);
     return new Exit(0);

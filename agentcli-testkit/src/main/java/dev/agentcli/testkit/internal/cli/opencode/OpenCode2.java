@@ -79,7 +79,7 @@ public final class OpenCode2 extends OpenCode {
 
   @Override
   protected String ownProbeFlags() {
-    return "--standalone";
+    return "--standalone --data=";
   }
 
   @Override
@@ -89,6 +89,11 @@ public final class OpenCode2 extends OpenCode {
     } else if (command.startsWith("api GET /api/session?")) {
       String directory = URLDecoder.decode(command.replaceFirst(".*directory=", ""), UTF_8);
       return answer(Json.object("data", listing(directory)));
+    } else if (command.matches("api POST /api/session/[^/]+/fork")) {
+      String before = Json.parse(flags.value("--data").orElse("")).string("before");
+      Json reply = fork(sessions, command.replaceFirst(".*/(.*)/fork", "$1"), before);
+      print(reply);
+      return new Exit(reply.get("data").exists() ? 0 : 1);
     } else if (command.startsWith("api DELETE /api/session/")) {
       return delete(command.replaceFirst(".*/", ""));
     }

@@ -57,6 +57,9 @@ public final class OpenCodeAcp extends RpcServer {
   private Usage lastStep = Usage.UNKNOWN;
   private BigDecimal recordedCost = BigDecimal.ZERO;
 
+  /** Version 2 counts a fork's cost from nothing. */
+  private BigDecimal costOfSource = BigDecimal.ZERO;
+
   public OpenCodeAcp(Connection process, FakeState state, boolean first) {
     super(process, state, Json.object("jsonrpc", "2.0"));
     this.first = first;
@@ -110,6 +113,16 @@ public final class OpenCodeAcp extends RpcServer {
               first ? OpenCode1.VERSION : OpenCode2.VERSION);
       case "session/new", "session/resume", "session/load", "session/fork" ->
           openSession(method, params);
+      case "session/list" -> {
+        Json fork = config.pluginSettings().get("fork");
+        if (!first || !fork.exists()) {
+          throw notImitated("the method " + method);
+        }
+        announce(
+            "_agentcli/forked",
+            OpenCode.fork(sessions, fork.string("session"), fork.string("before")));
+        yield json("{'sessions':[]}");
+      }
       case "session/set_config_option" -> {
         announceCommands();
         yield choose(params.string("configId"), params.string("value"));
@@ -132,20 +145,25 @@ public final class OpenCodeAcp extends RpcServer {
         || !params.get("mcpServers").exists()) {
       throw new Refusal(INVALID_PARAMS, "Invalid params");
     }
-    nextCall.session = text(params, "sessionId");
-    if (!method.equals("session/new") && obstacle(params.string("sessionId")).isPresent()) {
+    Optional<Sessions.Cut> cut = sessions.takeCut(params.string("sessionId"));
+    nextCall.session = cut.map(Sessions.Cut::source).or(() -> text(params, "sessionId"));
+    cut.ifPresent(made -> nextCall.forkLength = made.length());
+    if (!method.equals("session/new") && obstacle(nextCall.session.orElse("")).isPresent()) {
       throw first
           ? new Refusal(
               INTERNAL, "Internal error: OpenCode service failure", json("{'service':'session'}"))
           : new Refusal(
               INVALID_PARAMS, "Invalid params: session not found: " + params.string("sessionId"));
     }
-    nextCall.fork = method.equals("session/fork");
+    nextCall.fork = method.equals("session/fork") || cut.isPresent();
     nextCall.directory = PathText.parse(params.string("cwd"));
     params.list("mcpServers").forEach(this::addServer);
     doomed = config.logBrokenServer();
     config.hook().announce();
-    join(Sessions.newOpenCodeId());
+    join(cut.isPresent() ? params.string("sessionId") : Sessions.newOpenCodeId());
+    if (!first && nextCall.fork) {
+      costOfSource = cost(total());
+    }
     save();
     if (method.equals("session/load")) {
       chatWire().replayHistory();
@@ -371,7 +389,7 @@ public final class OpenCodeAcp extends RpcServer {
               // Version 1 leaves out the output.
               lastStep.totalTokens().orElse(0) - (first ? output(lastStep) + thought(lastStep) : 0),
               chat.contextLimit,
-              cost(total())));
+              cost(total()).subtract(costOfSource)));
     }
   }
 
@@ -504,7 +522,12 @@ public final class OpenCodeAcp extends RpcServer {
                   ? amount.get().subtract(recordedCost)
                   : amount.get()));
       recordedCost = amount.get();
-      own = merged(own, json("{'params':{'update':{'cost':{'amount':$}}}}", cost(total())));
+      own =
+          merged(
+              own,
+              json(
+                  "{'params':{'update':{'cost':{'amount':$}}}}",
+                  cost(total()).subtract(costOfSource)));
     }
     return Optional.of(own);
   }
