@@ -75,6 +75,11 @@ public interface AcpPolicy {
     out.abort(AcpErrors.lacking("fork at a message"));
   }
 
+  /** Another way to the updates of a session's history, for when the agent fails to load it. */
+  default Optional<Function<Probes, List<Json>>> recovery() {
+    return Optional.empty();
+  }
+
   /** The servers to name when the session is opened. */
   default List<McpServer> mcpServers(Request request) {
     return request.mcpServers();

@@ -6,6 +6,7 @@ import dev.agentcli.engines.common.wire.JsonRpc;
 import dev.agentcli.engines.common.wire.Pieces;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
@@ -13,9 +14,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Lists an agent's sessions, replays one or deletes one. No prompt is sent. */
 final class AcpQuery implements Protocol {
@@ -25,6 +30,7 @@ final class AcpQuery implements Protocol {
   private final JsonRpc rpc = new JsonRpc(true);
   private final Request request;
   private final AcpDecoder decoder;
+  private final AcpPolicy policy;
   private final AcpSession session;
   private final Set<String> cursors = new HashSet<>();
 
@@ -36,9 +42,13 @@ final class AcpQuery implements Protocol {
   private long userMessages;
   private boolean heard;
 
+  /** The updates of a load that may yet fail, and be made up for in another way. */
+  private @Nullable List<Json> held;
+
   AcpQuery(Request request, AcpDialect dialect) {
     this.request = request;
     decoder = dialect.decoder();
+    policy = dialect.policy();
     session = new AcpSession(rpc, dialect);
     turn = new AcpTurn(request, decoder, Set.of());
   }
@@ -114,7 +124,42 @@ final class AcpQuery implements Protocol {
       return;
     }
     Json params = naming().with("cwd", request.directory()).with("mcpServers", List.of());
-    session.call("session/load", params, out, (result, later) -> settle(later));
+    Optional<Function<Probes, List<Json>>> recovery = policy.recovery();
+    if (recovery.isEmpty()) {
+      session.call("session/load", params, out, (result, later) -> settle(later));
+      return;
+    }
+    List<Json> updates = new ArrayList<>();
+    held = updates;
+    rpc.request(
+        "session/load",
+        params,
+        out,
+        (response, later) -> {
+          if (response.get("error").exists()) {
+            later.probe(
+                recovery.get(), (found, next) -> recovered(found, response.get("error"), next));
+          } else {
+            release(updates, later);
+          }
+        });
+  }
+
+  private void recovered(List<Json> updates, Json error, Out out) {
+    if (updates.isEmpty()) {
+      out.abort(decoder.failure("session/load", error, AcpErrors.classify("session/load", error)));
+      return;
+    }
+    out.warning(
+        "The agent could not load the transcript, which may be damaged, so this is what can be read of it: "
+            + AcpErrors.message(error));
+    release(updates, out);
+  }
+
+  private void release(List<Json> updates, Out out) {
+    held = null;
+    updates.forEach(update -> replayed(update, out));
+    settle(out);
   }
 
   private void settle(Out out) {
@@ -143,7 +188,10 @@ final class AcpQuery implements Protocol {
   }
 
   private void replayed(Json update, Out out) {
-    if (!update.string("sessionUpdate").equals("user_message_chunk")) {
+    if (held != null) {
+      held.add(update);
+      return;
+    } else if (!update.string("sessionUpdate").equals("user_message_chunk")) {
       endUserMessage(out);
       heard |= turn.update(update, out);
       return;

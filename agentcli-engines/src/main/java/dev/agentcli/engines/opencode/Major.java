@@ -42,7 +42,8 @@ enum Major {
     return bare(installation).arguments("acp");
   }
 
-  private static Command.Builder bare(Installation installation) {
+  /** Starts a command that has nothing to do with the shared service. */
+  static Command.Builder bare(Installation installation) {
     // It would believe PWD over its real directory.
     return installation.command().variable("OPENCODE_DISABLE_AUTOUPDATE", "1").unsetVariable("PWD");
   }

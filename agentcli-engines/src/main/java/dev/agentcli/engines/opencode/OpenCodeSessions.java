@@ -24,6 +24,7 @@ import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** Lists past sessions, reads one and deletes one. */
 final class OpenCodeSessions {
@@ -99,9 +100,18 @@ final class OpenCodeSessions {
     AcpDecoder decoder =
         new OpenCodeDialect(
             new OpenCodeServers(request), new OpenCodeHook(request), Locations.home(plan.probes()));
+    AcpPolicy policy =
+        new AcpPolicy() {
+          @Override
+          public Optional<Function<Probes, List<Json>>> recovery() {
+            return Optional.of(
+                probes ->
+                    new StoredHistory(new Plan(request, plan.installation(), probes)).updates());
+          }
+        };
     return plan.start(
         command.directory(request.directory()).build(),
         AcpProtocol.NAME,
-        AcpProtocol.of(request, new AcpDialect(AcpTraits.ORDERLY, decoder, new AcpPolicy() {})));
+        AcpProtocol.of(request, new AcpDialect(AcpTraits.ORDERLY, decoder, policy)));
   }
 }

@@ -21,6 +21,7 @@ import dev.agentcli.testkit.Reply;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -63,6 +64,7 @@ class OpenCodeChatTest {
           .extracting(event -> event.getClass().getSimpleName())
           .containsSubsequence("ToolStarted", "ToolFinished", "Message");
       Session fork = forks(bench, agent, session, history);
+      readsWhenDamaged(bench, agent, session);
       agent.delete(session);
       assertThat(agent.sessions()).map(info -> info.session().id()).containsExactly(fork.id());
     }
@@ -155,5 +157,35 @@ class OpenCodeChatTest {
     assertThat(agent.run(Prompt.of("No").forking(session, "absent")).failure().map(Failure::kind))
         .hasValue(Failure.Kind.INVALID_REQUEST);
     return forked.session().orElseThrow();
+  }
+
+  private static void readsWhenDamaged(Bench bench, Agent agent, Session session) throws Exception {
+    String table = bench.cli == RealCli.OPENCODE_1 ? "part" : "session_message";
+    Path database = bench.home.path().resolve(".local/share/opencode/opencode.db");
+    String damage =
+        "update %s set data = substr(data, 1, 9) where session_id = '%s' and data like '%%FIRST-ANSWER%%'"
+            .formatted(table, session.id());
+    Map<String, String> environment = bench.home.environment();
+    environment.put("BUN_BE_BUN", "1");
+    String script =
+        "new (require('bun:sqlite').Database)(%s).run(%s)"
+            .formatted(Json.of(database.toString()), Json.of(damage));
+    bench.runCli(environment, "", List.of("--eval", script));
+
+    List<Event> history = agent.history(session);
+
+    assertThat(history)
+        .filteredOn(Event.Warning.class::isInstance)
+        .singleElement()
+        .asString()
+        .contains("damaged");
+    assertThat(history)
+        .filteredOn(event -> event instanceof Event.UserMessage || event instanceof Event.Message)
+        .extracting("text")
+        .containsSubsequence("FIRST-PROMPT", "SECOND-PROMPT", "Asked", "LAST-PROMPT", "Switched")
+        .doesNotContain("FIRST-ANSWER");
+    assertThat(history)
+        .extracting(event -> event.getClass().getSimpleName())
+        .containsSubsequence("ToolStarted", "ToolFinished");
   }
 }
