@@ -106,6 +106,22 @@ class OpenCodePlanningTest {
         .hasMessageContaining("'plugin' in OpenCodeOptions.CONFIG would defeat READ_ONLY");
   }
 
+  @ParameterizedTest
+  @CsvSource({"plugins/sign-in.js, ''", "opencode.jsonc, '{\"plugin\": [\"sign-in\"]}'"})
+  void withItsPluginsOffVersion2TakesOnlyANamedModel(String name, String text) throws IOException {
+    file("home/.config/opencode/" + name, text);
+
+    assertThatThrownBy(() -> plan(Wire.OPENCODE_2, agent -> agent))
+        .hasMessageContainingAll("plugins are off", "Set a model");
+    assertThat(plan(Wire.OPENCODE_2, agent -> agent.model("a/b")).arguments())
+        .contains("--model=a/b");
+    assertThat(plan(Wire.OPENCODE_2, agent -> agent.access(Access.AS_CONFIGURED)).arguments())
+        .startsWith("run");
+
+    file("home/.config/opencode/opencode.json", "{\"model\": \"c/d\"}");
+    assertThat(plan(Wire.OPENCODE_2, agent -> agent).arguments()).contains("--model=c/d");
+  }
+
   @Test
   void version1sPortIsPrivate() throws IOException {
     Command one = plan(Wire.OPENCODE_1, agent -> agent.streaming(true));

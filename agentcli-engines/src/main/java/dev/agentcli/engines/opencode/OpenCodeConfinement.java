@@ -35,6 +35,9 @@ final class OpenCodeConfinement {
   /** The model that the user's or the repository's configuration names. */
   final Optional<String> model;
 
+  /** Whether the host names no model, and the user's may come from a plugin that is off. */
+  final boolean lacksPlugins;
+
   private final Plan plan;
   private final Request request;
   private final Probes probes;
@@ -72,6 +75,13 @@ final class OpenCodeConfinement {
     model =
         ModelChecks.ofRepository(plan, repositorys.model(), context.settings, user)
             .or(users::model);
+    lacksPlugins = major == Major.V2 && request.model().isEmpty() && user.hasPlugins(probes);
+    if (lacksPlugins && model.isEmpty()) {
+      throw new RequestRefusedException(
+          "Your OpenCode plugins are off at this access level. One may sign in or add a provider, so"
+              + " with no model named another provider could answer. Set a model, name one in your"
+              + " OpenCode configuration, or use AS_CONFIGURED");
+    }
   }
 
   /** Only the CLI knows its built-in agents, those in Markdown, and the files in a prompt. */

@@ -209,6 +209,10 @@ final class OpenCodeLaunch {
     } else {
       String variant = request.effort().map(effort -> "#" + effort).orElse("");
       request.model().ifPresent(id -> command.arguments("--model=" + id + variant));
+      if (confinement.filter(level -> level.lacksPlugins).isPresent()) {
+        // It would swap a configured model that is gone for another.
+        configuredModel.ifPresent(id -> command.arguments("--model=" + id));
+      }
     }
     if (installation.flags().contains("--thinking")) {
       command.arguments("--thinking");

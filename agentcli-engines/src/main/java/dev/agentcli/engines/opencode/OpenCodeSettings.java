@@ -95,6 +95,22 @@ record OpenCodeSettings(List<Json> layers, List<Path> folders) {
     return names;
   }
 
+  /** Whether there is a plugin for version 2. Only running it would show what it does. */
+  boolean hasPlugins(Probes probes) {
+    return layers.stream()
+            .flatMap(
+                layer ->
+                    Stream.concat(layer.list("plugin").stream(), layer.list("plugins").stream()))
+            .anyMatch(entry -> !entry.string().startsWith("-"))
+        || folders.stream()
+            .flatMap(folder -> Stream.of(folder.resolve("plugin"), folder.resolve("plugins")))
+            .flatMap(folder -> probes.list(folder).stream())
+            .anyMatch(
+                entry ->
+                    PathText.name(entry).matches("(?s).*\\.[jt]s")
+                        || !probes.list(entry).isEmpty());
+  }
+
   Optional<String> defaultAgent() {
     return layers.stream()
         .map(layer -> layer.string("default_agent"))

@@ -4,6 +4,7 @@ import static dev.agentcli.Json.object;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Agent;
+import dev.agentcli.Commands;
 import dev.agentcli.ContextUse;
 import dev.agentcli.Conversation;
 import dev.agentcli.Event;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -67,6 +69,22 @@ class OpenCodeChatTest {
       readsWhenDamaged(bench, agent, session);
       agent.delete(session);
       assertThat(agent.sessions()).map(info -> info.session().id()).containsExactly(fork.id());
+    }
+  }
+
+  @Test
+  void onVersion2NoOtherModelAnswersForThatOfAPluginWhichIsOff() throws Exception {
+    try (Bench bench = new Bench(RealCli.OPENCODE_2)) {
+      bench.home.file(".config/opencode/plugins/sign-in.js", "");
+      bench.model.enqueue(Reply.text("Configured"), Reply.text("Substitute"));
+      Agent.Builder agent = bench.agent().commands(Commands.NONE);
+      assertThat(agent.build().run("Go").text()).isEqualTo("Configured");
+
+      bench.home.opencodeConfig(object("model", "plugins/model"));
+
+      assertThat(agent.build().run("Go").failure().map(Failure::kind))
+          .hasValue(Failure.Kind.MODEL_UNAVAILABLE);
+      assertThat(bench.model.requests()).hasSize(1);
     }
   }
 
