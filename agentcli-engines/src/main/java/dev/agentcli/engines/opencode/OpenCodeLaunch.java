@@ -112,6 +112,9 @@ final class OpenCodeLaunch {
     } else if (installation.flags().contains("--print-logs")) {
       command.arguments("--print-logs", "--log-level=WARN");
     }
+    if (major == Major.V1 && request.effort().isPresent() && !(acp && request.isConversation())) {
+      ModelChecks.variant(request.effort().get(), likelyModel(), queries, probes);
+    }
     Protocol protocol = acp ? overAcp() : overRun();
     boolean named = request.model().or(() -> configuredModel).isPresent();
     settings =
@@ -203,7 +206,6 @@ final class OpenCodeLaunch {
       command.arguments("--dir=" + PathText.of(request.directory()));
       request.model().ifPresent(id -> command.arguments("--model=" + id));
       if (request.effort().isPresent()) {
-        ModelChecks.variant(request.effort().get(), likelyModel(), queries, probes);
         command.arguments("--variant=" + request.effort().get());
       }
     } else {

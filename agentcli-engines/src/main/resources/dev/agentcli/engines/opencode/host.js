@@ -52,3 +52,6 @@ export async function steer(add) {
 
 /** A new session's title, in place of the one that OpenCode would call a model for. */
 export const titleOf = (prompt) => prompt.replace(/^\u2060/, "").trim().split("\n")[0].slice(0, 100) || "agentcli";
+
+/** The host puts a word joiner before a leading slash, to get it past OpenCode's commands. */
+export const asTyped = (text) => text.replace(/^\u2060(?=\s*\/)/, "");

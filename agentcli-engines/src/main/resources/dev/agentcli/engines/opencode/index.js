@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { repositoryAgents, rules } from "./agents.js";
-import { DECLINED, beforeTool, forbidden, hookInstalled, level, settings, steer, titleOf } from "./host.js";
+import { DECLINED, asTyped, beforeTool, forbidden, hookInstalled, level, settings, steer, titleOf } from "./host.js";
 import { ALLOW, BEYOND, FORBID, contains, kindOf, matches, real } from "./level.js";
 import { callId, on, parentOf, tell, watch } from "./opencode2-wire.js";
 import { SHELL, deniesCommand, enter, leave } from "./shell.js";
@@ -151,6 +151,7 @@ async function offerServersDirectly(ctx) {
 async function serveChat(ctx) {
   let titled = !settings.titles;
   await ctx.session.hook("prompt", async ({ sessionID, prompt }) => {
+    if (settings.acp) prompt.text = asTyped(prompt.text);
     if (titled) return;
     titled = true;
     await ctx.session.update({ sessionID, title: titleOf(prompt.text) }).catch(() => {});

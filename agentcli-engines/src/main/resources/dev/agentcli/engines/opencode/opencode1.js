@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { repositoryAgents, rules } from "./agents.js";
-import { DECLINED, beforeTool, forbidden, hookInstalled, level, settings, steer, titleOf } from "./host.js";
+import { DECLINED, asTyped, beforeTool, forbidden, hookInstalled, level, settings, steer, titleOf } from "./host.js";
 import { ALLOW, BEYOND, kindOf } from "./level.js";
 import { changes } from "./opencode1-changes.js";
 import { leaveOutHostedModels, terminalsModel } from "./opencode1-models.js";
@@ -73,9 +73,11 @@ async function plugin({ client, worktree }) {
         message.model = { ...message.model, ...model };
       }
       if (!parentOf(sessionID)) {
+        const first = parts.find((part) => part.text);
+        if (settings.acp && first) first.text = asTyped(first.text);
         if (settings.dropsVariant) delete message.model.variant;
         if (!prompt && settings.titles) {
-          const title = titleOf(parts.find((part) => part.text)?.text ?? "");
+          const title = titleOf(first?.text ?? "");
           await client.session.update({ path: { id: sessionID }, body: { title } });
         }
         prompt = message;

@@ -106,7 +106,9 @@ final class StoredLogin implements AutoCloseable {
     Json login =
         object("type", "oauth", "access", access, "refresh", REFRESH_TOKEN)
             .with("expires", expiry.toEpochMilli());
-    file(".config/opencode/opencode.json", object("model", "openai/gpt-5.5"));
+    // Each version has its own list of what this login may use.
+    String model = cli == PinnedCli.OPENCODE_1 ? "openai/gpt-5.5" : "openai/gpt-6-sol";
+    file(".config/opencode/opencode.json", object("model", model));
     file(".npmrc", "offline=true\n");
     if (cli == PinnedCli.OPENCODE_1) {
       file(".local/share/opencode/auth.json", object("openai", login));
