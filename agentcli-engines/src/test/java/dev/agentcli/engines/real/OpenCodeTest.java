@@ -438,7 +438,10 @@ class OpenCodeTest {
           .as("with a compaction")
           .hasSize(5)
           .noneMatch(request -> request.mentions("-CANARY"));
-      assertThat(result.usage().inputTokens()).hasValue(1_999_400);
+      // That version's run does not print its last step.
+      boolean partial = result.cliVersion().equals("2.1.2");
+      assertThat(result.usage().partial()).isEqualTo(partial);
+      assertThat(result.usage().inputTokens()).hasValue(partial ? 1_999_300 : 1_999_400);
     }
   }
 
