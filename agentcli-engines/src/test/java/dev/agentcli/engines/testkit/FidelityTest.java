@@ -206,7 +206,8 @@ class FidelityTest {
           case OPENCODE_1 -> event instanceof Event.Retry;
           // Its error is a warning too if another record of the step overtakes it.
           case OPENCODE_2 -> event instanceof Event.Warning;
-          case CODEX -> false;
+          // A turn that fails can end before the size of its context is told.
+          case CODEX -> event instanceof Event.ContextUpdated;
         };
     // OpenCode's plugin calls the hook, and tells of a step's usage, beside the CLI's own output.
     races |=
