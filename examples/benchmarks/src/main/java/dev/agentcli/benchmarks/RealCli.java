@@ -65,11 +65,25 @@ final class RealCli implements AutoCloseable {
 
   /** The command that the SDK planned and the input that it wrote, with no SDK. */
   long timeBare() throws IOException, InterruptedException {
-    Bare.Output output = Bare.run(tap.command, tap.stdin.toByteArray());
+    Bare.Output output =
+        executable.endsWith("codex")
+            ? Bare.run(codexExec(), QUESTION.getBytes(UTF_8))
+            : Bare.run(tap.command, tap.stdin.toByteArray());
     if (output.exitCode() != 0 || !new String(output.stdout(), UTF_8).contains(ANSWER)) {
       throw new IllegalStateException("The bare CLI failed: " + new String(output.stderr(), UTF_8));
     }
     return output.nanos();
+  }
+
+  /** A dialogue with app-server cannot be replayed, since each thread gets a new id. */
+  private Command codexExec() {
+    Command.Builder command =
+        Command.builder(executable)
+            .arguments("exec", "--json", "--sandbox=read-only", "-")
+            .directory(workspace)
+            .inheritEnvironment(false);
+    environment.forEach(command::variable);
+    return command.build();
   }
 
   /** A turn in a new process, by an agent that has inspected the CLI. */
