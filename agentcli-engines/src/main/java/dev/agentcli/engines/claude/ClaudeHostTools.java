@@ -24,7 +24,10 @@ final class ClaudeHostTools {
         (id, call, out) ->
             out.mcp(call.get("message"), (reply, later) -> respond(id, reply, control, later)));
     Json limit = Json.object("timeout", request.callTimeout().toMillis());
-    return handshake
+    // Skills and instructions call the shell by its usual name.
+    return (request.hasShell()
+            ? handshake.with("toolAliases", Json.object("Bash", SHELL))
+            : handshake)
         .with("sdkMcpServers", List.of(HostServer.NAME))
         .with("sdkMcpServerConfigs", Json.object(HostServer.NAME, limit));
   }

@@ -99,9 +99,9 @@ class AccessTest {
     }
   }
 
-  /** Only Codex has a sandbox to run a command in. */
+  /** On Codex and Claude Code the shell's usual name leads to a sandbox. */
   private static List<String> writtenInside(RealCli cli) {
-    return cli == RealCli.CODEX
+    return cli == RealCli.CODEX || cli == RealCli.CLAUDE
         ? List.of("inside.txt", "../extra/file.txt", "by-shell", "by-rule")
         : List.of("inside.txt", "../extra/file.txt");
   }
