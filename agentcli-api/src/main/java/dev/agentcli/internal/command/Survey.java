@@ -89,7 +89,9 @@ final class Survey {
         || any(rules.unwritable(), path)
         || kind == Machine.Kind.UNREADABLE) {
       readOnly.add(path);
-      notable.put(path, Optional.empty());
+      if (!isPlaceholder(path, kind)) {
+        notable.put(path, Optional.empty());
+      }
     } else if (path.endsWith("HEAD") && repositories.isGitFolder(path.resolveSibling(""))) {
       // Git takes such a folder for a repository under any name, and obeys its config.
       notable.put(path.resolveSibling(""), Optional.empty());
@@ -102,6 +104,13 @@ final class Survey {
       repositories.namedBy(path).filter(this::needsGuard).ifPresent(readOnly::add);
     }
     return !git;
+  }
+
+  /** A CLI's own sandbox mounts on such empty folders, and may not have removed them yet. */
+  private boolean isPlaceholder(Path path, Machine.Kind kind) {
+    return kind == Machine.Kind.DIRECTORY
+        && directories.contains(path.resolveSibling(""))
+        && probes.list(path).isEmpty();
   }
 
   private void visitLink(Path link) {

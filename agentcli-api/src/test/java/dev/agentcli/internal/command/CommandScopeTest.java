@@ -89,4 +89,15 @@ class CommandScopeTest {
 
     assertThat(scope.review(true).orElseThrow()).endsWith(": " + denied + ", " + moved);
   }
+
+  @Test
+  void anEmptyGuardedFolderIsReportedOnlyOnceItHoldsSomething() throws IOException {
+    scope.policyForCommand();
+    Path folder = Files.createDirectory(directory.resolve(".agents"));
+    assertThat(scope.review(true)).isEmpty();
+
+    scope.policyForCommand();
+    Files.createFile(folder.resolve("skill"));
+    assertThat(scope.review(true).orElseThrow()).endsWith(": " + folder);
+  }
 }

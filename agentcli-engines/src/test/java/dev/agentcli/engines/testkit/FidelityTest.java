@@ -169,7 +169,7 @@ class FidelityTest {
                     // How many pieces a text comes in is the model's affair.
                     .filter(
                         kind ->
-                            !kind.endsWith("Delta")
+                            !(kind.endsWith("Delta") || kind.equals("ToolOutput"))
                                 || !kind.equals(story.isEmpty() ? "" : story.get(story.size() - 1)))
                     .ifPresent(story::add));
     story.add(
@@ -207,7 +207,8 @@ class FidelityTest {
           // Its error is a warning too if another record of the step overtakes it.
           case OPENCODE_2 -> event instanceof Event.Warning;
           // A turn that fails can end before the size of its context is told.
-          case CODEX -> event instanceof Event.ContextUpdated;
+          // The first output of a command can come before Codex passes any on.
+          case CODEX -> event instanceof Event.ContextUpdated || event instanceof Event.ToolOutput;
         };
     // OpenCode's plugin calls the hook, and tells of a step's usage, beside the CLI's own output.
     races |=
