@@ -59,9 +59,14 @@ class BuiltInContractTest extends EngineContract {
     return cli.equals("copilot") && capability == Capability.EXTRA_DIRECTORIES;
   }
 
-  // Some builds of OpenCode leave out the last step_finish. Claude Code goes on after its result.
+  // Some builds of OpenCode leave out the last step_finish, and the plugin's report of the model
+  // can follow the last text. Claude Code goes on after its result.
   @Override
   protected boolean mayEndTurn(Json record) {
-    return record.string("type").equals(id.equals("opencode") ? "text" : "result");
+    if (id.equals("opencode")) {
+      return record.string("type").equals("text")
+          || record.string("method").equals("_agentcli/model");
+    }
+    return record.string("type").equals("result");
   }
 }
