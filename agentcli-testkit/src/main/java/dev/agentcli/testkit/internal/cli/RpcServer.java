@@ -113,10 +113,4 @@ public abstract class RpcServer extends TwoWay {
         ? state.takeSessionFailure.get()
         : Optional.of(Failure.Kind.SESSION_NOT_FOUND);
   }
-
-  protected static UnsupportedOperationException notAfterPrompt(Failure.Kind kind) {
-    return new UnsupportedOperationException(
-        "On a two-way protocol %s comes when a session is reopened. Queue its script before that, and resume a session"
-            .formatted(kind));
-  }
 }
