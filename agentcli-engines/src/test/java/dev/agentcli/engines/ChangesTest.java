@@ -130,6 +130,19 @@ class ChangesTest {
     assertThat(sh("cat settings store/db")).isEqualTo("key\nrows\n");
   }
 
+  @Test
+  void aRevertDoesNotDeleteAFileThatTheTurnMovedOutOfAnIgnoredFolder() throws Exception {
+    sh("echo /data > .gitignore; mkdir data; echo rows > data/db; echo a > a; echo b > b" + COMMIT);
+
+    Changes changes = run(agent(), "mv data/db db; mv a renamed; mv b edited; echo c >> edited");
+
+    assertThat(files(changes)).containsExactly("D a", "D b", "A db", "A edited", "A renamed");
+    assertThatThrownBy(changes::revert).hasMessageContaining("db is older than the turn");
+    sh("mv db data");
+    changes.revert();
+    assertThat(sh("ls; cat a b data/db")).isEqualTo("a\nb\ndata\na\nb\nrows\n");
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -84,7 +85,7 @@ public final class ChangeTracker {
 
   private Changes changes() throws IOException {
     if (begun == null) {
-      return new TurnChanges(List.of(), "", new Revert(roots, List.of()));
+      return new TurnChanges(List.of(), "", new Revert(roots, List.of(), Set.of()));
     }
     List<Snapshot.Change> changes = begun.snapshot.compare();
     Map<String, Snapshot.Change> named = new TreeMap<>();
@@ -101,7 +102,8 @@ public final class ChangeTracker {
                     change ->
                         new Snapshot.Change(
                             change.file(), change.before(), change.after().withContent(null)))
-                .toList()));
+                .toList(),
+            begun.snapshot.movedIn(changes)));
   }
 
   private String name(Path file) {

@@ -34,18 +34,27 @@ final class Revert {
   private final List<Path> roots;
   private final List<Snapshot.Change> changes;
   private final Set<Path> added;
+  private final Set<Path> movedIn;
 
-  Revert(List<Path> roots, List<Snapshot.Change> changes) {
+  Revert(List<Path> roots, List<Snapshot.Change> changes, Set<Path> movedIn) {
     this.roots = roots;
-    this.changes = changes;
+    this.changes = changes.stream().filter(change -> !movedIn.contains(change.file())).toList();
+    this.movedIn = movedIn;
     added =
-        changes.stream()
+        this.changes.stream()
             .filter(change -> !change.before().exists())
             .map(Snapshot.Change::file)
             .collect(Collectors.toSet());
   }
 
   void run() throws IOException {
+    for (Path file : movedIn) {
+      if (Files.exists(file, NOFOLLOW_LINKS)) {
+        throw refusal(
+            file,
+            "is older than the turn and may be the only copy. Move or delete it, and revert again");
+      }
+    }
     for (Snapshot.Change change : changes) {
       check(change);
     }

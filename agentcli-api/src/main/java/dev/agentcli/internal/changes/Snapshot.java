@@ -124,6 +124,33 @@ final class Snapshot {
     return changes;
   }
 
+  /**
+   * The added files that are older than the turn and are no other change's earlier content. They
+   * came from an ignored folder or from outside, so each may be the only copy.
+   */
+  Set<Path> movedIn(List<Change> changes) {
+    Set<String> earlier = new HashSet<>();
+    changes.forEach(change -> earlier.add(change.before().fingerprint));
+    boolean anyDeleted = changes.stream().anyMatch(change -> !change.after().exists());
+    Set<Path> moved = new HashSet<>();
+    for (Change change : changes) {
+      if (!change.before().exists()
+          && !earlier.contains(change.after().fingerprint)
+          && attributes(change.file())
+              .filter(found -> found.size() > 0 && isOld(found.creationTime()))
+              // One that was edited may be a deleted file under its new name.
+              .filter(found -> isOld(found.lastModifiedTime()) || !anyDeleted)
+              .isPresent()) {
+        moved.add(change.file());
+      }
+    }
+    return moved;
+  }
+
+  private boolean isOld(FileTime time) {
+    return time.compareTo(taken) < 0;
+  }
+
   private void addSuspects(WorkTree tree, Set<Path> suspects) throws IOException {
     WorkTree.Status status = tree.status();
     suspects.addAll(status.files());
