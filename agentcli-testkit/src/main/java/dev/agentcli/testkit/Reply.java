@@ -6,10 +6,12 @@ import dev.agentcli.testkit.internal.model.Response;
 import dev.agentcli.testkit.internal.model.Response.Ending;
 import dev.agentcli.testkit.internal.model.Response.HttpError;
 import dev.agentcli.testkit.internal.model.Response.Part;
+import dev.agentcli.testkit.internal.model.Response.PortableTool;
 import dev.agentcli.testkit.internal.model.Response.Reasoning;
 import dev.agentcli.testkit.internal.model.Response.Text;
 import dev.agentcli.testkit.internal.model.Response.Tool;
 import dev.agentcli.testkit.internal.model.Response.Wait;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,10 +22,15 @@ import java.util.Optional;
  * One response of a {@link ScriptedModel}, in no provider's format. Immutable.
  *
  * <pre>{@code
- * Reply.text("Let me look.").andToolCall("Read", Json.object("file_path", pom));
+ * Reply.text("Let me look.").andRead(pom).andShell("git status");
+ * Reply.toolCall("Glob", Json.object("pattern", "*.xml"));
  * Reply.text("Half").andWaitAt(gate).andText(" an answer").withUsage(Usage.of(100, 20));
  * Reply.error(429, "rate_limit_error", "Slow down").withHeader("retry-after", "2");
  * }</pre>
+ *
+ * <p>{@link #shell}, {@link #read} and {@link #write} work on any CLI: they take the tool and its
+ * parameters from the request that they answer. If that offers no tool for the job, they call one
+ * named {@code shell}, {@code read} or {@code write}, and the CLI refuses it as unknown.
  */
 public final class Reply {
   private static final Reply EMPTY =
@@ -51,6 +58,21 @@ public final class Reply {
 
   public static Reply reasoning(String text) {
     return EMPTY.andReasoning(text);
+  }
+
+  /** As {@link #andShell}. */
+  public static Reply shell(String command) {
+    return EMPTY.andShell(command);
+  }
+
+  /** As {@link #andRead}. */
+  public static Reply read(Path file) {
+    return EMPTY.andRead(file);
+  }
+
+  /** As {@link #andWrite}. */
+  public static Reply write(Path file, String content) {
+    return EMPTY.andWrite(file, content);
   }
 
   /** As {@link #andToolCall}. */
@@ -85,6 +107,24 @@ public final class Reply {
 
   public Reply andReasoning(String text) {
     return and(new Reasoning(text));
+  }
+
+  /** Adds a command, for agentcli's sandboxed shell if that is offered, or else the CLI's own. */
+  public Reply andShell(String command) {
+    return and(new PortableTool(tools -> tools.shell(command)));
+  }
+
+  /** Adds a read of a file, by its absolute path. Codex has no such tool, and runs {@code cat}. */
+  public Reply andRead(Path file) {
+    return and(new PortableTool(tools -> tools.read(file)));
+  }
+
+  /**
+   * Adds a write of a new file, by its absolute path. Some CLIs refuse a file that exists. Where
+   * the tool takes a patch, as Codex's does, each line is written with a line feed after it.
+   */
+  public Reply andWrite(Path file, String content) {
+    return and(new PortableTool(tools -> tools.write(file, content)));
   }
 
   /** Adds a call of the tool that the CLI offers under this name. */

@@ -40,7 +40,7 @@ import java.util.stream.Stream;
  * <pre>{@code
  * try (ScriptedModel model = ScriptedModel.start()) {
  *   ScriptedHome home = ScriptedHome.create(temp, model);
- *   model.enqueue(Reply.toolCall("Read", Json.object("file_path", pom)), Reply.text("Fine"));
+ *   model.enqueue(Reply.read(pom), Reply.text("Fine"));
  *   // Run the CLI with home.environment() and no other variable.
  *   assertTrue(model.requests().get(1).mentions("<artifactId>"));
  * }
@@ -183,7 +183,7 @@ public final class ScriptedModel implements AutoCloseable {
         Request request = new Request(api, headers, json);
         try {
           Reply reply = asksForTitle(request) ? Reply.text("Title") : take(request);
-          answer(exchange, request, reply.response);
+          answer(exchange, request, reply.response.to(json));
         } catch (InterruptedException e) {
           Thread.currentThread().interrupt();
           throw new IOException("The scripted model was closed", e);

@@ -72,6 +72,37 @@ class ScriptedModelTest {
     assertThat(whole.list("content").get(0).string("text")).isEqualTo("I am m");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          shell | [] | shell {'command':'ls'}
+          shell | [{'name':'Bash'},{'name':'mcp__agentcli__run_command'}] | mcp__agentcli__run_command {'command':'ls'}
+          shell | [{'name':'Bash'},{'name':'mcp__agentcli__run_command','defer_loading':true}] | Bash {'command':'ls'}
+          shell | [{'name':'bash','parameters':{'required':['command','why','wait'],'properties':{'wait':{'type':'boolean'}}}}] | bash {'command':'ls','why':'Scripted','wait':false}
+          read | [{'name':'mcp__files__read'}] | read {'path':'a'}
+          read | [{'name':'read_file','parameters':{'properties':{'absolute_path':{}}}}] | read_file {'absolute_path':'a'}
+          write | [{'name':'Bash'}] | write {'path':'a','content':'x'}
+          write | [{'name':'apply_patch','parameters':{'properties':{'patchText':{}}}}] | apply_patch {'patchText':'*** Begin Patch\\n*** Add File: a\\n+x\\n*** End Patch'}
+          """)
+  void aPortableCallTakesItsToolFromTheRequest(String job, String tools, String expected)
+      throws Exception {
+    model.enqueue(
+        switch (job) {
+          case "shell" -> Reply.shell("ls");
+          case "read" -> Reply.read(Path.of("a"));
+          default -> Reply.write(Path.of("a"), "x");
+        });
+
+    String request = "{\"tools\":" + tools.replace('\'', '"') + "}";
+    Json call = Json.parse(text(post("messages", request))).list("content").get(0);
+
+    assertThat(call.string("name") + " " + call.get("input"))
+        .isEqualTo(expected.replace('\'', '"'));
+  }
+
   @Test
   void titleRequestTakesNoReply() throws Exception {
     model.enqueue(Reply.text("answer"));

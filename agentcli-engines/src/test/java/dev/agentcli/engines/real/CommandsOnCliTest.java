@@ -13,7 +13,6 @@ import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.ToolCall;
 import dev.agentcli.TurnResult;
-import dev.agentcli.spi.HostServer;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedModel;
 import java.io.IOException;
@@ -188,10 +187,7 @@ class CommandsOnCliTest {
 
   /** Through the host's shell where that is offered, and else through the CLI's own. */
   private void modelRuns(CliBench bench, String line) {
-    replies.add(
-        request ->
-            OfferedTools.call(Reply.empty(), request, HostServer.SHELL, object("command", line))
-                .orElseGet(() -> bench.shell(Reply.empty(), line)));
+    replies.add(request -> Reply.shell(line));
   }
 
   private void assertDiffRanAndNothingGotOut(CliBench bench) {

@@ -54,14 +54,6 @@ public enum RealCli {
     };
   }
 
-  /** A command as a model runs it at a confined level. */
-  public Reply confinedShell(Reply reply, String command) {
-    String tool = this == CLAUDE ? "mcp__agentcli__run_command" : "agentcli_run_command";
-    return this == CODEX
-        ? shell(reply, command)
-        : reply.andToolCall(tool, Json.object("command", command));
-  }
-
   Reply shell(String command) {
     return shell(Reply.empty(), command);
   }

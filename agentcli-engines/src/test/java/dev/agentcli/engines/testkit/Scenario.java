@@ -214,7 +214,7 @@ record Scenario(
                         real.model.enqueue(
                             real.cli.write(Reply.empty(), real.file("new.txt")),
                             real.cli.read(Reply.empty(), real.file("missing.txt")),
-                            real.cli.confinedShell(Reply.empty(), "echo hi"),
+                            Reply.shell("echo hi"),
                             Reply.text("I could not.")),
                     script ->
                         script

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Agent;
 import dev.agentcli.Failure;
-import dev.agentcli.Json;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedHome;
@@ -74,21 +73,20 @@ class FixItTest {
   @Tag("real")
   @ParameterizedTest(name = "{0}")
   @CsvSource({
-    "claude, claude, mcp__agentcli__run_command, command",
-    "codex, codex, exec_command, cmd",
-    "opencode1, opencode, agentcli_run_command, command",
-    "opencode2, opencode, agentcli_run_command, command",
-    "copilot, copilot, agentcli-run_command, command",
-    "gemini, gemini, mcp_agentcli_run_command, command"
+    "claude, claude",
+    "codex, codex",
+    "opencode1, opencode",
+    "opencode2, opencode",
+    "copilot, copilot",
+    "gemini, gemini"
   })
   void aRealCliFixesAndRunsTheTestsWithNobodyApproving(
-      String prefix, String engine, String shell, String parameter, @TempDir Path folder)
-      throws Exception {
+      String prefix, String engine, @TempDir Path folder) throws Exception {
     Demo.writeProject(project);
     assertThat(new Tests(project, "git init -q").failure()).isEmpty();
     try (ScriptedModel model = ScriptedModel.start()) {
       String line = "sed -i 's/ - / + /' add.sh && " + Demo.TEST + " 2>&1 | tail";
-      model.enqueue(Reply.toolCall(shell, Json.object(parameter, line)), Reply.text("Fixed."));
+      model.enqueue(Reply.shell(line), Reply.text("Fixed."));
       Agent.Builder agent =
           Agent.builder(engine)
               .executable(
