@@ -164,17 +164,16 @@ final class Report {
         .getPercentile(50);
   }
 
-  private static String beside(Samples own, String name, Samples other) {
+  static String beside(Samples own, String name, Samples other) {
     return format("%.0f ms; %s %.0f ms", own.medianMillis(), name, other.medianMillis());
   }
 
-  private static void row(
-      String measure, String figures, String result, String target, boolean met) {
+  static void row(String measure, String figures, String result, String target, boolean met) {
     System.out.println(
         "| " + String.join(" | ", measure, figures, result, target, met ? "yes" : "**no**") + " |");
   }
 
-  private static String format(String template, Object... values) {
+  static String format(String template, Object... values) {
     return String.format(Locale.ROOT, template, values);
   }
 }

@@ -20,9 +20,9 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The fake agent's process. It hands its arguments and stdin to the test's JVM, and does as it is
- * told. Its class file is copied out and run alone, so it uses only {@code java.base}, and has no
- * nested class. It has no lambda either, which would slow its start.
+ * The fake agent's process where relay.pl cannot run. It hands its arguments and stdin to the
+ * test's JVM, and does as it is told. Its class file is copied out and run alone, so it uses only
+ * {@code java.base}, and has no nested class. It has no lambda either, which would slow its start.
  */
 public final class Relay implements Runnable {
   static final int STDIN = 1;

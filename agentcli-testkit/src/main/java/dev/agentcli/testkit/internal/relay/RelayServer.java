@@ -7,13 +7,13 @@ import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -61,19 +61,18 @@ public final class RelayServer {
   }
 
   public Endpoint open(String name, Function<Connection, Runnable> player) {
+    return open(name, Executable.PERL, player);
+  }
+
+  Endpoint open(String name, Optional<Path> perl, Function<Connection, Runnable> player) {
     Path folder = Folders.create("agentcli-fake-");
     String key = UUID.randomUUID().toString();
     Path address = folder.resolve("address");
-    // A copy of the class works wherever the original is: a module, a nested or a shaded jar.
-    Path relay = PathText.resolve(folder, Relay.class.getName().replace('.', '/') + ".class");
-    try (InputStream original = Relay.class.getResourceAsStream("Relay.class");
-        DataOutputStream out = new DataOutputStream(Files.newOutputStream(address))) {
-      Files.createDirectories(relay.getParent());
-      Files.copy(original, relay);
+    try (DataOutputStream out = new DataOutputStream(Files.newOutputStream(address))) {
       out.writeInt(server.getLocalPort());
       out.writeUTF(key);
       Endpoint endpoint =
-          new Endpoint(key, folder, Executable.write(folder, name, address), player);
+          new Endpoint(key, folder, Executable.write(folder, name, address, perl), player);
       endpoints.put(key, endpoint);
       return endpoint;
     } catch (IOException e) {
