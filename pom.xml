@@ -46,6 +46,8 @@
     <project.build.outputTimestamp>2026-12-31T00:00:00Z</project.build.outputTimestamp>
     <jackson.version>2.23.0</jackson.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <opentelemetry.version>1.68.0</opentelemetry.version>
+    <micrometer.version>1.18.0</micrometer.version>
     <!-- JUnit tags. The tiers that need more than a JDK run only when asked for by name. -->
     <groups/>
     <excludedGroups>real,remote,corpus,containment,wine,soak,benchmark</excludedGroups>

@@ -35,6 +35,19 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- For dev.agentcli.telemetry, whose users have them already. -->
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-api</artifactId>
+      <version>${opentelemetry.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>${micrometer.version}</version>
+      <optional>true</optional>
+    </dependency>
     <!-- The official client checks the host's MCP server. -->
     <dependency>
       <groupId>io.modelcontextprotocol.sdk</groupId>

@@ -2,7 +2,8 @@ package dev.agentcli;
 
 /**
  * Sees every turn of an agent, for metrics and traces. It is no consumer, so the turn's events
- * still reach theirs. An exception from it is logged and changes nothing.
+ * still reach theirs. An exception from it is logged and changes nothing. The package {@link
+ * dev.agentcli.telemetry} has observers for OpenTelemetry and Micrometer.
  *
  * <pre>{@code
  * builder.observer((agent, turn) -> result -> timer.record(result.duration()));
@@ -17,6 +18,17 @@ public interface TurnObserver {
   @FunctionalInterface
   interface Observation {
     default void event(Event event) {}
+
+    /**
+     * Called on the thread that is about to run a host tool, so that it can set that thread's
+     * context. It may come before or after the call's {@link Event.ToolStarted}, and beside the
+     * other methods.
+     *
+     * @return what is closed on the same thread when the tool is done
+     */
+    default AutoCloseable hostTool(HostTool tool, Json input) {
+      return () -> {};
+    }
 
     /**
      * Called once, before the result reaches anyone else. After a cancel or a timeout, the result

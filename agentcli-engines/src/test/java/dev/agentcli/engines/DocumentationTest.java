@@ -29,7 +29,10 @@ class DocumentationTest {
       import dev.agentcli.engines.*;
       import dev.agentcli.process.Launchers;
       import dev.agentcli.spi.*;
+      import dev.agentcli.telemetry.*;
       import dev.agentcli.testkit.*;
+      import io.micrometer.core.instrument.MeterRegistry;
+      import io.opentelemetry.api.OpenTelemetry;
       import java.math.BigDecimal;
       import java.net.URI;
       import java.nio.file.Path;

@@ -43,7 +43,9 @@ class PackagingTest {
     List<String> jars = List.of(new File(LIBRARIES).list());
     String jackson = System.getProperty("jackson", "");
 
-    assertThat(jars).hasSizeLessThanOrEqualTo(12).noneMatch(jar -> jar.contains("testkit"));
+    assertThat(jars)
+        .hasSizeLessThanOrEqualTo(12)
+        .noneMatch(jar -> jar.matches(".*(testkit|opentelemetry|micrometer).*"));
     assertThat(jars.stream().filter(jar -> jar.startsWith("jackson-")))
         .map(jar -> jar.replaceAll("\\D+(\\d+\\.\\d+\\.).*", "$1"))
         .hasSize(4)

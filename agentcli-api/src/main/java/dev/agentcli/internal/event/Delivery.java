@@ -4,13 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentcli.Agent;
 import dev.agentcli.Event;
+import dev.agentcli.HostTool;
+import dev.agentcli.Json;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnObserver;
 import dev.agentcli.TurnResult;
 import dev.agentcli.internal.concurrent.Scheduler;
 import dev.agentcli.internal.config.Settings;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +26,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +47,10 @@ public final class Delivery {
 
   /** Completes once what was waiting on {@link #delivered} has run. */
   private final CompletableFuture<Void> published = new CompletableFuture<>();
+
+  /** Completes once the observers know of the turn, which the CLI does not wait for. */
+  private final CompletableFuture<List<TurnObserver.Observation>> observing =
+      new CompletableFuture<>();
 
   private final Scheduler scheduler;
   private final List<TurnObserver> observers;
@@ -89,6 +98,7 @@ public final class Delivery {
         quietly(() -> observations.add(requireNonNull(observer.started(agent, turn))));
       }
       threads.remove(Thread.currentThread());
+      observing.complete(observations);
       startThread("observer", () -> observe(observations));
     }
     arrive();
@@ -124,7 +134,27 @@ public final class Delivery {
     observations.forEach(observation -> quietly(() -> observation.ended(ended.join())));
   }
 
-  private static void quietly(Runnable observer) {
+  /** Runs a host tool's code on this thread, in the context that the observers give it. */
+  public Json aroundHostTool(HostTool tool, Supplier<Json> input, Supplier<Json> code) {
+    if (observers.isEmpty()) {
+      return code.get();
+    }
+    Deque<AutoCloseable> scopes = new ArrayDeque<>();
+    for (TurnObserver.Observation observation : observing.join()) {
+      quietly(() -> scopes.push(observation.hostTool(tool, input.get())));
+    }
+    try {
+      return code.get();
+    } finally {
+      scopes.forEach(scope -> quietly(scope::close));
+    }
+  }
+
+  private interface ObserverCall {
+    void run() throws Exception;
+  }
+
+  private static void quietly(ObserverCall observer) {
     try {
       observer.run();
     } catch (Throwable e) {
@@ -147,6 +177,7 @@ public final class Delivery {
 
   /** For a turn that was refused: whoever waits for it in a group goes on. */
   public void refuse(Throwable cause) {
+    observing.complete(List.of());
     ended.completeExceptionally(cause);
     delivered.completeExceptionally(cause);
     published.complete(null);

@@ -3,7 +3,6 @@ package dev.agentcli.internal.host;
 import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
-import dev.agentcli.Turn;
 import dev.agentcli.spi.HostServer;
 import dev.agentcli.spi.Out;
 import java.util.List;
@@ -30,6 +29,12 @@ public final class HostTools {
     void call(String id, Json input, Json meta, Consumer<Json> reply, Out out);
   }
 
+  /** The turn on whose behalf a tool runs. */
+  public interface Caller {
+    /** Runs the tool on this thread, and returns what the model gets. */
+    Json call(HostTool tool, Json arguments);
+  }
+
   /** How the CLIs name a tool of an MCP server. */
   private static final Pattern VENDOR_NAME =
       Pattern.compile("(?:mcp__?)?" + HostServer.NAME + "(?:__|[-_./:])(.+)");
@@ -42,7 +47,7 @@ public final class HostTools {
   private final boolean hasShell;
 
   // Guarded by the process's lock.
-  private @Nullable Turn turn;
+  private @Nullable Caller turn;
   private long count;
 
   /**
@@ -78,7 +83,7 @@ public final class HostTools {
   }
 
   /** Names the turn that the next calls belong to, or null between turns. */
-  public void serve(@Nullable Turn current) {
+  public void serve(@Nullable Caller current) {
     turn = current;
   }
 
@@ -107,7 +112,7 @@ public final class HostTools {
   @SuppressWarnings("FutureReturnValueIgnored") // It only passes a cancel on.
   private void open(
       String name, Json arguments, Json meta, CompletableFuture<Json> result, Out now) {
-    Turn caller = turn;
+    Caller caller = turn;
     if (caller == null) {
       result.complete(ToolResults.error("No turn is running"));
       return;
@@ -121,9 +126,7 @@ public final class HostTools {
       calls.<Json>open(
           id,
           call ->
-              call.answer(
-                  Interruptible.run(
-                      call.withdrawn(), () -> ToolResults.of(tool, arguments, caller))),
+              call.answer(Interruptible.run(call.withdrawn(), () -> caller.call(tool, arguments))),
           ToolResults::error,
           (answer, out) -> result.complete(answer));
     }

@@ -27,7 +27,7 @@ public final class ToolResults {
   private ToolResults() {}
 
   /** Runs the tool on this thread. Whatever it throws is a result too. */
-  static Json of(HostTool tool, Json arguments, Turn turn) {
+  public static Json of(HostTool tool, Json arguments, Turn turn) {
     try {
       return of(tool.call(arguments, turn));
     } catch (Throwable thrown) {

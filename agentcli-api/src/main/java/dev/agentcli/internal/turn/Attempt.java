@@ -3,7 +3,6 @@ package dev.agentcli.internal.turn;
 import dev.agentcli.Cleanup;
 import dev.agentcli.ExitStatus;
 import dev.agentcli.Failure;
-import dev.agentcli.Turn;
 import dev.agentcli.internal.event.TurnLog;
 import dev.agentcli.spi.Verdict;
 import java.util.Optional;
@@ -27,7 +26,7 @@ final class Attempt {
       boolean unheard,
       Optional<String> lost) {}
 
-  final Turn handle;
+  final RunningTurn handle;
   final TurnLog log;
   final Consumer<Ending> onEnd;
 
@@ -43,7 +42,7 @@ final class Attempt {
   /** Whether the CLI has shown the hook a call. */
   boolean hooked;
 
-  Attempt(Turn handle, TurnLog log, Consumer<Ending> onEnd) {
+  Attempt(RunningTurn handle, TurnLog log, Consumer<Ending> onEnd) {
     this.handle = handle;
     this.log = log;
     this.onEnd = onEnd;

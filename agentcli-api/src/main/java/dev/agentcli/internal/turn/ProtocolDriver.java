@@ -190,7 +190,7 @@ final class ProtocolDriver implements RecordReader.Sink {
 
   void begin(Attempt turn, Out out) {
     turn.textsBefore = pipes.stdin().offered();
-    tools.serve(turn.handle);
+    tools.serve(turn.handle::callTool);
     out.session(sessionId);
     Optional<String> asked = turn.log.request().model();
     model = asked.equals(askedModel) ? model : "";

@@ -4,6 +4,8 @@ import dev.agentcli.AgentException;
 import dev.agentcli.Cleanup;
 import dev.agentcli.Event;
 import dev.agentcli.ExitStatus;
+import dev.agentcli.HostTool;
+import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.Session;
 import dev.agentcli.Turn;
@@ -17,15 +19,18 @@ import dev.agentcli.internal.config.TurnRequest;
 import dev.agentcli.internal.event.Delivery;
 import dev.agentcli.internal.event.EventPublisher;
 import dev.agentcli.internal.event.TurnLog;
+import dev.agentcli.internal.host.ToolResults;
 import dev.agentcli.internal.machine.AgentProbes;
 import dev.agentcli.internal.machine.Survivors;
 import dev.agentcli.spi.Verdict;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Flow;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -204,6 +209,20 @@ public class RunningTurn implements Turn {
   @Override
   public CompletableFuture<Boolean> steer(String text) {
     return attempts.steer(text);
+  }
+
+  Json callTool(HostTool tool, Json arguments) {
+    return delivery.aroundHostTool(
+        tool, () -> lease.secrets.mask(arguments), () -> ToolResults.of(tool, arguments, this));
+  }
+
+  /** For a trace, which begins with the wait for the directory, the probes and the launch. */
+  public record Origin(
+      Duration ago, Optional<String> model, boolean json, UnaryOperator<String> mask) {}
+
+  public Origin origin() {
+    return new Origin(
+        judge.elapsed(), request.model(), request.answer().isPresent(), lease.secrets::mask);
   }
 
   TurnLog log() {

@@ -95,8 +95,12 @@ final class TurnJudge {
         .cleanup(cleanup)
         .cliVersion(cliVersion)
         .protocol(protocol)
-        .duration(Duration.ofNanos(request.settings().scheduler.nanoTime() - startedAt));
+        .duration(elapsed());
     changes.ifPresent(result::changes);
     return request.isTyped() ? result.build(value) : result.build();
+  }
+
+  Duration elapsed() {
+    return Duration.ofNanos(request.settings().scheduler.nanoTime() - startedAt);
   }
 }

@@ -22,8 +22,16 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
+import dev.agentcli.telemetry.OpenTelemetryObserver;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedModel;
+import io.opentelemetry.api.trace.Span;
+import io.opentelemetry.api.trace.StatusCode;
+import io.opentelemetry.sdk.OpenTelemetrySdk;
+import io.opentelemetry.sdk.testing.exporter.InMemorySpanExporter;
+import io.opentelemetry.sdk.trace.SdkTracerProvider;
+import io.opentelemetry.sdk.trace.data.SpanData;
+import io.opentelemetry.sdk.trace.export.SimpleSpanProcessor;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -64,6 +72,7 @@ class HostToolsTest {
       new ConcurrentLinkedQueue<>();
 
   private final List<String> lookedUp = new CopyOnWriteArrayList<>();
+  private final List<String> currentSpans = new CopyOnWriteArrayList<>();
   private final List<Event> events = new CopyOnWriteArrayList<>();
   private final CountDownLatch interrupted = new CountDownLatch(1);
   private final HostTool find =
@@ -75,6 +84,7 @@ class HostToolsTest {
 
   private Object find(Lookup input, Turn turn) throws Exception {
     lookedUp.add(input.id());
+    currentSpans.add(Span.current().getSpanContext().getSpanId());
     return switch (input.id()) {
       case "gone" -> throw new IOException("The tracker is down");
       case "picture" -> PIXEL;
@@ -134,6 +144,12 @@ class HostToolsTest {
     return bench.agent();
   }
 
+  private static OpenTelemetryObserver tracingTo(InMemorySpanExporter spans) {
+    SdkTracerProvider provider =
+        SdkTracerProvider.builder().addSpanProcessor(SimpleSpanProcessor.create(spans)).build();
+    return OpenTelemetryObserver.of(OpenTelemetrySdk.builder().setTracerProvider(provider).build());
+  }
+
   private static boolean refuses(Agent agent, Capability capability) {
     if (agent.status().capabilities().contains(capability)) {
       return false;
@@ -148,7 +164,8 @@ class HostToolsTest {
   @MethodSource("clis")
   void aConversationGetsValuesErrorsAndImagesAndACancelInterrupts(PinnedCli cli) throws Exception {
     try (CliBench bench = cli.bench()) {
-      Agent agent = agent(bench).tool(find).build();
+      InMemorySpanExporter spans = InMemorySpanExporter.create();
+      Agent agent = agent(bench).tool(find).observer(tracingTo(spans)).build();
       if (refuses(agent, Capability.HOST_TOOLS)) {
         return;
       }
@@ -170,6 +187,16 @@ class HostToolsTest {
         assertThat(only(events, Event.ToolStarted.class).map(tool -> tool.call().input()))
             // Gemini CLI sends no tool's input.
             .anyMatch(input -> cli == PinnedCli.GEMINI || input.equals(Json.object("id", "T-1")));
+        assertThat(spans.getFinishedSpanItems())
+            .extracting(SpanData::getName, span -> span.getStatus().getStatusCode())
+            .containsExactlyInAnyOrder(
+                tuple("execute_tool find_ticket", StatusCode.UNSET),
+                tuple("execute_tool find_ticket", StatusCode.ERROR),
+                tuple("execute_tool find_ticket", StatusCode.UNSET),
+                tuple("invoke_agent " + agent.engine(), StatusCode.UNSET));
+        assertThat(spans.getFinishedSpanItems().subList(0, 3))
+            .map(SpanData::getSpanId)
+            .containsExactlyInAnyOrderElementsOf(currentSpans);
 
         modelFinds("picture");
         assertThat(chat.run("Show it").text()).isEqualTo("done");
