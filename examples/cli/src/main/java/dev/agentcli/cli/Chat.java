@@ -132,13 +132,13 @@ final class Chat {
 
   private void compact() {
     TurnResult result = conversation.compact();
-    ChatView view = new ChatView(console, agent.engine());
+    ChatView view = new ChatView(console, agent);
     view.note(result.isCompleted() ? "the context was compacted" : "");
     end(view, result);
   }
 
   private void turn(Prompt prompt, String typed) {
-    ChatView view = new ChatView(console, agent.engine());
+    ChatView view = new ChatView(console, agent);
     try (Turn turn = conversation.start(prompt);
         Steering steering = new Steering(turn, keyboard, console, steers)) {
       dialog.attend(turn);

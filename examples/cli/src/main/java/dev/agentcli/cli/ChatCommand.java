@@ -115,7 +115,7 @@ final class ChatCommand implements Callable<Integer> {
         } else if (event instanceof Event.Message message && message.parent().isEmpty()) {
           saved.add(agent.engine(), message.text());
         } else if (event instanceof Event.Warning) {
-          Progress.describe(event).ifPresent(console.err()::println);
+          new Steps(agent).describe(event).ifPresent(console.err()::println);
         }
       }
     } catch (AgentException e) {

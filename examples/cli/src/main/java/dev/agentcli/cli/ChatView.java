@@ -1,5 +1,6 @@
 package dev.agentcli.cli;
 
+import dev.agentcli.Agent;
 import dev.agentcli.Event;
 import dev.agentcli.TurnResult;
 import java.util.function.Consumer;
@@ -8,13 +9,15 @@ import java.util.function.Consumer;
 final class ChatView implements Consumer<Event> {
   private final Console console;
   private final String engine;
+  private final Steps steps;
 
   /** The id of the message whose line is not ended yet. */
   private String open = "";
 
-  ChatView(Console console, String engine) {
+  ChatView(Console console, Agent agent) {
     this.console = console;
-    this.engine = engine;
+    engine = agent.engine();
+    steps = new Steps(agent);
   }
 
   static String label(String speaker, Console console) {
@@ -34,7 +37,7 @@ final class ChatView implements Consumer<Event> {
       } else if (event instanceof Event.TextDiscarded voided && open.equals(voided.id())) {
         note("(that text was withdrawn)");
       } else {
-        Progress.describe(event).ifPresent(this::note);
+        steps.describe(event).ifPresent(this::note);
       }
     }
   }

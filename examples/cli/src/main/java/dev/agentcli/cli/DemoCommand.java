@@ -50,7 +50,7 @@ final class DemoCommand implements Callable<Integer> {
       TurnResult result =
           Progress.show(
               fake.agent().directory(directory).build(),
-              Prompt.of("What does this project do?"),
+              Prompt.of("Why does add(2, 2) return 0?"),
               console);
       console.out().println();
       return result;

@@ -7,7 +7,6 @@ import dev.agentcli.TurnResult;
 import dev.agentcli.Usage;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -19,6 +18,7 @@ final class Progress implements Consumer<Event>, AutoCloseable {
   private static final int WIDTH = 100;
 
   private final Console console;
+  private final Steps steps;
   private final long start = System.nanoTime();
   private final ScheduledExecutorService ticker = Executors.newSingleThreadScheduledExecutor();
   private Usage usage = Usage.UNKNOWN;
@@ -29,8 +29,9 @@ final class Progress implements Consumer<Event>, AutoCloseable {
   private boolean closed;
 
   @SuppressWarnings("FutureReturnValueIgnored") // close() ends the ticks.
-  private Progress(Console console) {
+  private Progress(Console console, Steps steps) {
     this.console = console;
+    this.steps = steps;
     if (console.interactive()) {
       ticker.scheduleAtFixedRate(this::drawStatus, 0, 100, TimeUnit.MILLISECONDS);
     }
@@ -39,7 +40,7 @@ final class Progress implements Consumer<Event>, AutoCloseable {
   /** Runs the turn with progress on stderr, and prints its answer on stdout. */
   static TurnResult show(Agent agent, Prompt prompt, Console console) {
     TurnResult result;
-    try (Progress progress = new Progress(console)) {
+    try (Progress progress = new Progress(console, new Steps(agent))) {
       result = agent.run(prompt, progress);
     }
     if (result.isCompleted()) {
@@ -90,42 +91,10 @@ final class Progress implements Consumer<Event>, AutoCloseable {
       if (event instanceof Event.ToolStarted) {
         narrate();
       }
-      describe(event).ifPresent(line -> print(event.parent().isPresent() ? "  " + line : line));
+      steps
+          .describe(event)
+          .ifPresent(line -> print(event.parent().isPresent() ? "  " + line : line));
     }
-  }
-
-  /** One line for a step, if the event is one that a person wants to see. */
-  static Optional<String> describe(Event event) {
-    if (event instanceof Event.ToolStarted tool) {
-      String target = tool.call().command().orElse(String.join(", ", tool.call().paths()));
-      return Optional.of(
-          clip(
-              AgentOptions.spelling(tool.kind())
-                  + " "
-                  + (target.isEmpty() ? tool.name() : target)));
-    } else if (event instanceof Event.ToolOutput output) {
-      // The latest line shows that a command is alive, and a build's whole log would bury the rest.
-      return output
-          .text()
-          .lines()
-          .filter(line -> !line.isBlank())
-          .reduce((earlier, later) -> later)
-          .map(line -> clip("  | " + line));
-    } else if (event instanceof Event.ToolFinished tool
-        && tool.status() == Event.ToolFinished.Status.FAILED) {
-      return Optional.of(clip("  " + tool.name() + " failed: " + tool.output()));
-    } else if (event instanceof Event.FileChanged file) {
-      return Optional.of(clip("  " + AgentOptions.spelling(file.change()) + " " + file.path()));
-    } else if (event instanceof Event.UserMessage steered) {
-      return Optional.of(clip("the model has got: " + steered.text()));
-    } else if (event instanceof Event.Compacted) {
-      return Optional.of("the context was compacted");
-    } else if (event instanceof Event.Retry retry) {
-      return Optional.of(clip("retrying: " + retry.reason()));
-    } else if (event instanceof Event.Warning warning) {
-      return Optional.of(Console.printable("warning: " + warning.message()));
-    }
-    return Optional.empty();
   }
 
   private void narrate() {

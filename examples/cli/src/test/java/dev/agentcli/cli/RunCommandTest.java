@@ -6,6 +6,7 @@ import dev.agentcli.Access;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.ToolCall;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Gate;
@@ -80,9 +81,24 @@ class RunCommandTest {
     assertThat(run("", "--commands=some", "Go").err()).contains("where-possible");
     assertThat(run("", "--command-variable=NOT_SET_HERE", "Go").exit()).isEqualTo(2);
     assertThat(
-            Progress.describe(
-                new Event.ToolOutput("1", "one\ntwo\n\n", Optional.empty(), Json.MISSING)))
+            new Steps(fake.agent().directory(directory).build())
+                .describe(
+                    new Event.ToolOutput("1", "one\ntwo\n\n", Optional.empty(), Json.MISSING)))
         .hasValue("  | two");
+  }
+
+  @Test
+  void pathsAreShownFromTheDirectoryEvenIfItIsALink() throws IOException {
+    Path shop = Files.createDirectory(directory.resolve("shop")).toRealPath();
+    Path link = Files.createSymbolicLink(directory.resolve("link"), shop);
+    List<String> paths = List.of(shop + "/a", link + "/b", shop.toString(), shop + "-old/c");
+    ToolCall call =
+        new ToolCall("1", ToolCall.Kind.READ, "Read", Optional.empty(), paths, Json.MISSING);
+
+    assertThat(
+            new Steps(fake.agent().directory(link).build())
+                .describe(new Event.ToolStarted(call, Optional.empty(), Json.MISSING)))
+        .hasValue(Progress.clip("read a, b, ., " + shop + "-old/c"));
   }
 
   @Test
@@ -175,6 +191,9 @@ class RunCommandTest {
             "== opencode 2.",
             "== antigravity",
             "authored");
+    assertThat(demo.err().lines().map(line -> line.replaceFirst(" *\\S+ +", "")))
+        .contains("search \"add\" in src", "search \"add\"", "read src/Calculator.java");
+    assertThat(demo.err()).doesNotContain("agentcli-demo-");
 
     assertThat(
             Invocation.of("", "models", "--engine", "claude", "--executable", fake.executable())
