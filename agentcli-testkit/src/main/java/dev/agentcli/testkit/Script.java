@@ -1,5 +1,7 @@
 package dev.agentcli.testkit;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Quota;
@@ -294,6 +296,25 @@ public final class Script {
         run -> {
           run.settle();
           run.pause(gate.arrive());
+        });
+  }
+
+  /**
+   * Lets this much time pass, each time that the script is played. It is for a demo that people
+   * watch: a test is surer with {@link #waitsAt}.
+   *
+   * @throws IllegalArgumentException if the time is negative
+   */
+  public Script pauses(Duration time) {
+    if (time.isNegative()) {
+      throw new IllegalArgumentException("A pause cannot be negative: " + time);
+    }
+    begun = true;
+    return step(
+        run -> {
+          run.settle();
+          run.pause(
+              new CompletableFuture<>().completeOnTimeout(time, time.toMillis(), MILLISECONDS));
         });
   }
 

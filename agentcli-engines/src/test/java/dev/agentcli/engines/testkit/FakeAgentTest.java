@@ -174,6 +174,24 @@ class FakeAgentTest {
   }
 
   @Test
+  void aPauseEndsByItselfOrWithTheTurn() {
+    fake.next()
+        .pauses(Duration.ofMillis(1))
+        .readsFile("pom.xml")
+        .pauses(Duration.ofDays(1))
+        .says("Late");
+    try (Turn turn = agent.start("Go")) {
+      for (Event event : turn.events()) {
+        if (event instanceof Event.ToolFinished) {
+          turn.cancel();
+        }
+      }
+      assertThat(turn.result().outcome()).isEqualTo(Outcome.CANCELLED);
+      assertThat(turn.result().partialText()).doesNotContain("Late");
+    }
+  }
+
+  @Test
   void gateHoldsTheTurnAndFaultsSpoilIt() throws InterruptedException {
     if (cli.startsWith("opencode")) {
       // With commands it would take acp, where a message ends only when something follows it.
