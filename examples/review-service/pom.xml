@@ -13,7 +13,7 @@
   <properties>
     <spring-boot.version>3.5.16</spring-boot.version>
     <maven.compiler.parameters>true</maven.compiler.parameters>
-    <excludedGroups>browser</excludedGroups>
+    <excludedGroups>browser,real</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -89,4 +89,19 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Given the real CLIs, the tests run with no network but loopback. See .ci/hosts. -->
+    <profile>
+      <id>isolated</id>
+      <activation>
+        <property>
+          <name>agentcli.clis</name>
+        </property>
+      </activation>
+      <properties>
+        <jvm>${project.basedir}/../../.ci/isolated/bin/java</jvm>
+      </properties>
+    </profile>
+  </profiles>
 </project>

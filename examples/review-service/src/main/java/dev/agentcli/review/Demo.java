@@ -2,6 +2,8 @@ package dev.agentcli.review;
 
 import dev.agentcli.testkit.FakeAgent;
 import java.math.BigDecimal;
+import java.time.Duration;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Profile;
@@ -11,11 +13,23 @@ import org.springframework.context.annotation.Profile;
 @Profile("demo")
 class Demo {
   @Bean
-  FakeAgent fake() {
+  FakeAgent fake(@Value("${demo.pause:1300ms}") Duration pause) {
     FakeAgent fake = FakeAgent.of("claude");
     fake.otherwise()
         .says("This is the fake agent, playing a script. I will start with the cart.")
+        .pauses(pause)
+        .searches("total", "cart.js:1:export function total(items) {")
+        .pauses(pause)
         .readsFile("cart.js")
+        .pauses(pause)
+        .says("The loop in total() starts at 1. Next I will see how names reach the page.")
+        .pauses(pause)
+        .searches("innerHTML", "cart.js:8:  row.innerHTML = item.name;")
+        .pauses(pause)
+        .searches("escape|sanitize", "No matches found")
+        .pauses(pause)
+        .says("Nothing escapes them. I will write up both faults.")
+        .pauses(pause)
         .costs(new BigDecimal("0.04"))
         .answers(
             """

@@ -14,8 +14,8 @@ import org.springframework.stereotype.Component;
 class Repositories {
   private final Path root;
 
-  Repositories(Settings settings) {
-    root = Path.of(settings.root());
+  Repositories(Settings settings) throws IOException {
+    root = Path.of(settings.root()).toRealPath();
   }
 
   List<String> names() throws IOException {

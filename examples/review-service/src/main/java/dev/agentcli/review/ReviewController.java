@@ -5,6 +5,7 @@ import dev.agentcli.AgentException;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -47,6 +48,11 @@ class ReviewController {
     return repositories.names();
   }
 
+  @GetMapping("/reviews")
+  List<Reviews.Summary> reviews() {
+    return reviews.list();
+  }
+
   // Only JSON, which another site's page cannot send here without the browser asking first.
   @PostMapping(path = "/reviews", consumes = MediaType.APPLICATION_JSON_VALUE)
   @ResponseStatus(HttpStatus.ACCEPTED)
@@ -68,7 +74,7 @@ class ReviewController {
   @GetMapping("/reviews/{id}")
   ResponseEntity<Report> report(@PathVariable String id) {
     return find(id)
-        .feed()
+        .feed
         .report()
         .map(ResponseEntity::ok)
         .orElseGet(() -> ResponseEntity.accepted().build());
@@ -77,7 +83,7 @@ class ReviewController {
   @DeleteMapping("/reviews/{id}")
   @ResponseStatus(HttpStatus.ACCEPTED)
   void cancel(@PathVariable String id) {
-    find(id).turn().cancel();
+    find(id).cancel();
   }
 
   /** Writes on the request's own thread, which is all that a slow browser can hold up. */
@@ -87,7 +93,7 @@ class ReviewController {
       @RequestHeader(name = "Last-Event-ID", defaultValue = "0") int lastSeen,
       HttpServletResponse response)
       throws IOException, InterruptedException {
-    Feed feed = find(id).feed();
+    Feed feed = find(id).feed;
     response.setContentType("text/event-stream;charset=UTF-8");
     PrintWriter out = response.getWriter();
     int seen = Math.max(0, lastSeen);
@@ -110,6 +116,12 @@ class ReviewController {
   @ExceptionHandler
   ProblemDetail couldNotRun(AgentException e) {
     return ProblemDetail.forStatusAndDetail(HttpStatus.SERVICE_UNAVAILABLE, e.getMessage());
+  }
+
+  @ExceptionHandler
+  ProblemDetail couldNotList(FileSystemException e) {
+    return ProblemDetail.forStatusAndDetail(
+        HttpStatus.SERVICE_UNAVAILABLE, "The folder that review.root names cannot be read");
   }
 
   private Reviews.Running find(String id) {

@@ -1,6 +1,7 @@
 package dev.agentcli.review;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.sun.security.auth.module.UnixSystem;
 import dev.agentcli.Json;
@@ -10,12 +11,18 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
+import org.awaitility.core.ThrowingRunnable;
 
-/** Headless Chromium, through the few WebDriver commands that the test needs. */
+/** Headless Chromium, through the few WebDriver commands that the tests need. */
 final class Browser implements AutoCloseable {
+  static final String TAB = "\uE004";
+  static final String ENTER = "\uE007";
+
   private final Program driver;
   private final String session;
 
@@ -37,11 +44,8 @@ final class Browser implements AutoCloseable {
       // Chromium does not start as root with its sandbox.
       flags.add("--no-sandbox");
     }
-    Json wanted =
-        Json.object(
-            "goog:chromeOptions", Json.object("args", flags),
-            "timeouts", Json.object("implicit", Program.PATIENCE.toMillis()));
-    driver = new Program(home, List.of("chromedriver", "--port=0"));
+    Json wanted = Json.object("goog:chromeOptions", Json.object("args", flags));
+    driver = new Program(home, Map.of(), List.of("chromedriver", "--port=0"));
     try {
       String sessions = driver.awaitAddress("started successfully on port ") + "/session";
       Json opened = post(sessions, Json.object("capabilities", Json.object("alwaysMatch", wanted)));
@@ -60,13 +64,69 @@ final class Browser implements AutoCloseable {
     post(session + "/refresh", Json.object());
   }
 
+  void back() throws IOException, InterruptedException {
+    post(session + "/back", Json.object());
+  }
+
+  /** Sets the page's width, which can be less than a window allows. */
+  void resize(int width) throws IOException, InterruptedException {
+    Json size = Json.object("width", width, "height", 800, "deviceScaleFactor", 1, "mobile", false);
+    post(
+        session + "/goog/cdp/execute",
+        Json.object("cmd", "Emulation.setDeviceMetricsOverride", "params", size));
+  }
+
+  /** Waits until the element can be seen, and clicks it. */
   void click(String selector) throws IOException, InterruptedException {
+    eventually(() -> assertThat(texts(selector)).as(selector).isNotEmpty());
     post(element(selector) + "/click", Json.object());
   }
 
-  /** Waits for the element, and gives its visible text. */
-  String text(String selector) throws IOException, InterruptedException {
-    return value(request(element(selector) + "/text")).string();
+  /** Presses a key, wherever the focus is. */
+  void press(String key) throws IOException, InterruptedException {
+    List<Json> strokes =
+        List.of(
+            Json.object("type", "keyDown", "value", key),
+            Json.object("type", "keyUp", "value", key));
+    Json keyboard = Json.object("type", "key", "id", "keyboard", "actions", strokes);
+    post(session + "/actions", Json.object("actions", List.of(keyboard)));
+  }
+
+  /** The id of the element that has the focus. */
+  String focus() throws IOException, InterruptedException {
+    return run("return document.activeElement.id").string();
+  }
+
+  /** Runs a function's body in the page. */
+  Json run(String script, Object... arguments) throws IOException, InterruptedException {
+    return post(
+        session + "/execute/sync", Json.object("script", script, "args", List.of(arguments)));
+  }
+
+  /** The texts of the matching elements that can be seen now. */
+  List<String> texts(String selector) throws IOException, InterruptedException {
+    String script =
+        """
+        return [...document.querySelectorAll(arguments[0])]
+          .filter(element => (element.closest('select') ?? element).checkVisibility())
+          .map(element => element.innerText.replace(/\\s+/g, ' ').trim())
+          .filter(Boolean)
+        """;
+    return run(script, selector).list().stream().map(Json::string).toList();
+  }
+
+  /** Waits until the matching elements show these texts, in which * stands for any text. */
+  void expect(String selector, String... texts) {
+    String pattern = ("\\Q" + String.join("\n", texts) + "\\E").replace("*", "\\E.*\\Q");
+    eventually(() -> assertThat(String.join("\n", texts(selector))).as(selector).matches(pattern));
+  }
+
+  private static void eventually(ThrowingRunnable assertion) {
+    await()
+        .atMost(Program.PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(50))
+        .untilAsserted(assertion);
   }
 
   void screenshot(Path file) throws IOException, InterruptedException {

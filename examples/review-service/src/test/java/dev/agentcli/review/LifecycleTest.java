@@ -1,7 +1,6 @@
 package dev.agentcli.review;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.agentcli.Json;
 import dev.agentcli.testkit.FakeAgent;
@@ -40,13 +39,11 @@ class LifecycleTest {
       for (Stream<Json> stream : List.of(events, otherEvents)) {
         Json report = stream.reduce((earlier, later) -> later).orElseThrow();
         assertThat(report.string("outcome")).as("%s", report).isEqualTo("CANCELLED");
+        assertThat(report.string("cancelledBy")).isEqualTo("SHUTDOWN");
       }
       service.program.awaitExit();
       assertThat(ProcessHandle.of(codex.calls().get(0).pid())).isEmpty();
-      // The watchdog ends just after the JVM. One that has ended has no command, reaped or not.
-      await()
-          .atMost(Program.PATIENCE)
-          .until(() -> started.stream().allMatch(process -> process.info().command().isEmpty()));
+      Program.awaitEnd(started);
     }
   }
 
@@ -63,7 +60,8 @@ class LifecycleTest {
   @Test
   void theDemoReviewsTheSample() throws Exception {
     try (Service service =
-        new Service(home, "--spring.profiles.active=demo", "--review.root=sample")) {
+        new Service(
+            home, "--spring.profiles.active=demo", "--review.root=sample", "--demo.pause=0s")) {
       Json report = service.awaitReport(service.start("shop"));
       assertThat(report.get("review").list("findings")).as("%s", report).hasSize(2);
     }

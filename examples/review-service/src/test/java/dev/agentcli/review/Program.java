@@ -24,11 +24,12 @@ final class Program implements AutoCloseable {
   final Process process;
   private final Path log;
 
-  Program(Path home, List<String> command) throws IOException {
+  Program(Path home, Map<String, String> variables, List<String> command) throws IOException {
     log = Files.createTempFile(home, "output", ".log");
     ProcessBuilder builder =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
     builder.environment().clear();
+    builder.environment().putAll(variables);
     builder
         .environment()
         .putAll(Map.of("HOME", home.toString(), "PATH", "/usr/bin:/bin", "LANG", "C.UTF-8"));
@@ -51,6 +52,13 @@ final class Program implements AutoCloseable {
   int awaitExit() throws IOException, InterruptedException {
     assertThat(process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS)).as(output()).isTrue();
     return process.exitValue();
+  }
+
+  /** The watchdog ends just after the JVM. One that has ended has no command, reaped or not. */
+  static void awaitEnd(List<ProcessHandle> processes) {
+    await()
+        .atMost(PATIENCE)
+        .until(() -> processes.stream().allMatch(process -> process.info().command().isEmpty()));
   }
 
   @Override

@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -83,7 +82,7 @@ class ReviewTest {
     try (Stream<Json> stream = service.events(review)) {
       Iterator<Json> events = stream.iterator();
       assertThat(events.next().string("text")).isEqualTo("Two\n\nlines");
-      assertThat(events.next().string("type")).isEqualTo("tool_started");
+      assertThat(events.next().get("paths")).isEqualTo(Json.of(List.of("cart.js")));
     }
     assertThat(service.get(review).statusCode()).isEqualTo(202);
     assertThat(service.metric("agent.turns.active")).isEqualTo(1);
@@ -133,7 +132,13 @@ class ReviewTest {
 
     assertThat(service.order("shop").statusCode()).isEqualTo(429);
     assertThat(Service.send(service.request(review).DELETE()).statusCode()).isEqualTo(202);
-    assertThat(service.awaitReport(review).string("outcome")).isEqualTo("CANCELLED");
+    Json report = service.awaitReport(review);
+    assertThat(report.string("outcome")).isEqualTo("CANCELLED");
+    assertThat(report.string("cancelledBy")).isEqualTo("USER");
+    assertThat(Json.parse(service.get("/reviews").body()).list())
+        .filteredOn(listed -> review.endsWith(listed.string("id")))
+        .map(listed -> listed.string("repository") + " " + listed.string("outcome"))
+        .containsExactly("shop CANCELLED");
   }
 
   @Test
@@ -182,34 +187,6 @@ class ReviewTest {
       assertThat(statusLine(socket)).contains("403");
     }
     assertThat(fake.calls()).isEmpty();
-  }
-
-  @Test
-  @Tag("browser")
-  void thePageShowsTheAgentsTextAsText() throws Exception {
-    Gate gate = new Gate();
-    fake.next()
-        .says(MARKUP)
-        .readsFile("cart.js")
-        .waitsAt(gate)
-        .costs(new BigDecimal("0.04"))
-        .answers(ANSWER);
-
-    try (Browser browser = new Browser(home)) {
-      browser.open(service.address());
-      assertThat(browser.text("option")).isEqualTo("shop");
-      browser.click("#start");
-      assertThat(browser.text("#progress .message")).isEqualTo(MARKUP);
-      browser.reload();
-      assertThat(browser.text("#progress .tool_started")).contains("cart.js");
-      assertThat(browser.text("#status")).startsWith("Reviewing");
-      gate.release();
-
-      assertThat(browser.text("#findings tr")).isEqualTo("HIGH cart.js:8 " + MARKUP);
-      assertThat(browser.text("#summary")).isEqualTo("One fault in " + MARKUP);
-      assertThat(browser.text("#status")).startsWith("Completed").endsWith("$0.0400");
-      browser.screenshot(Path.of("target/page.png"));
-    }
   }
 
   /** Sends a request to the service on a socket that takes in very little. */

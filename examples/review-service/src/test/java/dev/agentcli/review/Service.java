@@ -11,6 +11,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** The fat jar in a process of its own, and a client for it. */
@@ -22,6 +23,10 @@ final class Service implements AutoCloseable {
   private URI address;
 
   Service(Path home, String... arguments) throws IOException {
+    this(home, Map.of(), arguments);
+  }
+
+  Service(Path home, Map<String, String> variables, String... arguments) throws IOException {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -32,7 +37,7 @@ final class Service implements AutoCloseable {
                 "target/review-service.jar",
                 "--server.port=0"));
     command.addAll(List.of(arguments));
-    program = new Program(home, command);
+    program = new Program(home, variables, command);
   }
 
   URI address() throws IOException {
