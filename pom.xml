@@ -9,7 +9,7 @@
 
   <name>agentcli</name>
   <description>One typed Java API for coding-agent command lines.</description>
-  <!-- Whoever publishes gives the address of the source repository. See docs/releasing.md. -->
+  <!-- Whoever publishes gives the address of the source repository. See docs/contributing/releasing.md. -->
   <url>${agentcli.url}</url>
   <licenses>
     <license>

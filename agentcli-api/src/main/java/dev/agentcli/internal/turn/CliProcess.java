@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The life of one CLI process, as a state machine. Everything that happens to it is an {@link
  * Input} to {@link #handle}, under one lock. A state has at most one timer, which dies with it.
- * docs/architecture.md has the table of states.
+ * docs/contributing/architecture.md has the table of states.
  */
 final class CliProcess {
   private static final Duration LINGER = Duration.ofSeconds(3);

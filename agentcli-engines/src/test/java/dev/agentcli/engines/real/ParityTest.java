@@ -36,7 +36,7 @@ class ParityTest {
   /** A plain file in a subfolder, which the model can read to reach that folder's instructions. */
   static final String NESTED_SOURCE = "src/main.txt";
 
-  private static final Path TABLE = Path.of("../docs/parity.md");
+  private static final Path TABLE = Path.of("../docs/contributing/parity.md");
   private static final Pattern CODE = Pattern.compile("`([^`]+)`");
   private static final String PROMPT = "Look around";
   private static final String ANSWER = "Done looking.";
