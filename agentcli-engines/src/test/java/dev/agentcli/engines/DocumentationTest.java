@@ -119,9 +119,13 @@ class DocumentationTest {
     ByteArrayOutputStream errors = new ByteArrayOutputStream();
 
     List<String> arguments = new ArrayList<>(programs);
-    arguments.addAll(List.of("-encoding", "UTF-8", "-cp", System.getProperty("java.class.path"), source.toString()));
+    arguments.addAll(
+        List.of(
+            "-encoding", "UTF-8", "-cp", System.getProperty("java.class.path"), source.toString()));
 
-    int status = ToolProvider.getSystemJavaCompiler().run(null, null, errors, arguments.toArray(String[]::new));
+    int status =
+        ToolProvider.getSystemJavaCompiler()
+            .run(null, null, errors, arguments.toArray(String[]::new));
 
     assertThat(status).as(errors.toString(UTF_8)).isZero();
   }
