@@ -4,9 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
+import dev.agentcli.ExitStatus;
+import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -14,6 +18,7 @@ import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
@@ -33,11 +38,18 @@ import java.util.regex.Pattern;
  * <p>For {@link ServiceLoader}, extend it with a public constructor that passes the builder on.
  */
 public class JsonLinesEngine implements Engine {
+  /** A sign of why the CLI ended without its final record. */
+  private record Cause(Predicate<Protocol.Exit> sign, Failure.Kind kind) {}
+
   private final Descriptor descriptor;
   private final List<String> args;
   private final List<String> versionArgs;
   private final Map<Access, List<String>> accessArgs;
   private final Map<Capability, String> flags;
+  private final Set<Capability> withoutFlag;
+  private final List<String> streamingArgs;
+  private final String commandMarks;
+  private final List<Cause> causes;
   private final String typeField;
   private final Map<String, BiConsumer<Json, Out>> handlers;
 
@@ -63,6 +75,10 @@ public class JsonLinesEngine implements Engine {
     versionArgs = builder.versionArgs;
     accessArgs = Map.copyOf(builder.accessArgs);
     flags = Map.copyOf(builder.flags);
+    withoutFlag = Set.copyOf(builder.withoutFlag);
+    streamingArgs = builder.streamingArgs;
+    commandMarks = builder.commandMarks;
+    causes = List.copyOf(builder.causes);
     typeField = builder.typeField;
     handlers = Map.copyOf(builder.handlers);
   }
@@ -80,6 +96,7 @@ public class JsonLinesEngine implements Engine {
   @Override
   public Installation inspect(Path executable, Probes probes) {
     Set<Capability> capabilities = new HashSet<>(flags.keySet());
+    capabilities.addAll(withoutFlag);
     accessArgs.keySet().forEach(access -> capabilities.add(Capability.of(access)));
     String version = "";
     if (!versionArgs.isEmpty()) {
@@ -103,6 +120,9 @@ public class JsonLinesEngine implements Engine {
             .directory(request.directory())
             .arguments(args)
             .arguments(requireNonNull(accessArgs.get(request.access())));
+    if (request.isStreaming()) {
+      command.arguments(streamingArgs);
+    }
     request.model().ifPresent(model -> pass(command, Capability.MODEL, model));
     request.effort().ifPresent(effort -> pass(command, Capability.EFFORT, effort));
     request
@@ -116,6 +136,7 @@ public class JsonLinesEngine implements Engine {
                     command, request.isFork() ? Capability.FORK : Capability.RESUME, session.id()));
     request
         .instructions()
+        .filter(text -> flags.containsKey(Capability.INSTRUCTIONS))
         .ifPresent(
             text ->
                 pass(
@@ -133,13 +154,27 @@ public class JsonLinesEngine implements Engine {
   private final class Lines implements Protocol {
     @Override
     public void begin(Request request, Out out) {
-      out.send(request.prompt());
+      String instructions =
+          flags.containsKey(Capability.INSTRUCTIONS) ? "" : request.instructions().orElse("");
+      String prompt = PromptText.withSchema(request.prompt(), request.schema());
+      out.send(PromptText.escaped(PromptText.withInstructions(prompt, instructions), commandMarks));
       out.closeStdin();
     }
 
     @Override
     public void record(Json record, Out out) {
       handlers.getOrDefault(record.string(typeField), (json, o) -> o.unknown()).accept(record, out);
+    }
+
+    @Override
+    public Verdict exited(Exit exit, Out out) {
+      String said = exit.stderr().strip();
+      String message = said.isEmpty() ? "The CLI ended with " + exit.status() : said;
+      return causes.stream()
+          .filter(cause -> !exit.stopped() && cause.sign.test(exit))
+          .findFirst()
+          .map(cause -> Verdict.failed(cause.kind, message))
+          .orElseGet(exit::withoutEvidence);
     }
   }
 
@@ -155,6 +190,10 @@ public class JsonLinesEngine implements Engine {
     private List<String> versionArgs = List.of();
     private final Map<Access, List<String>> accessArgs = new EnumMap<>(Access.class);
     private final Map<Capability, String> flags = new EnumMap<>(Capability.class);
+    private final Set<Capability> withoutFlag = EnumSet.noneOf(Capability.class);
+    private List<String> streamingArgs = List.of();
+    private String commandMarks = "/";
+    private final List<Cause> causes = new ArrayList<>();
     private String typeField = "type";
     private final Map<String, BiConsumer<Json, Out>> handlers = new HashMap<>();
 
@@ -211,6 +250,57 @@ public class JsonLinesEngine implements Engine {
     /** The flag that takes the path of a file with standing instructions. */
     public Builder instructionsFile(String flag) {
       return flag(Capability.INSTRUCTIONS, flag);
+    }
+
+    /** Offers instructions, ahead of each prompt. An {@link #instructionsFile} outranks this. */
+    public Builder instructionsInPrompt() {
+      withoutFlag.add(Capability.INSTRUCTIONS);
+      return this;
+    }
+
+    /** Offers typed answers. The schema follows the prompt, and the loop validates the answer. */
+    public Builder schemaInPrompt() {
+      withoutFlag.add(Capability.SCHEMA);
+      return this;
+    }
+
+    /**
+     * Offers streaming, for which a handler calls {@link Out#textDelta}.
+     *
+     * @param args those that make the CLI print deltas, if any. Only a streaming turn gets them.
+     */
+    public Builder streaming(String... args) {
+      withoutFlag.add(Capability.STREAMING);
+      streamingArgs = List.of(args);
+      return this;
+    }
+
+    /**
+     * The characters that make the CLI run a prompt as a command, if it starts with one. Such a
+     * prompt is {@linkplain PromptText#escaped escaped}. Default "/"; give "" if there are none.
+     */
+    public Builder commandMarks(String marks) {
+      commandMarks = requireNonNull(marks, "marks");
+      return this;
+    }
+
+    /**
+     * The failure that this exit code means, if no handler has finished the turn. Of these and
+     * {@link #failureOnStderr}, the first that was declared and that fits decides.
+     */
+    public Builder failureOnExit(int code, Failure.Kind kind) {
+      return cause(exit -> exit.status().equals(ExitStatus.exited(code)), kind);
+    }
+
+    /** As {@link #failureOnExit}, for a regular expression that is found in the end of stderr. */
+    public Builder failureOnStderr(String regex, Failure.Kind kind) {
+      Pattern pattern = Pattern.compile(regex);
+      return cause(exit -> pattern.matcher(exit.stderr()).find(), kind);
+    }
+
+    private Builder cause(Predicate<Protocol.Exit> sign, Failure.Kind kind) {
+      causes.add(new Cause(sign, requireNonNull(kind, "kind")));
+      return this;
     }
 
     /** The flag that is repeated for each extra directory. */

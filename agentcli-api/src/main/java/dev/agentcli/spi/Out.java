@@ -115,6 +115,11 @@ public interface Out extends Report {
     finish(Verdict.failed(kind, message));
   }
 
+  /** Finishes the turn with this failure, such as one from {@link ProviderErrors}. */
+  default void failed(Failure failure) {
+    finish(new Verdict.Failed(failure));
+  }
+
   /** Ends the turn now with this failure, and stops the CLI. */
   void abort(Failure failure);
 }

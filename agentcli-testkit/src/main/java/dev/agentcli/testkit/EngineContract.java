@@ -56,7 +56,8 @@ public abstract class EngineContract {
           launch(
               "Servers reach the CLI, with no secret in an argument",
               LaunchRules::passesServersAndKeepsTheirSecrets),
-          launch("Raw arguments reach the CLI", LaunchRules::passesRawArguments));
+          launch("Raw arguments reach the CLI", LaunchRules::passesRawArguments),
+          launch("A prompt that looks like a command stays text", LaunchRules::escapesCommands));
 
   protected EngineContract() {}
 
@@ -83,6 +84,14 @@ public abstract class EngineContract {
 
   /** Whether the engine honours this without telling the CLI, as by answering its requests. */
   protected boolean keepsItself(Capability capability) {
+    return false;
+  }
+
+  /**
+   * Whether the CLI, as this engine drives it, gives its model a prompt such as "/clear" as it is.
+   * If not, the engine must escape it. {@code AccessCheck} shows which, on the real CLI.
+   */
+  protected boolean takesCommandsAsText() {
     return false;
   }
 
@@ -115,7 +124,8 @@ public abstract class EngineContract {
       Bench bench = new Bench(engine, fixture.recording, this::configure, folder);
       rule.check()
           .accept(
-              new LaunchRules(bench, this::keepsItself), new StreamRules(bench, this::mayEndTurn));
+              new LaunchRules(bench, this::keepsItself, takesCommandsAsText()),
+              new StreamRules(bench, this::mayEndTurn));
     } catch (AssertionError | AgentException e) {
       throw new AssertionError(name + ". " + e.getMessage() + "\nin " + fixture, e);
     } finally {

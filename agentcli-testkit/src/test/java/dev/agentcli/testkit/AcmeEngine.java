@@ -13,11 +13,13 @@ import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
+import dev.agentcli.spi.PromptText;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import dev.agentcli.testkit.internal.Exit;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -46,7 +48,10 @@ final class AcmeEngine implements Engine {
     IGNORES_HOST_TOOLS(15),
     IGNORES_SERVERS(15),
     SERVERS_AS_ARGUMENTS(15),
-    IGNORES_ARGUMENTS(16);
+    IGNORES_ARGUMENTS(16),
+    COMMAND_AS_TYPED(17),
+    COMMAND_IN_JSON(17),
+    COMMAND_AFTER_SPACE(17);
 
     final int rule;
 
@@ -163,7 +168,14 @@ final class AcmeEngine implements Engine {
 
     @Override
     public void begin(Request request, Out out) {
-      out.send(request.prompt());
+      String prompt = request.prompt();
+      out.send(
+          switch (flaw) {
+            case COMMAND_AS_TYPED -> prompt;
+            case COMMAND_IN_JSON -> Json.object("parts", List.of(prompt)).toString();
+            case COMMAND_AFTER_SPACE -> prompt.startsWith("/") ? "\u2060" + prompt : prompt;
+            default -> PromptText.escaped(prompt, "/");
+          });
       out.closeStdin();
     }
 

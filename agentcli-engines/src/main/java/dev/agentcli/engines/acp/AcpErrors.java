@@ -2,9 +2,9 @@ package dev.agentcli.engines.acp;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.wire.ProviderErrors;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Protocol;
+import dev.agentcli.spi.ProviderErrors;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;

@@ -2,8 +2,7 @@ package dev.agentcli.engines.acp;
 
 import dev.agentcli.Attachment;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.plan.RepositoryInstructions;
-import dev.agentcli.engines.common.plan.Schemas;
+import dev.agentcli.spi.PromptText;
 import dev.agentcli.spi.Request;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,17 +20,15 @@ public final class AcpPrompts {
 
   static List<Json> of(String prompt, Request request, String instructions, AcpTraits traits) {
     String text =
-        RepositoryInstructions.aheadOf(Schemas.inPrompt(prompt, request.schema()), instructions);
-    // Agents trim a prompt before they look for a command, and a word joiner is no white space.
-    String command = "^(?=[\\s\\p{Z}\\uFEFF]*+[" + traits.commandMarks() + "])";
-    return withImages(text.replaceFirst(command, "\u2060"), request);
+        PromptText.withInstructions(PromptText.withSchema(prompt, request.schema()), instructions);
+    return withImages(PromptText.escaped(text, traits.commandMarks()), request);
   }
 
   /** A command must come first, so the instructions follow its arguments. */
   static List<Json> command(String name, Request request, String instructions) {
-    String arguments = Schemas.inPrompt(request.prompt(), request.schema());
+    String arguments = PromptText.withSchema(request.prompt(), request.schema());
     String after =
-        instructions.isEmpty() ? "" : "\n\n" + RepositoryInstructions.aheadOf("", instructions);
+        instructions.isEmpty() ? "" : "\n\n" + PromptText.withInstructions("", instructions);
     return withImages(("/" + name + " " + arguments + after).strip(), request);
   }
 

@@ -8,11 +8,11 @@ import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RawArguments;
-import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Launch;
 import dev.agentcli.spi.PathText;
+import dev.agentcli.spi.PromptText;
 import dev.agentcli.spi.Request;
 import java.util.List;
 import java.util.stream.Stream;
@@ -45,8 +45,7 @@ final class AntigravityLaunch {
   static Launch of(Plan plan) {
     Request request = plan.request();
     Installation installation = plan.installation();
-    String input =
-        RepositoryInstructions.aheadOf(request.prompt(), request.instructions().orElse(""));
+    String input = PromptText.withInstructions(request.prompt(), request.instructions().orElse(""));
     if (input.getBytes(UTF_8).length > MAX_PROMPT_BYTES) {
       throw new RequestRefusedException(
           "The prompt and instructions are over 180,000 bytes, and Antigravity would cut them. Put the bulk in a file");

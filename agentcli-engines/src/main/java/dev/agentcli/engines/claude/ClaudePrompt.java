@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.Attachment;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.common.plan.Schemas;
 import dev.agentcli.spi.Installation;
+import dev.agentcli.spi.PromptText;
 import dev.agentcli.spi.Request;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +29,7 @@ record ClaudePrompt(Request request, Installation installation) {
     String text =
         schema().isPresent()
             ? request.prompt()
-            : Schemas.inPrompt(request.prompt(), request.schema());
+            : PromptText.withSchema(request.prompt(), request.schema());
     if (request.command().isEmpty()) {
       return text;
     }

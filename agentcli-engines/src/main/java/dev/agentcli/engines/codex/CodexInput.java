@@ -2,8 +2,7 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
-import dev.agentcli.engines.common.plan.RepositoryInstructions;
-import dev.agentcli.engines.common.plan.Schemas;
+import dev.agentcli.spi.PromptText;
 import dev.agentcli.spi.Request;
 import java.util.Optional;
 
@@ -19,8 +18,8 @@ record CodexInput(String text, Optional<Json> schema) {
   static CodexInput of(Request request, String instructions) {
     Optional<Json> strict = request.schema().flatMap(StrictSchema::of);
     String text = request.command().map(name -> "$" + name + " ").orElse("") + request.prompt();
-    String prompt = strict.isPresent() ? text : Schemas.inPrompt(text, request.schema());
-    return new CodexInput(RepositoryInstructions.aheadOf(prompt, instructions), strict);
+    String prompt = strict.isPresent() ? text : PromptText.withSchema(text, request.schema());
+    return new CodexInput(PromptText.withInstructions(prompt, instructions), strict);
   }
 
   /** A process's first prompt. A thread that exists takes instructions only with that. */

@@ -2,7 +2,7 @@ package dev.agentcli.engines.copilot;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
-import dev.agentcli.engines.common.wire.ProviderErrors;
+import dev.agentcli.spi.ProviderErrors;
 import java.util.Optional;
 
 /** Turns the data of Copilot's events into failures. */

@@ -6,10 +6,10 @@ import dev.agentcli.Denial;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
-import dev.agentcli.engines.common.plan.Schemas;
 import dev.agentcli.engines.common.wire.Pieces;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.PromptText;
 import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
@@ -64,7 +64,7 @@ final class OpenCodeProtocol implements Protocol {
 
   @Override
   public void begin(Request request, Out out) {
-    out.send(Schemas.inPrompt(request.prompt(), request.schema()));
+    out.send(PromptText.withSchema(request.prompt(), request.schema()));
     out.closeStdin();
   }
 

@@ -59,6 +59,13 @@ class BuiltInContractTest extends EngineContract {
     return cli.equals("copilot") && capability == Capability.EXTRA_DIRECTORIES;
   }
 
+  // Codex and `opencode run` have no commands, and Claude Code and Antigravity are told to run
+  // none.
+  @Override
+  protected boolean takesCommandsAsText() {
+    return id.matches("claude|codex|antigravity") || (id.equals("opencode") && !twoWay);
+  }
+
   // Some builds of OpenCode leave out the last step_finish, and the plugin's report of the model
   // can follow the last text. Claude Code goes on after its result.
   @Override

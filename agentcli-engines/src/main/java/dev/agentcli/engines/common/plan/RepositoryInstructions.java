@@ -57,11 +57,4 @@ public final class RepositoryInstructions {
         .filter(text -> !text.isEmpty())
         .collect(Collectors.joining("\n\n"));
   }
-
-  /** Instructions ahead of a prompt, set apart from it, for a CLI with no other private channel. */
-  public static String aheadOf(String prompt, String instructions) {
-    return instructions.isEmpty()
-        ? prompt
-        : "<instructions>\n" + instructions + "\n</instructions>\n\n" + prompt;
-  }
 }

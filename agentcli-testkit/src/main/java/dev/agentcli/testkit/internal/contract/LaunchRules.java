@@ -34,8 +34,10 @@ public final class LaunchRules {
   private final Bench bench;
 
   private final Predicate<Capability> keepsItself;
+  private final boolean takesCommandsAsText;
 
-  public LaunchRules(Bench bench, Predicate<Capability> keepsItself) {
+  public LaunchRules(Bench bench, Predicate<Capability> keepsItself, boolean takesCommandsAsText) {
+    this.takesCommandsAsText = takesCommandsAsText;
     this.keepsItself = keepsItself;
     this.bench = bench;
   }
@@ -168,6 +170,39 @@ public final class LaunchRules {
                       Collections.indexOfSubList(process.arguments(), raw) >= 0,
                       "The raw arguments are not on the turn's command line as they were given"));
     }
+  }
+
+  public void escapesCommands() {
+    if (takesCommandsAsText) {
+      return;
+    }
+    for (String prompt : List.of("/clear", " \n/clear")) {
+      bench
+          .ask(Prompt.of(prompt), agent -> agent)
+          .flatMap(Bench.Trial::process)
+          .ifPresent(
+              process ->
+                  Check.that(
+                      Stream.concat(
+                              Stream.of(process.received()),
+                              process.command().privateFiles().values().stream())
+                          .noneMatch(LaunchRules::isCommand),
+                      "The prompt '/clear' reaches the CLI as it is, which may run it and ask no model."
+                          + " Send it through PromptText.escaped or, if this CLI takes it as text,"
+                          + " override takesCommandsAsText()"));
+    }
+  }
+
+  /** Whether the input starts with the command, or a string in one of its JSON lines does. */
+  private static boolean isCommand(String input) {
+    return input.strip().startsWith("/clear")
+        || input.lines().map(Json::parse).anyMatch(LaunchRules::holdsCommand);
+  }
+
+  private static boolean holdsCommand(Json json) {
+    return json.string().strip().startsWith("/clear")
+        || Stream.concat(json.list().stream(), json.fields().values().stream())
+            .anyMatch(LaunchRules::holdsCommand);
   }
 
   /** A handshake may go another way than the recorded one, and end before the prompt. */

@@ -1,4 +1,4 @@
-package dev.agentcli.engines.common.wire;
+package dev.agentcli.spi;
 
 import dev.agentcli.Failure;
 import dev.agentcli.Failure.Kind;
@@ -50,15 +50,25 @@ public final class ProviderErrors {
       Pattern.compile(
           "(?:try again|retry|resets) in (?:(\\d{1,5})h)?(?:(\\d{1,5})m(?!s))?(?:(\\d{1,7}(?:\\.\\d{1,9})?) ?(ms|s))?",
           Pattern.CASE_INSENSITIVE);
+
+  /** As the providers' client libraries word an error, and as CLIs wrap that. */
+  private static final Pattern LEADING_STATUS =
+      Pattern.compile("\\[?(?:API Error: |HTTP )?([45]\\d\\d)[ :]");
+
   private static final int MAX_NESTING = 5;
   private static final int EXAMINED = 8192;
 
   private ProviderErrors() {}
 
+  /** Classifies an error of which only the message is known. If nothing tells, it is the CLI's. */
+  public static Failure classify(String message) {
+    return classify(0, message, "", Kind.CLI_ERROR);
+  }
+
   /**
-   * Classifies an error.
+   * Classifies an error. Never give it the model's text.
    *
-   * @param status the HTTP status, or 0
+   * @param status the HTTP status, or 0 to look for one in the body and at the message's start
    * @param body the response body, or "". It and the message may be JSON, nested in strings.
    * @param otherwise the kind if nothing tells
    */
@@ -77,6 +87,8 @@ public final class ProviderErrors {
       String raw = error.get("metadata").string("raw");
       layer = Json.parse(raw.isEmpty() ? text : raw);
     }
+    Matcher leading = LEADING_STATUS.matcher(innermost);
+    code = code == 0 && leading.lookingAt() ? Long.parseLong(leading.group(1)) : code;
     String examined = signs.append(innermost).substring(0, Math.min(signs.length(), EXAMINED));
     Optional<Kind> byStatus = byStatus(code);
     // A 401 or a 5xx says enough by itself, whatever its message mentions.
