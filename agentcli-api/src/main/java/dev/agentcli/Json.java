@@ -1,27 +1,11 @@
 package dev.agentcli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonLocation;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.MissingNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentcli.spi.PathText;
-import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,68 +24,43 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Json {
   /** The value of anything that is not there. */
-  public static final Json MISSING = new Json(MissingNode.getInstance());
+  public static final Json MISSING = new Json(Constant.MISSING);
 
-  /** Apart, since it is slow to load and a turn needs {@link #MISSING} well before it parses. */
-  private static final class Parser {
-    // The record limit bounds a value's size. Jackson's lower limits would reject records under it.
-    static final ObjectMapper MAPPER =
-        new ObjectMapper(
-                JsonFactory.builder()
-                    .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
-                    .disable(JsonFactory.Feature.CHARSET_DETECTION)
-                    .streamReadConstraints(
-                        StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
-                    .build())
-            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+  static final Json NULL = new Json(Constant.NULL);
+  static final Json TRUE = new Json(Constant.TRUE);
+  static final Json FALSE = new Json(Constant.FALSE);
+
+  private enum Constant {
+    MISSING,
+    NULL,
+    TRUE,
+    FALSE
   }
 
-  private static final class FileParser {
-    static final ObjectMapper MAPPER =
-        new ObjectMapper(
-                JsonFactory.builder()
-                    .enable(
-                        JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
-                    .build())
-            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
-  }
+  /**
+   * A constant, a string, {@link JsonFields}, an immutable list of values, or a number: a Long, a
+   * BigInteger beyond that range, a Double or a BigDecimal. Jackson's own tree would have a JVM's
+   * first turn load 400 more classes.
+   */
+  final Object value;
 
-  private final JsonNode node;
-
-  private Json(JsonNode node) {
-    this.node = node;
+  Json(Object value) {
+    this.value = value;
   }
 
   /** Reads one JSON value, or returns {@link #MISSING} if the text is not exactly that. */
   public static Json parse(String text) {
-    try {
-      return new Json(Parser.MAPPER.readTree(text));
-    } catch (JsonProcessingException e) {
-      return MISSING;
-    }
+    return JsonText.read(text, false);
   }
 
   /** As {@link #parse(String)}, with the comments and trailing commas of configuration files. */
   public static Json parseRelaxed(String text) {
-    try {
-      return new Json(
-          Parser.MAPPER
-              .reader()
-              .withFeatures(
-                  JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
-              .readTree(text));
-    } catch (JsonProcessingException e) {
-      return MISSING;
-    }
+    return JsonText.read(text, true);
   }
 
   /** As {@link #parse(String)}, from UTF-8. Invalid bytes read as U+FFFD. */
   public static Json parse(byte[] utf8, int offset, int length) {
-    try {
-      return new Json(Parser.MAPPER.readTree(utf8, offset, length));
-    } catch (IOException e) {
-      return parse(new String(utf8, offset, length, UTF_8));
-    }
+    return JsonText.read(utf8, offset, length);
   }
 
   /**
@@ -112,18 +71,7 @@ public final class Json {
    *     JSON
    */
   public static Json parseFile(byte[] bytes) {
-    try {
-      return new Json(FileParser.MAPPER.readTree(bytes));
-    } catch (IOException e) {
-      JsonLocation place = e instanceof JsonProcessingException json ? json.getLocation() : null;
-      throw new IllegalArgumentException(
-          place == null
-              ? "it is no Unicode text"
-              : "there is a mistake at line "
-                  + place.getLineNr()
-                  + ", column "
-                  + place.getColumnNr());
-    }
+    return JsonText.readFile(bytes);
   }
 
   /**
@@ -133,7 +81,45 @@ public final class Json {
    * @throws IllegalArgumentException for any other type
    */
   public static Json of(@Nullable Object value) {
-    return new Json(toNode(value));
+    if (value == null) {
+      return NULL;
+    } else if (value instanceof Json json) {
+      return json.value == Constant.MISSING ? NULL : json;
+    } else if (value instanceof String || value instanceof Enum) {
+      return new Json(value.toString());
+    } else if (value instanceof Optional<?> optional) {
+      return of(optional.orElse(null));
+    } else if (value instanceof OptionalInt number) {
+      return number.isPresent() ? of(number.getAsInt()) : NULL;
+    } else if (value instanceof OptionalLong number) {
+      return number.isPresent() ? of(number.getAsLong()) : NULL;
+    } else if (value instanceof Map<?, ?> map) {
+      JsonFields fields = new JsonFields();
+      for (Map.Entry<?, ?> field : map.entrySet()) {
+        fields.set(String.valueOf(field.getKey()), of(field.getValue()));
+      }
+      return new Json(fields);
+    } else if (value instanceof Collection<?> items) {
+      List<Json> list = new ArrayList<>(items.size());
+      for (Object item : items) {
+        list.add(of(item));
+      }
+      return array(list);
+    } else if (value instanceof Path path) {
+      return new Json(PathText.of(path));
+    } else if (value instanceof Boolean flag) {
+      return flag ? TRUE : FALSE;
+    } else if (value instanceof Integer || value instanceof Long) {
+      return new Json(((Number) value).longValue());
+    } else if (value instanceof Number number) {
+      return new Json(new BigDecimal(number.toString()));
+    }
+    throw new IllegalArgumentException("No JSON form for " + value.getClass().getName());
+  }
+
+  /** Takes the list over. */
+  static Json array(List<Json> items) {
+    return new Json(Collections.unmodifiableList(items));
   }
 
   /** An object of alternating names and values, in that order. Values are as for {@link #of}. */
@@ -141,115 +127,79 @@ public final class Json {
     if (namesAndValues.length % 2 != 0) {
       throw new IllegalArgumentException("The last name has no value");
     }
-    ObjectNode object = JsonNodeFactory.instance.objectNode();
+    JsonFields fields = new JsonFields();
     for (int i = 0; i < namesAndValues.length; i += 2) {
-      object.set(String.valueOf(namesAndValues[i]), toNode(namesAndValues[i + 1]));
+      fields.set(String.valueOf(namesAndValues[i]), of(namesAndValues[i + 1]));
     }
-    return new Json(object);
-  }
-
-  private static JsonNode toNode(@Nullable Object value) {
-    JsonNodeFactory nodes = JsonNodeFactory.instance;
-    if (value == null) {
-      return nodes.nullNode();
-    } else if (value instanceof Json json) {
-      return json.node.isMissingNode() ? nodes.nullNode() : json.node;
-    } else if (value instanceof Optional<?> optional) {
-      return toNode(optional.orElse(null));
-    } else if (value instanceof OptionalInt number) {
-      return number.isPresent() ? nodes.numberNode(number.getAsInt()) : nodes.nullNode();
-    } else if (value instanceof OptionalLong number) {
-      return number.isPresent() ? nodes.numberNode(number.getAsLong()) : nodes.nullNode();
-    } else if (value instanceof Map<?, ?> map) {
-      ObjectNode object = nodes.objectNode();
-      map.forEach((name, field) -> object.set(String.valueOf(name), toNode(field)));
-      return object;
-    } else if (value instanceof Collection<?> items) {
-      ArrayNode array = nodes.arrayNode();
-      items.forEach(item -> array.add(toNode(item)));
-      return array;
-    } else if (value instanceof Path path) {
-      return nodes.textNode(PathText.of(path));
-    } else if (value instanceof String || value instanceof Enum) {
-      return nodes.textNode(value.toString());
-    } else if (value instanceof Boolean flag) {
-      return nodes.booleanNode(flag);
-    } else if (value instanceof Integer number) {
-      return nodes.numberNode(number);
-    } else if (value instanceof Long number) {
-      return nodes.numberNode(number);
-    } else if (value instanceof Number number) {
-      return nodes.numberNode(new BigDecimal(number.toString()));
-    }
-    throw new IllegalArgumentException("No JSON form for " + value.getClass().getName());
+    return new Json(fields);
   }
 
   /** A copy of this object with one field set. Anything but an object counts as an empty one. */
   public Json with(String name, @Nullable Object value) {
-    ObjectNode copy = JsonNodeFactory.instance.objectNode();
-    if (node instanceof ObjectNode object) {
-      copy.setAll(object);
-    }
-    copy.set(name, toNode(value));
+    JsonFields copy = this.value instanceof JsonFields own ? own.copy() : new JsonFields();
+    copy.set(name, of(value));
     return new Json(copy);
   }
 
   /** This value with every string in it changed, the names of fields too. */
   public Json mapStrings(UnaryOperator<String> change) {
-    return changes(node, change) ? new Json(changed(node, change)) : this;
+    return changes(change) ? changed(change) : this;
   }
 
-  private static boolean changes(JsonNode node, UnaryOperator<String> change) {
-    if (node.isTextual()) {
-      return !change.apply(node.textValue()).equals(node.textValue());
-    }
-    for (Map.Entry<String, JsonNode> field : node.properties()) {
-      if (!change.apply(field.getKey()).equals(field.getKey())) {
-        return true;
+  private boolean changes(UnaryOperator<String> change) {
+    if (value instanceof String text) {
+      return !change.apply(text).equals(text);
+    } else if (value instanceof JsonFields fields) {
+      for (int i = 0; i < fields.size(); i++) {
+        String name = fields.name(i);
+        if (!change.apply(name).equals(name) || fields.value(i).changes(change)) {
+          return true;
+        }
       }
+      return false;
     }
-    for (JsonNode item : node) {
-      if (changes(item, change)) {
+    for (Json item : list()) {
+      if (item.changes(change)) {
         return true;
       }
     }
     return false;
   }
 
-  private static JsonNode changed(JsonNode node, UnaryOperator<String> change) {
-    JsonNodeFactory nodes = JsonNodeFactory.instance;
-    if (node.isObject()) {
-      ObjectNode object = nodes.objectNode();
-      node.properties()
-          .forEach(
-              field -> object.set(change.apply(field.getKey()), changed(field.getValue(), change)));
-      return object;
-    } else if (node.isArray()) {
-      ArrayNode array = nodes.arrayNode();
-      node.forEach(item -> array.add(changed(item, change)));
-      return array;
+  private Json changed(UnaryOperator<String> change) {
+    if (value instanceof JsonFields fields) {
+      JsonFields copy = new JsonFields();
+      for (int i = 0; i < fields.size(); i++) {
+        copy.set(change.apply(fields.name(i)), fields.value(i).changed(change));
+      }
+      return new Json(copy);
+    } else if (value instanceof List) {
+      List<Json> copy = new ArrayList<>();
+      for (Json item : list()) {
+        copy.add(item.changed(change));
+      }
+      return array(copy);
     }
-    return node.isTextual() ? nodes.textNode(change.apply(node.textValue())) : node;
+    return value instanceof String text ? of(change.apply(text)) : this;
   }
 
   /** The field, or {@link #MISSING}. */
   public Json get(String name) {
-    JsonNode field = node.get(name);
-    return field == null ? MISSING : new Json(field);
+    return value instanceof JsonFields fields ? fields.get(name) : MISSING;
   }
 
   /** Whether this is a value other than null. */
   public boolean exists() {
-    return !node.isMissingNode() && !node.isNull();
+    return value != Constant.MISSING && value != Constant.NULL;
   }
 
   public boolean isObject() {
-    return node.isObject();
+    return value instanceof JsonFields;
   }
 
   /** This string, or "". */
   public String string() {
-    return node.isTextual() ? node.textValue() : "";
+    return value instanceof String text ? text : "";
   }
 
   /** The field's string, or "". */
@@ -259,35 +209,40 @@ public final class Json {
 
   /** The field's whole number. */
   public OptionalLong integer(String name) {
-    JsonNode field = node.path(name);
-    return field.canConvertToLong() ? OptionalLong.of(field.longValue()) : OptionalLong.empty();
+    Object field = get(name).value;
+    boolean fits =
+        field instanceof Long
+            || (field instanceof Double real && Math.abs(real) <= 0x1p63)
+            || (field instanceof BigDecimal exact && fitsLong(exact));
+    return fits ? OptionalLong.of(((Number) field).longValue()) : OptionalLong.empty();
+  }
+
+  private static boolean fitsLong(BigDecimal number) {
+    return number.compareTo(BigDecimal.valueOf(Long.MIN_VALUE)) >= 0
+        && number.compareTo(BigDecimal.valueOf(Long.MAX_VALUE)) <= 0;
   }
 
   /** The field's number. */
   public Optional<BigDecimal> decimal(String name) {
-    JsonNode field = node.path(name);
-    return field.isNumber() && Double.isFinite(field.doubleValue())
-        ? Optional.of(field.decimalValue())
+    return get(name).value instanceof Number number && Double.isFinite(number.doubleValue())
+        ? Optional.of(new BigDecimal(number.toString()))
         : Optional.empty();
   }
 
   /** Whether the field is {@code true}. */
   public boolean isTrue(String name) {
-    return node.path(name).booleanValue();
+    return get(name).value == Constant.TRUE;
   }
 
   /** Whether the field is {@code false}, which an absent one is not. */
   public boolean isFalse(String name) {
-    return node.path(name).isBoolean() && !isTrue(name);
+    return get(name).value == Constant.FALSE;
   }
 
   /** This array's items, or none. */
+  @SuppressWarnings("unchecked") // No other list is ever a value.
   public List<Json> list() {
-    List<Json> items = new ArrayList<>();
-    if (node.isArray()) {
-      node.forEach(item -> items.add(new Json(item)));
-    }
-    return Collections.unmodifiableList(items);
+    return value instanceof List ? (List<Json>) value : Collections.emptyList();
   }
 
   /** The items of the field's array, or none. */
@@ -297,24 +252,32 @@ public final class Json {
 
   /** This object's fields in order, or none. */
   public Map<String, Json> fields() {
-    Map<String, Json> fields = new LinkedHashMap<>();
-    node.properties().forEach(field -> fields.put(field.getKey(), new Json(field.getValue())));
-    return Collections.unmodifiableMap(fields);
+    return value instanceof JsonFields fields ? fields.toMap() : Collections.emptyMap();
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Json json && node.equals(json.node);
+    if (!(other instanceof Json json)) {
+      return false;
+    }
+    return value instanceof BigDecimal own && json.value instanceof BigDecimal theirs
+        ? own.compareTo(theirs) == 0
+        : value.equals(json.value);
   }
 
   @Override
   public int hashCode() {
-    return node.hashCode();
+    if (value instanceof Constant constant) {
+      return constant.name().hashCode();
+    }
+    return value instanceof BigDecimal number
+        ? Double.hashCode(number.doubleValue())
+        : value.hashCode();
   }
 
   /** The JSON text, on one line; "" for {@link #MISSING}. */
   @Override
   public String toString() {
-    return node.toString();
+    return value == Constant.MISSING ? "" : JsonText.write(this);
   }
 }
