@@ -7,7 +7,9 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An object's fields in order. It is filled before it goes into a {@link Json}, and never after. */
+/**
+ * An object's fields in order. It is filled before it goes into a {@link Json}, and never after.
+ */
 final class JsonFields {
   /** Up to this many names are searched faster than a hash table is built. */
   private static final int FEW = 16;
@@ -16,6 +18,10 @@ final class JsonFields {
   private Object[] slots = new Object[12];
 
   private int size;
+
+  /** A bit for each name's hash, by which most absent names need no search. */
+  private long hashes;
+
   private @Nullable Map<String, Integer> positions;
 
   int size() {
@@ -36,10 +42,12 @@ final class JsonFields {
   }
 
   private int indexOf(String name) {
-    if (positions != null) {
+    int hash = name.hashCode();
+    if ((hashes & (1L << hash)) == 0) {
+      return -1;
+    } else if (positions != null) {
       return positions.getOrDefault(name, -1);
     }
-    int hash = name.hashCode();
     for (int i = 0; i < size; i++) {
       String own = name(i);
       if (own.hashCode() == hash && own.equals(name)) {
@@ -63,6 +71,7 @@ final class JsonFields {
       slots = Arrays.copyOf(slots, 4 * size);
     }
     slots[2 * size++] = name;
+    hashes |= 1L << name.hashCode();
     if (size > FEW) {
       if (positions == null) {
         positions = new HashMap<>();

@@ -6,6 +6,7 @@ import dev.agentcli.spi.Command;
 import dev.agentcli.spi.JsonLinesEngine;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -182,6 +183,7 @@ final class Puppet implements RunningProcess {
   static final class Pipe extends InputStream {
     private static final Object END = new Object();
     private final BlockingQueue<Object> queue = new LinkedBlockingQueue<>();
+    private ByteArrayInputStream current = new ByteArrayInputStream(new byte[0]);
 
     void write(String text) {
       queue.add(text.getBytes(UTF_8));
@@ -198,14 +200,17 @@ final class Puppet implements RunningProcess {
     @Override
     public int read(byte[] into, int offset, int length) throws IOException {
       try {
-        for (Object next = queue.take(); next != END; next = queue.take()) {
-          if (next instanceof byte[] bytes) {
-            System.arraycopy(bytes, 0, into, offset, bytes.length);
-            return bytes.length;
+        while (current.available() == 0) {
+          Object next = queue.take();
+          if (next == END) {
+            return -1;
+          } else if (next instanceof byte[] bytes) {
+            current = new ByteArrayInputStream(bytes);
+          } else {
+            ((Runnable) next).run();
           }
-          ((Runnable) next).run();
         }
-        return -1;
+        return current.read(into, offset, length);
       } catch (InterruptedException e) {
         throw new IOException(e);
       }

@@ -68,6 +68,9 @@ public final class Command {
    * the given folder. The path has forward slashes on every system, so it needs no escaping.
    */
   public static String resolve(String text, Path privateFolder) {
+    if (!text.contains("\0")) {
+      return text;
+    }
     String folder = PathText.of(privateFolder).replace(File.separatorChar, '/');
     return REFERENCE
         .matcher(text)
@@ -232,6 +235,9 @@ public final class Command {
     }
 
     private void check(String what, String text) {
+      if (!text.contains("\0")) {
+        return;
+      }
       String rest =
           REFERENCE.matcher(text).replaceAll(name -> isPrivate(name.group(1)) ? "" : "\0");
       if (rest.contains("\0")) {

@@ -9,6 +9,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
@@ -30,6 +31,8 @@ final class LocalMachine implements Machine {
   private static final Path PROC = Path.of("/proc");
 
   /** Linux follows no more in one path. */
+  private static final Path PARENT = Path.of("..");
+
   private static final int MAX_LINKS = 40;
 
   private LocalMachine() {}
@@ -107,7 +110,7 @@ final class LocalMachine implements Machine {
       Path next = reached.resolve(names.remove()).normalize();
       if (next.equals(PROC)) {
         return true;
-      } else if (Files.isSymbolicLink(next)) {
+      } else if (isLink(next, names)) {
         links++;
         Path target = Files.readSymbolicLink(next);
         for (int i = target.getNameCount() - 1; i >= 0; i--) {
@@ -119,6 +122,14 @@ final class LocalMachine implements Machine {
       }
     }
     return false;
+  }
+
+  /** Throws if the path ends here. Most that are asked about do, and each failure is slow. */
+  private static boolean isLink(Path path, Deque<Path> rest) throws IOException {
+    return rest.contains(PARENT)
+        ? Files.isSymbolicLink(path)
+        : Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
+            .isSymbolicLink();
   }
 
   private static Kind kind(BasicFileAttributes file) {

@@ -56,6 +56,12 @@ public interface ProcessLauncher {
   }
 
   /**
+   * Does what would slow the first launch. A JVM's first turn calls it on another thread, while the
+   * turn is planned, and ignores what it throws. A launch must work without it.
+   */
+  default void prepare() {}
+
+  /**
    * Starts the program.
    *
    * @throws IOException if it could not be executed; nothing is left behind then

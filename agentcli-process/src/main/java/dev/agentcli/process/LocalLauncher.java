@@ -9,6 +9,7 @@ import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +26,15 @@ public final class LocalLauncher implements ProcessLauncher {
 
   LocalLauncher(Runs own) {
     this.own = own;
+  }
+
+  @Override
+  public void prepare() {
+    try {
+      SharedRuns.get();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   @Override

@@ -348,6 +348,11 @@ public final class Settings implements Cloneable {
     }
 
     @Override
+    public void prepare() {
+      local().prepare();
+    }
+
+    @Override
     public RunningProcess launch(Command command) throws IOException {
       return local().launch(command);
     }

@@ -25,6 +25,11 @@ public final class Pump {
   private static final Duration LONGEST_DRAIN = Duration.ofSeconds(30);
   private static final Duration SILENT_HOLDER = Duration.ofSeconds(2);
 
+  /** A process that says little, as an idle one does, keeps the small buffer. */
+  private static final int SMALL_READ = 4 << 10;
+
+  private static final int WHOLE_PIPE = 64 << 10;
+
   private final String name;
   private final Supplier<InputStream> pipe;
   private final Scheduler scheduler;
@@ -57,7 +62,7 @@ public final class Pump {
   }
 
   private void read(InputStream from, Sink sink) throws InterruptedException {
-    byte[] chunk = new byte[32 << 10];
+    byte[] chunk = new byte[SMALL_READ];
     try {
       while (true) {
         lastActive = scheduler.nanoTime();
@@ -68,6 +73,9 @@ public final class Pump {
           return;
         }
         sink.bytes(chunk, count);
+        if (count == SMALL_READ && chunk.length == SMALL_READ) {
+          chunk = new byte[WHOLE_PIPE];
+        }
       }
     } catch (IOException e) {
       reading = false;

@@ -4,7 +4,6 @@ import dev.agentcli.AgentException;
 import dev.agentcli.Capability;
 import dev.agentcli.EngineNotInstalledException;
 import dev.agentcli.EngineStatus;
-import dev.agentcli.Json;
 import dev.agentcli.Model;
 import dev.agentcli.Prompt;
 import dev.agentcli.RequestRefusedException;
@@ -28,7 +27,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -49,7 +47,6 @@ public final class InstallationCache {
   // Turns that start together wait for one inspection, and do not each make their own.
   private final ReentrantLock inspecting = new ReentrantLock();
   private final Set<String> passedChecks = ConcurrentHashMap.newKeySet();
-  private static final AtomicBoolean FIRST_IN_JVM = new AtomicBoolean(true);
 
   private final SandboxCache sandboxes = new SandboxCache();
   private volatile @Nullable Cached cached;
@@ -222,11 +219,6 @@ public final class InstallationCache {
     try {
       Cached known = cached;
       if (known == null || !known.key.equals(key)) {
-        if (FIRST_IN_JVM.getAndSet(false)) {
-          // Jackson takes as long to load as a CLI does to print its help, so both happen at once.
-          settings.scheduler.tryStart(
-              "warm-up", () -> Json.parse(Json.object("a", List.of(1)).toString()));
-        }
         known = new Cached(key, settings.engine.inspect(executable, probes));
         cached = known;
         passedChecks.clear();

@@ -91,8 +91,10 @@ public class RunningTurn implements Turn {
 
   public static Turn start(
       AgentState agent, Prompt prompt, @Nullable Consumer<? super Event> listener) {
-    TurnRequest request = new TurnRequest(agent.settings(), prompt, null, false);
-    return begin(new RunningTurn(agent, request, listener, null));
+    try (WarmUp beside = WarmUp.of(agent.settings().launcher)) {
+      TurnRequest request = new TurnRequest(agent.settings(), prompt, null, false);
+      return begin(new RunningTurn(agent, request, listener, null));
+    }
   }
 
   public static <T> TypedTurn<T> startTyped(
@@ -111,7 +113,7 @@ public class RunningTurn implements Turn {
   }
 
   private void begin() {
-    try {
+    try (WarmUp beside = WarmUp.of(settings.launcher)) {
       admit();
       settings.read(request.task().name(), attempts::run);
     } catch (AgentProbes.Stopped e) {

@@ -30,7 +30,9 @@ public final class Reapers {
           "amd64", List.of("157", "112", "302", "14", "289", "59"),
           "aarch64", List.of("167", "157", "261", "135", "74", "221"));
 
-  private final String script = SystemTools.script("reaper.pl");
+  /** It hangs up at its end, so that the clean-up need not wait for Perl to tidy up. */
+  private final String script = SystemTools.script("reaper.pl") + "close $jvm;";
+
   private final NativeSpawner spawner;
   private final Path perl;
   private final List<String> systemCalls;

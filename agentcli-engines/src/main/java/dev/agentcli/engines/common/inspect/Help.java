@@ -7,7 +7,6 @@ import dev.agentcli.spi.Descriptor;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -86,9 +85,14 @@ public final class Help {
     if (!VERSION.matcher(version).matches()) {
       return false;
     }
-    double[] numbers =
-        Stream.of(version.split("[.-]", 4)).limit(3).mapToDouble(Double::parseDouble).toArray();
-    return Arrays.compare(numbers, Arrays.stream(wanted).asDoubleStream().toArray()) >= 0;
+    String[] parts = version.replace('-', '.').split("\\.", -1);
+    for (int i = 0; i < Math.min(wanted.length, 3); i++) {
+      double part = Double.parseDouble(parts[i]);
+      if (part != wanted[i]) {
+        return part > wanted[i];
+      }
+    }
+    return wanted.length <= 3;
   }
 
   /** Whether the help lists this subcommand. */
