@@ -28,6 +28,7 @@
       <modules>
         <module>review-service</module>
         <module>fleet</module>
+        <module>integrations</module>
       </modules>
     </profile>
   </profiles>
