@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** A session that OpenCode fails to load. The records and the rows are authored. */
 class OpenCodeHistoryTest {
-  private static final String FAILED_LOAD =
+  static final String FAILED_LOAD =
       """
       {"id":1,"result":{"agentCapabilities":{"loadSession":true}}}
       {"method":"session/update","params":{"update":{"sessionUpdate":"user_message_chunk","messageId":"1","content":{"text":"One"}}}}
