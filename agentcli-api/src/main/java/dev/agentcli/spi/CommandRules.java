@@ -6,7 +6,8 @@ import java.util.function.Predicate;
 
 /**
  * The deny rules of the user and the repository, as they bind commands. The tests run on any
- * thread.
+ * thread. A test of paths must go by the path alone: its answers are kept, also for a later test
+ * that equals it.
  *
  * @param unreadable each is asked about every path in the directories; a folder stands for all in
  *     it

@@ -127,7 +127,8 @@ public final class TranscriptFuzzer {
 
       @Override
       public RunningProcess launch(Command command) {
-        if (String.join(" ", command.arguments()).matches("debug paths db|.* from \\w*message .*")) {
+        if (String.join(" ", command.arguments())
+            .matches("debug paths db|.* from \\w*message .*")) {
           Json all = Json.of(rows.stream().map(TranscriptFuzzer::stored).toList());
           return new Replay(wire, all.toString()).process(command);
         }

@@ -1,6 +1,7 @@
 package dev.agentcli.internal.command;
 
 import dev.agentcli.AgentException;
+import dev.agentcli.internal.tree.Search;
 import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.PathText;
@@ -15,6 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The paths in the directories that commands must leave alone, as they stand at one moment. */
@@ -38,6 +40,11 @@ final class Survey {
           ".github/extensions",
           ".github/mcp.json",
           ".github/lsp.json");
+
+  private static final Set<Path> NAMES =
+      Stream.concat(GUARDED.stream(), Stream.of("HEAD", ".gitmodules"))
+          .map(name -> PathText.parse(name).getFileName())
+          .collect(Collectors.toUnmodifiableSet());
 
   final Set<Path> readOnly = new TreeSet<>();
   final Set<Path> hidden = new TreeSet<>();
@@ -66,7 +73,9 @@ final class Survey {
       GUARDED.forEach(name -> readOnly.add(PathText.resolve(directory, name)));
       if (writable || !rules.unreadable().isEmpty()) {
         try {
-          probes.machine().walk(directory, this::visit);
+          new Candidates(rules.unreadable(), rules.unwritable())
+              .in(probes.machine(), directory, () -> {})
+              .forEach(found -> visit(found.path(), found.kind()));
         } catch (IOException e) {
           throw new AgentException("Cannot search " + PathText.of(directory) + ": " + e, e);
         }
@@ -74,14 +83,32 @@ final class Survey {
     }
   }
 
-  private boolean visit(Path path, Machine.Kind kind) {
+  /** The entries that {@link #visit} may act on, as far as their paths tell. */
+  private record Candidates(List<Predicate<Path>> unreadable, List<Predicate<Path>> unwritable)
+      implements Search {
+    @Override
+    public boolean wants(Path path, Machine.Kind kind) {
+      return kind == Machine.Kind.LINK
+          || kind == Machine.Kind.UNREADABLE
+          || NAMES.contains(Objects.requireNonNullElse(path.getFileName(), path))
+          || any(unreadable, path)
+          || any(unwritable, path);
+    }
+
+    @Override
+    public boolean enters(Path folder) {
+      return !folder.endsWith(".git") && !any(unreadable, folder);
+    }
+  }
+
+  private void visit(Path path, Machine.Kind kind) {
     if (any(rules.unreadable(), path)) {
       // A link must not hide what it leads to outside, such as the system's programs.
       probes.realPath(path).filter(this::isInside).ifPresent(hidden::add);
       if (kind == Machine.Kind.LINK) {
         visitLink(path);
       }
-      return false;
+      return;
     }
     boolean git = path.endsWith(".git");
     if (git
@@ -103,7 +130,6 @@ final class Survey {
     } else if (git && kind == Machine.Kind.FILE) {
       repositories.namedBy(path).filter(this::needsGuard).ifPresent(readOnly::add);
     }
-    return !git;
   }
 
   /** A CLI's own sandbox mounts on such empty folders, and may not have removed them yet. */
@@ -149,7 +175,7 @@ final class Survey {
   }
 
   private static boolean any(List<Predicate<Path>> tests, Path path) {
-    return tests.stream().anyMatch(test -> test.test(path));
+    return !tests.isEmpty() && tests.stream().anyMatch(test -> test.test(path));
   }
 
   /** The links that lead out, the repositories and the guarded names that the earlier one lacks. */

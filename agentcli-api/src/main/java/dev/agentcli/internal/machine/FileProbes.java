@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentcli.AgentException;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.internal.io.Text;
+import dev.agentcli.internal.tree.Search;
 import dev.agentcli.spi.Machine;
 import dev.agentcli.spi.Machine.Kind;
 import dev.agentcli.spi.PathText;
@@ -13,15 +14,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BiPredicate;
 
 /** The probes that read the machine's files. */
 public abstract class FileProbes implements Probes {
   private static final int MAX_FILE = 8 << 20;
+  private static final Search LINKS = (path, kind) -> kind == Kind.LINK || kind == Kind.UNREADABLE;
 
   public abstract void checkNotStopped();
 
@@ -99,27 +99,29 @@ public abstract class FileProbes implements Probes {
 
   @Override
   public List<Path> links(Path directory) {
-    return search(directory, (path, kind) -> kind == Kind.LINK || kind == Kind.UNREADABLE);
+    return search(directory, LINKS);
   }
 
   @Override
   public List<Path> find(Path directory, String name) {
-    return search(directory, (path, kind) -> path.endsWith(PathText.parse(name)));
+    return search(directory, new Named(PathText.parse(name)));
   }
 
-  private List<Path> search(Path directory, BiPredicate<Path, Kind> wanted) {
-    List<Path> found = new ArrayList<>();
+  private record Named(Path name) implements Search {
+    @Override
+    public boolean wants(Path path, Kind kind) {
+      return path.endsWith(name);
+    }
+  }
+
+  private List<Path> search(Path directory, Search search) {
     try {
-      machine()
-          .walk(
-              directory,
-              (path, kind) -> {
-                checkNotStopped();
-                return !(wanted.test(path, kind) && found.add(path));
-              });
+      return search.in(machine(), directory, this::checkNotStopped).stream()
+          .map(Search.Found::path)
+          .sorted()
+          .toList();
     } catch (IOException e) {
       throw new RequestRefusedException("Cannot search " + PathText.of(directory) + ": " + e);
     }
-    return found.stream().sorted().toList();
   }
 }

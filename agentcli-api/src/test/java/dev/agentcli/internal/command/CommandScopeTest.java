@@ -9,6 +9,7 @@ import dev.agentcli.internal.machine.InstallationCache;
 import dev.agentcli.internal.machine.Survivors;
 import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.JsonLinesEngine;
+import dev.agentcli.spi.Probes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,7 @@ class CommandScopeTest {
   @TempDir Path directory;
   @TempDir Path outside;
   private CommandScope scope;
+  private Probes probes;
 
   @BeforeEach
   void writable() throws IOException {
@@ -35,12 +37,8 @@ class CommandScopeTest {
                 .build());
     settings.access = Access.WORKSPACE_WRITE;
     InstallationCache cache = new InstallationCache();
-    scope =
-        new CommandScope(
-            settings,
-            List.of(directory),
-            cache.sandboxes(),
-            cache.probes(settings, new Secrets(""), new Survivors(), new CompletableFuture<>()));
+    probes = cache.probes(settings, new Secrets(""), new Survivors(), new CompletableFuture<>());
+    scope = new CommandScope(settings, List.of(directory), cache.sandboxes(), probes);
   }
 
   private Path gitFolder(String name) throws IOException {
@@ -99,5 +97,30 @@ class CommandScopeTest {
     scope.policyForCommand();
     Files.createFile(folder.resolve("skill"));
     assertThat(scope.review(true).orElseThrow()).endsWith(": " + folder);
+  }
+
+  /** A directory of this size is watched, and not walked again. */
+  @Test
+  void inALargeDirectoryWhatIsMadeBetweenAndDuringTurnsIsCaught() throws IOException {
+    Path packages = Files.createDirectories(directory.resolve("node_modules/a/lib"));
+    Path source = Files.createDirectories(directory.resolve("src/deep"));
+    for (int i = 0; i < 5001; i++) {
+      Files.createFile(packages.resolve(i + ".js"));
+    }
+    scope.policyForCommand();
+    assertThat(probes.links(directory)).isEmpty();
+    assertThat(scope.review(true)).isEmpty();
+
+    Path between = gitFolder("node_modules/a/.git");
+    Path settings = Files.createFile(source.resolve("opencode.json"));
+    assertThat(scope.policyForCommand().readOnly()).contains(between, settings);
+
+    Path link = Files.createSymbolicLink(packages.resolve("key"), outside);
+    Path during = gitFolder("src/deep/.git");
+    Path configuration = Files.createDirectories(source.resolve("new/.claude"));
+    assertThat(probes.links(directory)).containsExactly(link);
+    assertThat(probes.find(directory, ".git")).containsExactly(between, during);
+    assertThat(scope.review(true).orElseThrow())
+        .endsWith(": " + link + ", " + during + ", " + configuration);
   }
 }

@@ -26,7 +26,8 @@ public final class HttpFuzzer {
   private static final String HEAD =
       "POST %s HTTP/1.1\r\nHost: $HOST\r\nOrigin: http://$HOST\r\nAuthorization: $KEY\r\nMcp-Session-Id: s\r\n%s\r\n\r\n%s";
   private static final HostRoutes ROUTES =
-      new HostRoutes(McpFuzzer.SERVICE, (name, body) -> McpFuzzer.call(body), Duration.ofSeconds(9));
+      new HostRoutes(
+          McpFuzzer.SERVICE, (name, body) -> McpFuzzer.call(body), Duration.ofSeconds(9));
   private static final AtomicInteger handled = new AtomicInteger();
   private static final AtomicReference<Throwable> thrown = new AtomicReference<>();
   private static LoopbackServer server;

@@ -1,6 +1,7 @@
 package dev.agentcli.engines.claude;
 
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.PathRule;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.PathText;
@@ -24,6 +25,7 @@ final class ClaudeRules {
   private final Plan plan;
   private final List<Predicate<Path>> unreadable = new ArrayList<>();
   private final List<Predicate<Path>> unwritable = new ArrayList<>();
+  private final List<Map<String, List<String>>> texts = new ArrayList<>();
   private final List<Path> named = new ArrayList<>();
   private final List<Predicate<String>> forbidden = new ArrayList<>();
   private final List<Predicate<String>> asked = new ArrayList<>();
@@ -32,6 +34,7 @@ final class ClaudeRules {
     this.plan = plan;
     for (String kind : List.of("deny", "ask")) {
       for (List<String> rules : settings.rulesByFile(kind)) {
+        texts.add(Map.of(kind, rules));
         // From the last, since an exception counts for the rules before it.
         Map<String, List<Predicate<Path>>> exceptions = new HashMap<>();
         for (int at = rules.size() - 1; at >= 0; at--) {
@@ -42,7 +45,17 @@ final class ClaudeRules {
   }
 
   CommandRules forCommands() {
-    return new CommandRules(unreadable, unwritable, named, forbidden);
+    return new CommandRules(asOne(unreadable), asOne(unwritable), named, forbidden);
+  }
+
+  /** The named paths are where the patterns start, with their links followed. */
+  private List<Predicate<Path>> asOne(List<Predicate<Path>> rules) {
+    return rules.isEmpty()
+        ? List.of()
+        : List.of(
+            new PathRule(
+                List.of(texts, named, Locations.roots(plan.request())),
+                path -> rules.stream().anyMatch(rule -> rule.test(path))));
   }
 
   /** The commands that the handler is to be asked about. With no handler they are forbidden. */

@@ -2,6 +2,7 @@ package dev.agentcli.engines.codex;
 
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.PathRule;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.PathText;
@@ -158,7 +159,9 @@ final class UserProfile {
             .flatMap(entry -> paths(plan, entry))
             .map(UserProfile::glob)
             .toList();
-    return path -> patterns.stream().anyMatch(glob -> glob.matcher(PathText.of(path)).matches());
+    return new PathRule(
+        patterns.stream().map(Pattern::pattern).toList(),
+        path -> patterns.stream().anyMatch(glob -> glob.matcher(PathText.of(path)).matches()));
   }
 
   /** A set such as [ab] is taken for any one character, which denies no less. */

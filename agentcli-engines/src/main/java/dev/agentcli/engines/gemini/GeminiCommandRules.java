@@ -2,6 +2,7 @@ package dev.agentcli.engines.gemini;
 
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.plan.PathRule;
 import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.PathText;
 import java.nio.file.Path;
@@ -48,10 +49,12 @@ final class GeminiCommandRules {
     return denial(ofFiles, rule -> matchesArgument("file_path", rule.string("argsPattern")))
         .map(
             denied ->
-                path ->
-                    denied.test(PathText.of(path))
-                        || (path.startsWith(directory)
-                            && denied.test(PathText.of(directory.relativize(path)))));
+                new PathRule(
+                    List.of(rules, tool, directory),
+                    path ->
+                        denied.test(PathText.of(path))
+                            || (path.startsWith(directory)
+                                && denied.test(PathText.of(directory.relativize(path))))));
   }
 
   /** Whether the first rule that matches denies, unless none can. */

@@ -1,6 +1,7 @@
 package dev.agentcli.engines.opencode;
 
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.PathRule;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.PathText;
@@ -40,13 +41,16 @@ final class OpenCodeShell {
               .filter(rule -> !rule.pattern().equals("*"))
               .toList();
       if (deniesAny(reads)) {
-        unreadable.add(path -> denies(reads, path));
+        unreadable.add(new PathRule(List.of(base, reads), path -> denies(reads, path)));
       }
       if (deniesAny(outside)) {
-        unreadable.add(path -> roots.stream().noneMatch(path::startsWith) && denies(outside, path));
+        unreadable.add(
+            new PathRule(
+                List.of(base, outside, roots),
+                path -> roots.stream().noneMatch(path::startsWith) && denies(outside, path)));
       }
       if (deniesAny(edits)) {
-        unwritable.add(path -> denies(edits, path));
+        unwritable.add(new PathRule(List.of(base, edits), path -> denies(edits, path)));
       }
       Stream.of(reads, edits, outside)
           .flatMap(List::stream)
