@@ -36,6 +36,11 @@ final class Git {
     void writeTo(OutputStream out) throws IOException;
   }
 
+  /** Work that runs git. */
+  interface Task {
+    void run() throws IOException;
+  }
+
   record Output(boolean succeeded, String stdout, String stderr) {}
 
   private static final Duration TIMEOUT = Duration.ofMinutes(10);
@@ -151,6 +156,21 @@ final class Git {
         timer.cancel();
       }
     }
+  }
+
+  CompletableFuture<Void> inBackground(Task task) {
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    settings.scheduler.execute(
+        "git",
+        () -> {
+          try {
+            task.run();
+            done.complete(null);
+          } catch (Throwable e) {
+            done.completeExceptionally(e);
+          }
+        });
+    return done;
   }
 
   private static String errors(RunningProcess git) {

@@ -72,7 +72,7 @@ final class Snapshot {
     }
     checkNotStopped.run();
     WorkTree tree = WorkTree.of(git, root, isNested, newRepository());
-    WorkTree.Status status = tree.status();
+    WorkTree.Status status = tree.firstStatus();
     if (status.ignored().stream().anyMatch(root::startsWith)) {
       // The repository around it has no interest in it, and the user has.
       tree = WorkTree.alone(git, root, newRepository());

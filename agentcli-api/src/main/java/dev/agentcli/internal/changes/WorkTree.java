@@ -15,7 +15,10 @@ import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 
 /**
@@ -37,7 +40,11 @@ final class WorkTree {
   private final Path top;
   private final String topUri;
   private final Path repository;
+  private final String format;
   private final Map<String, String> settings;
+
+  /** Has the real repository's attributes, which ours overrides. Absent outside a repository. */
+  private final Path converting;
 
   /** The files whose index entries say nothing of their bytes, and the submodules. */
   private final Status opaque = new Status(new ArrayList<>(), new ArrayList<>(), Set.of());
@@ -55,17 +62,17 @@ final class WorkTree {
       String[] parts = Git.text(setting).split("\n", 2);
       settings.put(parts[0], parts.length == 2 ? parts[1] : "true");
     }
-    String format = settings.remove("extensions.objectformat");
-    this.repository = Git.init(repository, String.valueOf(format));
+    format = String.valueOf(settings.remove("extensions.objectformat"));
+    this.repository = Git.init(repository, format);
+    Files.writeString(repository.resolve("info/attributes"), NO_CONVERSION);
+    converting = repository.resolve("converting");
     settings.put("core.fileMode", String.valueOf(!git.isWindows()));
     settings.put("core.untrackedCache", "false");
   }
 
   /** The folder as if no repository held it. */
   static WorkTree alone(Git git, Path root, Path repository) throws IOException {
-    WorkTree tree = new WorkTree(git, root, root, repository);
-    Files.writeString(repository.resolve("info/attributes"), NO_CONVERSION);
-    return tree;
+    return new WorkTree(git, root, root, repository);
   }
 
   /**
@@ -103,9 +110,11 @@ final class WorkTree {
   }
 
   private void borrow(Path own, Path common) throws IOException {
-    Files.writeString(
-        repository.resolve("objects/info/alternates"),
-        PathText.of(common.resolve("objects")) + "\n");
+    Git.init(converting, format);
+    for (Path ours : List.of(repository, converting)) {
+      Files.writeString(
+          ours.resolve("objects/info/alternates"), PathText.of(common.resolve("objects")) + "\n");
+    }
     try (Stream<Path> entries = Files.list(own)) {
       for (Path file :
           entries
@@ -115,15 +124,7 @@ final class WorkTree {
       }
     }
     copy(common.resolve("info/exclude"), repository.resolve("info/exclude"));
-    Path attributes = repository.resolve("info/attributes");
-    copy(common.resolve("info/attributes"), attributes);
-    if (listOpaque() || Files.exists(attributes) || !top.equals(root)) {
-      String converted = ":(exclude,attr:!filter !ident !working-tree-encoding)";
-      records(run("ls-files", "-z", "--full-name", "--", ".", converted))
-          .forEach(name -> opaque.files.add(path(name)));
-    }
-    Files.deleteIfExists(attributes);
-    Files.writeString(attributes, NO_CONVERSION);
+    copy(common.resolve("info/attributes"), converting.resolve("info/attributes"));
   }
 
   /** With its time, by which git tells the entries that it cannot trust. */
@@ -133,10 +134,8 @@ final class WorkTree {
     }
   }
 
-  /**
-   * Notes the submodules and the entries that git is told to skip. True if there are attributes.
-   */
-  private boolean listOpaque() throws IOException {
+  /** Notes the submodules, the entries that git is told to skip, and those that it converts. */
+  private void listOpaque() throws IOException {
     String entries = run("ls-files", "-z", "--full-name", "-v", "-s");
     for (int start = 0, end; (end = entries.indexOf('\0', start)) >= 0; start = end + 1) {
       boolean submodule = entries.startsWith("160000", start + 2);
@@ -145,7 +144,35 @@ final class WorkTree {
         (submodule ? opaque.repositories : opaque.files).add(path);
       }
     }
-    return entries.contains(".gitattributes\0");
+    if (entries.contains(".gitattributes\0")
+        || Files.exists(converting.resolve("info/attributes"))
+        || !top.equals(root)) {
+      String converted = ":(exclude,attr:!filter !ident !working-tree-encoding)";
+      Command.Builder listing =
+          command("ls-files", "-z", "--full-name", "--", ".", converted)
+              .variable("GIT_COMMON_DIR", PathText.of(converting));
+      records(git.run(listing, Git.Input.NONE)).forEach(name -> opaque.files.add(path(name)));
+    }
+  }
+
+  /** The status before the turn. Meanwhile it finds what {@link #opaque} gives. */
+  Status firstStatus() throws IOException {
+    if (!Files.exists(converting)) {
+      return status();
+    }
+    CompletableFuture<Void> listed = git.inBackground(this::listOpaque);
+    Status status;
+    try {
+      status = status();
+    } finally {
+      listed.exceptionally(failure -> null).join();
+    }
+    try {
+      listed.join();
+    } catch (CompletionException e) {
+      throw new IOException(Objects.requireNonNullElse(e.getCause(), e).getMessage(), e);
+    }
+    return status;
   }
 
   Status opaque() {
