@@ -188,9 +188,10 @@ class ChangesTest {
   void theUsersOwnWorkStaysOutOfTheDiffAndNothingOfTheRepositoryIsWrittenOrRun() throws Exception {
     sh(
         """
-        for f in dirty staged stashed removed hidden skipped filtered; do echo old > $f; done
+        for f in dirty staged stashed removed hidden skipped filtered local; do echo old > $f; done
         echo 'filtered filter=up diff=up' > .gitattributes
         git init -q; git config filter.up.clean 'tr a-z A-Z'
+        echo 'local filter=up' > .git/info/attributes
         """
             + COMMIT
             + """
@@ -210,10 +211,11 @@ class ChangesTest {
     Changes changes =
         reverted(
             agent(),
-            "for f in dirty hidden skipped filtered; do echo agent >> $f; done; rm untracked",
+            "for f in dirty hidden skipped filtered local; do echo agent >> $f; done; rm untracked",
             "M dirty",
             "M filtered",
             "M hidden",
+            "M local",
             "M skipped",
             "D untracked");
 

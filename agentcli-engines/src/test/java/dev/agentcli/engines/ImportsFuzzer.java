@@ -42,9 +42,21 @@ public final class ImportsFuzzer {
     Files.createSymbolicLink(root.resolve("same.md"), Path.of("AGENTS.md"));
     Files.createSymbolicLink(root.resolve("loop"), Path.of("loop"));
     String seed =
-        "---\nname: n\ndescription: >-\n  two\n  lines\npaths:\n- \"a\\u0041\"\n---\n"
-            + "@a\\ b.md `@x` @~/key @../key @out.md#top @up/key @loop\n```\n@y\n```\n"
-            + "\f@up/work/docs/c.md @same.md\f@../AGENTS.md @/";
+        """
+        ---
+        name: n
+        description: >-
+          two
+          lines
+        paths:
+        - "a\\x41"
+        ---
+        @a\\ b.md `@x` @~/key @../key @out.md#top @up/key @loop
+        ```
+        @y
+        ```
+        \f@up/work/docs/c.md @same.md\f@../AGENTS.md @/
+        """;
     Files.writeString(Path.of(arguments[0], "imports"), seed);
     assertThat(imported(seed)).hasSize(FILES.size());
   }

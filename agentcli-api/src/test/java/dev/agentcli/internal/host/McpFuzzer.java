@@ -9,10 +9,10 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -29,7 +29,7 @@ public final class McpFuzzer {
       String text,
       int count,
       Optional<Level> level,
-      Optional<LocalDate> day,
+      Optional<UUID> key,
       Optional<BigDecimal> price,
       Map<String, Double> weights,
       List<Query> parts) {}
@@ -39,7 +39,7 @@ public final class McpFuzzer {
           "{'jsonrpc':'2.0','id':0,'method':'initialize','params':{'protocolVersion':'2025-06-18'}}",
           "{'id':'a','method':'tools/list'}",
           "{'id':1,'method':'tools/call','params':{'name':'find','_meta':{'progressToken':1},'arguments':"
-              + "{'text':'a','count':1,'level':'LOW','day':'2026-01-31','price':1.5e2,'weights':{'w':0.5},"
+              + "{'text':'a','count':1,'level':'LOW','key':'0000000a-0000-4000-8000-000000000001','price':1.5e2,'weights':{'w':0.5},"
               + "'parts':[{'text':'b','count':2,'weights':{},'parts':[]}]}}}",
           "{'method':'notifications/cancelled','params':{'requestId':1}}");
 

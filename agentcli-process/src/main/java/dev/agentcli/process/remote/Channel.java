@@ -51,7 +51,7 @@ final class Channel {
 
   synchronized void receive(Frame frame) throws IOException {
     switch (frame.word()) {
-      case "data" -> take(frame.fields().get(0));
+      case "data" -> take(frame.data(0));
       case "ack" -> credit += frame.number(0);
       case "end" -> ended = true;
       default -> refuseWrites("Broken pipe");

@@ -2,6 +2,7 @@ package dev.agentcli.process.remote;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentcli.AgentException;
 import dev.agentcli.process.posix.NativeText;
 import dev.agentcli.spi.PathText;
 import java.io.DataInputStream;
@@ -16,6 +17,7 @@ import java.util.List;
 record Frame(String word, long id, List<byte[]> fields) {
   private static final int LARGEST = 64 << 20;
   private static final int MOST_FIELDS = 1 << 20;
+  private static final String BROKEN = "it sent a broken message";
 
   /** A field is bytes, a path, or anything else as its text. */
   static byte[] encode(String word, long id, List<?> fields) {
@@ -46,18 +48,20 @@ record Frame(String word, long id, List<byte[]> fields) {
     }
     List<byte[]> all = new ArrayList<>();
     while (frame.hasRemaining()) {
-      int size = frame.getInt();
+      int size = frame.remaining() < Integer.BYTES ? -1 : frame.getInt();
       if (size < 0 || size > frame.remaining() || all.size() == MOST_FIELDS) {
-        throw new IOException("it sent a broken message");
+        throw new IOException(BROKEN);
       }
       byte[] field = new byte[size];
       frame.get(field);
       all.add(field);
     }
-    return new Frame(
-        new String(all.get(0), UTF_8),
-        Long.parseLong(new String(all.get(1), UTF_8)),
-        all.subList(2, all.size()));
+    try {
+      Frame whole = new Frame("", 0, all);
+      return new Frame(whole.text(0), whole.number(1), all.subList(2, all.size()));
+    } catch (AgentException e) {
+      throw new IOException(BROKEN, e);
+    }
   }
 
   boolean isError() {
@@ -73,15 +77,35 @@ record Frame(String word, long id, List<byte[]> fields) {
     return this;
   }
 
+  /** This and the like throw {@link AgentException} for a field that is absent or malformed. */
+  byte[] data(int field) {
+    if (field >= fields.size()) {
+      throw broken();
+    }
+    return fields.get(field);
+  }
+
   String text(int field) {
-    return new String(fields.get(field), UTF_8);
+    return new String(data(field), UTF_8);
   }
 
   long number(int field) {
-    return Long.parseLong(text(field));
+    try {
+      return Long.parseLong(text(field));
+    } catch (NumberFormatException e) {
+      throw broken();
+    }
   }
 
   Path path(int field) {
-    return NativeText.path(fields.get(field));
+    try {
+      return NativeText.path(data(field));
+    } catch (IllegalArgumentException e) {
+      throw broken();
+    }
+  }
+
+  private static AgentException broken() {
+    return new AgentException("The other machine sent a broken message");
   }
 }

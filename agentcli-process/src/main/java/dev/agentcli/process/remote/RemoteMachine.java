@@ -173,7 +173,7 @@ final class RemoteMachine implements Machine, Disk {
 
     private void fetch() throws IOException {
       Question question = new Question("read", file, List.of(offset, wanted));
-      byte[] bytes = ask(List.of(question)).get(0).orThrow(file).fields().get(0);
+      byte[] bytes = ask(List.of(question)).get(0).orThrow(file).data(0);
       piece = new ByteArrayInputStream(bytes);
       offset += bytes.length;
       wanted = bytes.length < wanted ? 0 : Math.min(8 * wanted, LARGEST_READ);
