@@ -3,7 +3,12 @@ package dev.agentcli.review;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Capability;
+import dev.agentcli.telemetry.MicrometerObserver;
+import dev.agentcli.telemetry.OpenTelemetryObserver;
 import dev.agentcli.testkit.FakeAgent;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationPredicate;
+import io.opentelemetry.api.OpenTelemetry;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -11,6 +16,7 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.http.server.observation.ServerRequestObservationContext;
 
 /** The entry point, and the agent that every review uses. */
 @SpringBootApplication(proxyBeanMethods = false)
@@ -24,7 +30,8 @@ public class ReviewApplication {
   }
 
   @Bean
-  Agent agent(Settings settings, TurnMetrics metrics, Optional<FakeAgent> demo) {
+  Agent agent(
+      Settings settings, MeterRegistry meters, OpenTelemetry tracing, Optional<FakeAgent> demo) {
     Agent.Builder builder =
         demo.map(FakeAgent::agent).orElseGet(() -> Agent.builder(settings.engine()));
     Optional.ofNullable(settings.executable()).map(Path::of).ifPresent(builder::executable);
@@ -34,12 +41,21 @@ public class ReviewApplication {
         .access(Access.READ_ONLY)
         .untrusted(true)
         .timeout(settings.timeout())
-        .observer(metrics);
+        .observer(MicrometerObserver.of(meters))
+        .observer(OpenTelemetryObserver.of(tracing));
     cap(builder, settings);
     Agent agent = builder.build();
     // An engine that cannot keep these settings stops the start, not the first review.
     agent.check();
     return agent;
+  }
+
+  /** An open page asks for news every second, which would bury the reviews' traces. */
+  @Bean
+  ObservationPredicate withoutReads() {
+    return (name, context) ->
+        !(context instanceof ServerRequestObservationContext request
+            && request.getCarrier().getMethod().equals("GET"));
   }
 
   private static void cap(Agent.Builder builder, Settings settings) {

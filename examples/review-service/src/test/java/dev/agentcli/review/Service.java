@@ -61,12 +61,14 @@ final class Service implements AutoCloseable {
   }
 
   HttpResponse<String> order(String repository) throws IOException, InterruptedException {
-    return send(
-        request("/reviews")
-            .header("Content-Type", "application/json")
-            .POST(
-                HttpRequest.BodyPublishers.ofString(
-                    Json.object("repository", repository).toString())));
+    return send(ordering(repository));
+  }
+
+  HttpRequest.Builder ordering(String repository) throws IOException {
+    return request("/reviews")
+        .header("Content-Type", "application/json")
+        .POST(
+            HttpRequest.BodyPublishers.ofString(Json.object("repository", repository).toString()));
   }
 
   /** Starts a review and gives its path. */
