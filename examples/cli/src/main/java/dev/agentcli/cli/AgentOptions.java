@@ -153,13 +153,25 @@ final class AgentOptions {
     return engines.engine(id).descriptor().id();
   }
 
-  /** Also drops the options that were meant for the engine before. */
-  void changeEngine(String id) {
+  /** Also drops the options that were meant for the engine before. The result undoes it. */
+  Runnable changeEngine(String id) {
+    String oldEngine = engine;
+    Path oldExecutable = executable;
+    String oldModel = model;
+    String oldEffort = effort;
+    List<String> oldArguments = arguments;
     engine = id;
     executable = null;
     model = null;
     effort = null;
     arguments = List.of();
+    return () -> {
+      engine = oldEngine;
+      executable = oldExecutable;
+      model = oldModel;
+      effort = oldEffort;
+      arguments = oldArguments;
+    };
   }
 
   /** A constant as it is written on the command line. */

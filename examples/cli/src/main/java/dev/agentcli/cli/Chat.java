@@ -1,5 +1,6 @@
 package dev.agentcli.cli;
 
+import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.AgentException;
 import dev.agentcli.Conversation;
@@ -25,6 +26,10 @@ final class Chat {
   private static final int SESSIONS_SHOWN = 50;
 
   private final Agent agent;
+
+  /** Kept up to date, since the next chat is built from them. */
+  private final AgentOptions options;
+
   private final Conversation conversation;
   private final SavedChat saved;
   private final Dialog dialog;
@@ -36,7 +41,14 @@ final class Chat {
   /** Lines that were typed during a turn and did not reach it. */
   private final Queue<String> waiting = new ArrayDeque<>();
 
-  Chat(Agent agent, Conversation conversation, SavedChat saved, Dialog dialog, boolean steers) {
+  Chat(
+      Agent agent,
+      AgentOptions options,
+      Conversation conversation,
+      SavedChat saved,
+      Dialog dialog,
+      boolean steers) {
+    this.options = options;
     this.agent = agent;
     this.conversation = conversation;
     this.saved = saved;
@@ -79,6 +91,7 @@ final class Chat {
   }
 
   private Optional<Next> obey(ChatLine line) {
+    line.check();
     String text = line.text();
     switch (line.kind()) {
       case PROMPT -> {
@@ -93,17 +106,25 @@ final class Chat {
       }
       case COMMANDS -> conversation.commands().forEach(this::show);
       case COMPACT -> compact();
-      case MODEL -> conversation.model(text);
-      case EFFORT -> conversation.effort(text);
-      case ACCESS -> conversation.access(new AgentOptions.AccessConverter().convert(text));
+      case MODEL -> {
+        conversation.model(text);
+        options.model = text;
+      }
+      case EFFORT -> {
+        conversation.effort(text);
+        options.effort = text;
+      }
+      case ACCESS -> {
+        Access access = new AgentOptions.AccessConverter().convert(text);
+        conversation.access(access);
+        options.access = access;
+      }
       case SESSIONS -> {
         return pickSession().map(session -> new Next(agent.engine(), Optional.of(session)));
       }
       case ENGINE -> {
-        if (Engines.load().status(text).isInstalled()) {
-          return Optional.of(new Next(text, Optional.empty()));
-        }
-        console.err().println(text + " is not installed.");
+        String engine = Engines.load().engine(text).descriptor().id();
+        return Optional.of(new Next(engine, Optional.empty()));
       }
       case HELP, QUIT -> console.err().println(ChatLine.help());
     }
@@ -131,7 +152,15 @@ final class Chat {
   }
 
   private void compact() {
-    TurnResult result = conversation.compact();
+    // There is no Turn to cancel, but a blocking call is cancelled by an interrupt.
+    keyboard.onCtrlC(Thread.currentThread()::interrupt);
+    TurnResult result;
+    try {
+      result = conversation.compact();
+    } finally {
+      keyboard.onCtrlC(() -> {});
+      Thread.interrupted();
+    }
     ChatView view = new ChatView(console, agent);
     view.note(result.isCompleted() ? "the context was compacted" : "");
     end(view, result);

@@ -71,14 +71,25 @@ final class ChatCommand implements Callable<Integer> {
       Signals.turnStarts();
       Optional<Chat.Next> next = chat(keyboard, Optional.empty());
       while (next.isPresent()) {
-        if (next.get().session().isEmpty()) {
-          options.changeEngine(next.get().engine());
-        }
-        name = null;
-        next = chat(keyboard, next.get().session());
+        next = goTo(next.get(), keyboard);
       }
     }
     return Signals.received() ? Main.CANCELLED : 0;
+  }
+
+  /** Holds the next chat, or the last one again if that cannot be opened. */
+  private Optional<Chat.Next> goTo(Chat.Next next, Keyboard keyboard) throws IOException {
+    String last = name;
+    Runnable undo = next.session().isEmpty() ? options.changeEngine(next.engine()) : () -> {};
+    name = null;
+    try {
+      return chat(keyboard, next.session());
+    } catch (AgentException | IllegalArgumentException e) {
+      console.err().println("agentcli: " + Console.printable(String.valueOf(e.getMessage())));
+      undo.run();
+      name = last;
+      return chat(keyboard, Optional.empty());
+    }
   }
 
   /** Holds one chat, in the past session if one was picked. */
@@ -97,11 +108,15 @@ final class ChatCommand implements Callable<Integer> {
       Agent plain = options.builder(session, console).build();
       Set<Capability> offered = plain.status().capabilities();
       Agent agent = agent(plain, offered, dialog);
+      agent.check();
       picked.ifPresent(past -> copyHistory(agent, past, saved));
       try (Conversation conversation = session.map(agent::open).orElseGet(agent::open)) {
+        name = saved.name;
+        // A reopened chat's directory comes from its session, which another engine will not have.
+        options.directory = agent.directory().orElseThrow();
         greet(saved, agent);
         boolean steers = (steer || console.interactive()) && offered.contains(Capability.STEERING);
-        return new Chat(agent, conversation, saved, dialog, steers).run();
+        return new Chat(agent, options, conversation, saved, dialog, steers).run();
       }
     }
   }

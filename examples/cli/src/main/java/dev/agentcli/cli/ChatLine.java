@@ -35,10 +35,10 @@ record ChatLine(Kind kind, String text) {
   static ChatLine of(String line) {
     String[] words = line.strip().split("\\s+", 2);
     return commands()
-        .filter(
-            kind -> kind.word().equals(words[0]) && kind.argument.isEmpty() == (words.length == 1))
+        .filter(kind -> kind.word().equals(words[0]))
+        .filter(kind -> words.length == 1 || !kind.argument.isEmpty())
         .findFirst()
-        .map(kind -> new ChatLine(kind, words[words.length - 1]))
+        .map(kind -> new ChatLine(kind, words.length == 1 ? "" : words[1]))
         .orElse(new ChatLine(Kind.PROMPT, line));
   }
 
@@ -50,6 +50,13 @@ record ChatLine(Kind kind, String text) {
 
   private static Stream<Kind> commands() {
     return Stream.of(Kind.values()).filter(kind -> kind != Kind.PROMPT);
+  }
+
+  /** Refuses a command that lacks its argument. */
+  void check() {
+    if (text.isEmpty() && !kind.argument.isEmpty()) {
+      throw new IllegalArgumentException("Type " + kind.word() + " " + kind.argument);
+    }
   }
 
   boolean isPrompt() {

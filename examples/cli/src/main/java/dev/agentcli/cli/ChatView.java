@@ -3,6 +3,8 @@ package dev.agentcli.cli;
 import dev.agentcli.Agent;
 import dev.agentcli.Event;
 import dev.agentcli.TurnResult;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Draws one turn of a chat: the answer as it is produced, and a line for each step. */
@@ -13,6 +15,9 @@ final class ChatView implements Consumer<Event> {
 
   /** The id of the message whose line is not ended yet. */
   private String open = "";
+
+  /** The messages that have been shown piece by piece, and have not ended. */
+  private final Set<String> streamed = new HashSet<>();
 
   ChatView(Console console, Agent agent) {
     this.console = console;
@@ -28,13 +33,14 @@ final class ChatView implements Consumer<Event> {
   public void accept(Event event) {
     synchronized (console) {
       if (event instanceof Event.TextDelta delta && delta.parent().isEmpty()) {
+        streamed.add(delta.id());
         write(delta.id(), delta.text());
       } else if (event instanceof Event.Message message && message.parent().isEmpty()) {
-        if (!open.equals(message.id())) {
+        if (!streamed.remove(message.id())) {
           write(message.id(), message.text());
         }
         endLine();
-      } else if (event instanceof Event.TextDiscarded voided && open.equals(voided.id())) {
+      } else if (event instanceof Event.TextDiscarded voided && streamed.remove(voided.id())) {
         note("(that text was withdrawn)");
       } else {
         steps.describe(event).ifPresent(this::note);

@@ -1,16 +1,23 @@
 package dev.agentcli.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Access;
+import dev.agentcli.Conversation;
+import dev.agentcli.Event;
 import dev.agentcli.Failure;
+import dev.agentcli.Json;
 import dev.agentcli.Quota;
 import dev.agentcli.Session;
 import dev.agentcli.SlashCommand;
 import dev.agentcli.Usage;
 import dev.agentcli.testkit.Call;
 import dev.agentcli.testkit.FakeAgent;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -148,10 +155,11 @@ class ChatCommandTest {
 
     Invocation chat =
         typing(
-            "/access most\n/access workspace-write\n/plan Split it\n/model other\n/commands\n/run review src\n/compact\n");
+            "/model\n/access most\n/access workspace-write\n/plan Split it\n/model other\n/commands\n/run review src\n/compact\n");
 
     assertThat(chat.err())
-        .containsSubsequence("'most' is not one of", "Reviews a folder", "was compacted");
+        .containsSubsequence(
+            "Type /model M", "'most' is not one of", "Reviews a folder", "was compacted");
     assertThat(fake.calls())
         .map(Call::access)
         .containsExactly(Access.READ_ONLY, Access.WORKSPACE_WRITE);
@@ -173,9 +181,10 @@ class ChatCommandTest {
 
       Invocation chat =
           Invocation.of(
-              "/sessions\n9\n/sessions\n1\nBack\n",
+              "/access read-only\n/model other\n/sessions\n9\n/sessions\n1\nBack\n",
               "chat",
               Invocation.on(codex, directory),
+              "--access=full",
               "--chats",
               chats);
 
@@ -183,7 +192,48 @@ class ChatCommandTest {
       assertThat(chat.out())
           .isEqualToNormalizingNewlines("you> Earlier\ncodex> Long ago\ncodex> Again\n");
       assertThat(codex.calls().get(1).session()).hasValue(past.id());
+      assertThat(codex.calls().get(1).access()).isEqualTo(Access.READ_ONLY);
+      assertThat(codex.calls().get(1).model()).hasValue("other");
     }
+  }
+
+  @Test
+  void aPastSessionThatCannotBeOpenedLeadsBackToTheChat() {
+    try (FakeAgent codex = FakeAgent.of("codex")) {
+      codex.otherwise().says("Fine");
+      try (Conversation elsewhere = codex.agent().directory(directory).build().open()) {
+        elsewhere.run("Earlier");
+
+        Invocation chat =
+            Invocation.of(
+                "/sessions\n1\nStill here\n",
+                "chat",
+                Invocation.on(codex, directory),
+                "--chats",
+                chats,
+                "--name=mine");
+
+        assertThat(chat.exit()).as(chat.err()).isZero();
+        assertThat(chat.err()).containsSubsequence("Chat mine", "agentcli: ", "Chat mine");
+        assertThat(codex.calls()).map(Call::prompt).containsExactly("Earlier", "Still here");
+      }
+    }
+  }
+
+  @Test
+  void aStepInTheMiddleOfAStreamedMessageDoesNotRepeatIt() {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    PrintStream screen = new PrintStream(out, true, UTF_8);
+    ChatView view =
+        new ChatView(
+            new Console(InputStream.nullInputStream(), screen, screen, false),
+            fake.agent().directory(directory).build());
+
+    view.accept(new Event.TextDelta("1", "Hello", Optional.empty(), Json.MISSING));
+    view.accept(new Event.ToolOutput("2", "built", Optional.empty(), Json.MISSING));
+    view.accept(new Event.Message("1", "Hello", Optional.empty(), Json.MISSING));
+
+    assertThat(out.toString(UTF_8).lines()).containsExactly("claude> Hello", "    | built");
   }
 
   private Invocation typing(String lines, String... options) {
