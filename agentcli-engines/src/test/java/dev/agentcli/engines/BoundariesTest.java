@@ -37,6 +37,9 @@ class BoundariesTest {
   private static final Library TESTKIT = new Library(FakeAgent.class);
   private static final Library ENGINES = new Library(OpenCodeOptions.class);
 
+  private static final String TELEMETRY = "dev.agentcli.telemetry";
+  private static final String OPTIONAL = "io\\.(opentelemetry|micrometer)\\..*";
+
   private static final Pattern CLASS_NAME = Pattern.compile("\\b(?:[a-z]\\w*\\.)+[A-Z]\\w*");
   private static final Pattern USE = Pattern.compile("(?m)^ +(\\S+) +-> (\\S+)");
   private static final Pattern OF_THIS_MACHINE =
@@ -45,7 +48,7 @@ class BoundariesTest {
 
   @Test
   void modulesExportTheirApiAndOpenNothing() {
-    assertThat(API.exports()).containsOnly("dev.agentcli", "dev.agentcli.spi");
+    assertThat(API.exports()).containsOnly("dev.agentcli", "dev.agentcli.spi", TELEMETRY);
     assertThat(PROCESS.exports()).containsOnly("dev.agentcli.process");
     assertThat(TESTKIT.exports())
         .containsOnly("dev.agentcli.testkit", "dev.agentcli.testkit.assertj");
@@ -69,8 +72,20 @@ class BoundariesTest {
               signature ->
                   assertThat(CLASS_NAME.matcher(signature).results())
                       .map(name -> name.group().replaceFirst("\\.\\w+$", ""))
-                      .allMatch(name -> allowed.contains(name) || name.matches(others)));
+                      .allMatch(
+                          name ->
+                              allowed.contains(name)
+                                  || name.matches(others)
+                                  || (library.equals(API) && name.matches(OPTIONAL))));
     }
+  }
+
+  @Test
+  void onlyTheObserversUseTheOptionalLibrariesAndNothingUsesThem() {
+    assertThat(API.uses())
+        .filteredOn(use -> use.target().matches(OPTIONAL) || use.target().startsWith(TELEMETRY))
+        .map(use -> packageOf(use.source()))
+        .containsOnly(TELEMETRY);
   }
 
   /**
