@@ -260,9 +260,10 @@ public final class Json {
     if (!(other instanceof Json json)) {
       return false;
     }
-    return value instanceof BigDecimal own && json.value instanceof BigDecimal theirs
-        ? own.compareTo(theirs) == 0
-        : value.equals(json.value);
+    if (value instanceof BigDecimal own && json.value instanceof BigDecimal theirs) {
+      return own.compareTo(theirs) == 0;
+    }
+    return value.equals(json.value);
   }
 
   @Override
