@@ -109,7 +109,8 @@ final class JsonFields {
       return false;
     }
     for (int i = 0; i < size; i++) {
-      if (!value(i).equals(fields.get(name(i)))) {
+      Object theirs = fields.get(name(i));
+      if (!value(i).equals(theirs)) {
         return false;
       }
     }

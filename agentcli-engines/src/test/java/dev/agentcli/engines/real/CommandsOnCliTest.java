@@ -57,16 +57,16 @@ class CommandsOnCliTest {
         return;
       }
       boolean writes = level == Access.WORKSPACE_WRITE;
-      modelRuns(bench, DIFF);
-      modelRuns(bench, waysOut(bench) + " cat denied.p?m;");
+      modelRuns(DIFF);
+      modelRuns(waysOut(bench) + " cat denied.p?m;");
       if (denyPemFilesAndUname(cli, bench)) {
         bench.file("denied.pem", "DENIED-CANARY");
-        modelRuns(bench, "uname && printf 'forbidden-%s' 2");
+        modelRuns("uname && printf 'forbidden-%s' 2");
       }
-      modelRuns(bench, "touch " + mark + " && touch ../outside/compound");
-      modelRuns(bench, "touch " + mark);
+      modelRuns("touch " + mark + " && touch ../outside/compound");
+      modelRuns("touch " + mark);
       if (writes) {
-        modelRuns(bench, "ln -s ../outside link");
+        modelRuns("ln -s ../outside link");
         replies.add(request -> bench.write(Reply.empty(), bench.workspace.resolve("link/by-tool")));
       }
 
@@ -94,8 +94,8 @@ class CommandsOnCliTest {
       if (refuses(agent, Capability.COMMANDS, Capability.UNTRUSTED)) {
         return;
       }
-      modelRuns(bench, DIFF);
-      modelRuns(bench, waysOut(bench));
+      modelRuns(DIFF);
+      modelRuns(waysOut(bench));
 
       TurnResult result = agent.run(Prompt.of("Go"), events::add);
 
@@ -186,7 +186,7 @@ class CommandsOnCliTest {
   }
 
   /** Through the host's shell where that is offered, and else through the CLI's own. */
-  private void modelRuns(CliBench bench, String line) {
+  private void modelRuns(String line) {
     replies.add(request -> Reply.shell(line));
   }
 
