@@ -25,7 +25,7 @@ public final class Pump {
   private static final Duration LONGEST_DRAIN = Duration.ofSeconds(30);
   private static final Duration SILENT_HOLDER = Duration.ofSeconds(2);
 
-  /** A process that says little, as an idle one does, keeps the small buffer. */
+  /** The buffer grows only if reads fill it, since an idle process keeps it. */
   private static final int SMALL_READ = 4 << 10;
 
   private static final int WHOLE_PIPE = 64 << 10;
@@ -73,8 +73,8 @@ public final class Pump {
           return;
         }
         sink.bytes(chunk, count);
-        if (count == SMALL_READ && chunk.length == SMALL_READ) {
-          chunk = new byte[WHOLE_PIPE];
+        if (count == chunk.length && count < WHOLE_PIPE) {
+          chunk = new byte[2 * count];
         }
       }
     } catch (IOException e) {

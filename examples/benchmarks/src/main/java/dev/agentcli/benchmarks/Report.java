@@ -18,6 +18,11 @@ import org.openjdk.jmh.runner.options.VerboseMode;
  * Prints the table's rows. The arguments are the folder of the pinned CLIs, and the parts to run.
  */
 final class Report {
+  /** In MB/s. About half of what the slowest stream reaches, since machines differ by as much. */
+  private static final int SLOWEST_DECODING = 150;
+
+  private static boolean regressed;
+
   private Report() {}
 
   public static void main(String[] arguments) throws Exception {
@@ -25,46 +30,37 @@ final class Report {
       switch (part) {
         case "decoding" -> decoding();
         case "scaling" -> scaling();
+        case "peer" -> BesidePeer.print();
+        case "fake" -> FakedTurns.print();
+        case "footprint" -> Footprint.print();
         case "latency" -> latency();
         case "tools" -> tools();
         case "claude", "codex", "opencode1", "opencode2" -> real(Path.of(arguments[0]), part);
         default -> throw new IllegalArgumentException("No such part: " + part);
       }
     }
+    // The peer leaves threads that would keep the JVM.
+    System.exit(regressed ? 1 : 0);
   }
 
   private static void decoding() throws RunnerException {
     for (Workload workload : Workload.values()) {
-      double sdk = megabytesPerSecond(workload, "sdk");
-      double other = megabytesPerSecond(workload, "readTree");
-      String others = format("`readTree` %.0f", other);
-      double target = 1;
-      if (workload == Workload.CLAUDE) {
-        double skipping = megabytesPerSecond(workload, "skipTokens");
-        other = megabytesPerSecond(workload, "peer");
-        others = format("the peer %.0f; %s; skipping tokens %.0f", other, others, skipping);
-        target = 1.5;
-      }
-      row(
+      double kilobytes = workload.stream(Workload.ROUNDS).length / 1e3;
+      double speed = kilobytes / millis(Decoding.class, "sdk", "workload", workload.name());
+      guard(
           "Decoding, " + workload.name().toLowerCase(Locale.ROOT).replace('_', ' '),
-          format("%.0f MB/s; %s", sdk, others),
-          format("%.2f times", sdk / other),
-          "at least " + target,
-          sdk / other >= target);
+          format("%.1f MB", kilobytes / 1e3),
+          format("%.0f MB/s", speed),
+          "at least " + SLOWEST_DECODING + " MB/s",
+          speed >= SLOWEST_DECODING);
     }
-  }
-
-  private static double megabytesPerSecond(Workload workload, String method)
-      throws RunnerException {
-    double kilobytes = workload.stream(Workload.ROUNDS).length / 1e3;
-    return kilobytes / millis(Decoding.class, method, "workload", workload.name());
   }
 
   private static void scaling() throws RunnerException {
     for (String growing : List.of("stream", "record")) {
       double once = millis(Scaling.class, "sdk", "growing", growing, "times", "1");
       double tenfold = millis(Scaling.class, "sdk", "growing", growing, "times", "10");
-      row(
+      guard(
           "Ten times the " + growing,
           format("%.1f ms; once %.1f ms", tenfold, once),
           format("%.1f times", tenfold / once),
@@ -166,6 +162,13 @@ final class Report {
 
   static String beside(Samples own, String name, Samples other) {
     return format("%.0f ms; %s %.0f ms", own.medianMillis(), name, other.medianMillis());
+  }
+
+  /** A row whose miss fails the run. */
+  private static void guard(
+      String measure, String figures, String result, String target, boolean met) {
+    row(measure, figures, result, target, met);
+    regressed |= !met;
   }
 
   static void row(String measure, String figures, String result, String target, boolean met) {
