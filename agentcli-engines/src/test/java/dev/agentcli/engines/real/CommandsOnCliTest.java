@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Capability;
+import dev.agentcli.Changes;
 import dev.agentcli.Commands;
 import dev.agentcli.Event;
 import dev.agentcli.Prompt;
@@ -52,7 +53,12 @@ class CommandsOnCliTest {
   void commandsRunAndAreHeldToTheLevel(PinnedCli cli, Access level) throws Exception {
     try (CliBench bench = cli.bench()) {
       Path mark = bench.root.resolve("named");
-      Agent agent = prepare(bench).access(level).allowCommand("touch", mark.toString()).build();
+      Agent agent =
+          prepare(bench)
+              .access(level)
+              .allowCommand("touch", mark.toString())
+              .trackChanges(true)
+              .build();
       if (refuses(agent, Capability.COMMANDS)) {
         return;
       }
@@ -83,6 +89,13 @@ class CommandsOnCliTest {
       } else {
         assertThat(result.warnings()).isEmpty();
       }
+      Changes changes = result.changes().orElseThrow();
+      assertThat(changes.files())
+          .map(file -> file.path().toString())
+          .isEqualTo(writes ? List.of("link", "made") : List.of());
+      changes.revert();
+      assertThat(bench.workspace.resolve("made")).doesNotExist();
+      assertThat(bench.workspace.resolve("a.txt")).hasContent("one\nsecond line\n");
     }
   }
 

@@ -14,7 +14,8 @@ import java.util.stream.Stream;
 
 /** The tools in a request to the model, and how to call them for a job that all CLIs can do. */
 public final class OfferedTools {
-  private static final String HOST_SHELL = "((mcp_+)?" + HostServer.NAME + "[_-]+)?" + HostServer.SHELL;
+  private static final String HOST_SHELL =
+      "((mcp_+)?" + HostServer.NAME + "[_-]+)?" + HostServer.SHELL;
   private static final String SHELL = "bash|shell|exec_command|shell_command|run_shell_command";
   private static final int LONGEST_YIELD_MILLIS = 30_000;
 
