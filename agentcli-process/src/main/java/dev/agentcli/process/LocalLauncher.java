@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Public for {@link java.util.ServiceLoader} alone; use {@link ProcessLauncher#local()}. */
 public final class LocalLauncher implements ProcessLauncher {
+  private static final Sandboxes SANDBOXES = new Sandboxes(new LocalLauncher());
+
   private final @Nullable Runs own;
 
   /** All launchers share one set of runs, which is made when the first program is started. */
@@ -56,6 +58,6 @@ public final class LocalLauncher implements ProcessLauncher {
 
   @Override
   public Optional<Sandbox> sandbox(Map<String, String> environment) {
-    return Optional.of(Sandboxes.best(this, environment));
+    return Optional.of((own != null ? new Sandboxes(this) : SANDBOXES).best(environment));
   }
 }

@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** The launcher's sandbox, which is proved once for an agent and those derived from it. */
+/** The launcher's sandbox, which is looked for once for an agent and those derived from it. */
 public final class SandboxCache {
   /**
    * What was found.

@@ -11,6 +11,7 @@ import dev.agentcli.spi.CommandRules;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
@@ -125,6 +126,34 @@ class CommandsTest {
     public static void main(String[] arguments) {
       System.out.println(
           Agent.builder(new CommandEngine(CommandRules.NONE)).build().status().sandbox());
+    }
+  }
+
+  @Test
+  void aProofServesEveryAgentUntilBubblewrapChanges() throws Exception {
+    String script =
+        """
+        cp /usr/bin/bwrap real
+        printf '#!/bin/sh\\necho >>%1$s/calls; exec %1$s/real "$@"\\n' >counted
+        chmod +x counted; mount --bind counted /usr/bin/bwrap
+        """
+            .formatted(shared);
+
+    assertThat(shell(script + "cd lib && " + java(Proofs.class, shared.toString())))
+        .endsWith("proved\nremembered\nproved\n");
+  }
+
+  static final class Proofs {
+    public static void main(String[] arguments) throws Exception {
+      Path calls = Path.of(arguments[0], "calls");
+      for (int agent = 0; agent < 3; agent++) {
+        if (agent == 2) {
+          Files.writeString(Path.of(arguments[0], "counted"), "\n", StandardOpenOption.APPEND);
+        }
+        assertThat(Agent.builder(new CommandEngine(CommandRules.NONE)).build().status().sandbox())
+            .isEqualTo("bubblewrap");
+        System.out.println(Files.deleteIfExists(calls) ? "proved" : "remembered");
+      }
     }
   }
 

@@ -59,7 +59,7 @@ final class RemoteSession implements LauncherSession {
 
   @Override
   public Optional<Sandbox> sandbox(Map<String, String> environment) {
-    return Optional.of(Sandboxes.best(this, environment));
+    return Optional.of(new Sandboxes(this).best(environment));
   }
 
   @Override

@@ -12,7 +12,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * Runs a command in namespaces of its own, where only what the policy lists exists.
@@ -24,12 +23,11 @@ record Bubblewrap(
     ProcessLauncher launcher, Path program, Path bash, boolean overlays, boolean disablesNamespaces)
     implements Sandbox {
 
-  /** The system's and Codex's, those that can do more first. */
+  /** One for each of the programs that runs, those that can do more first. */
   static List<Bubblewrap> candidates(
-      ProcessLauncher launcher, Programs programs, Path bash, List<String> causes) {
+      ProcessLauncher launcher, List<Path> programs, Path bash, List<String> causes) {
     List<Bubblewrap> found = new ArrayList<>();
-    for (Path program :
-        Stream.concat(programs.system("bwrap").stream(), programs.ofCodex().stream()).toList()) {
+    for (Path program : programs) {
       try {
         String help =
             Programs.output(launcher.launch(Command.builder(program).arguments("--help").build()));
