@@ -89,7 +89,7 @@ public abstract class EngineContract {
 
   /**
    * Whether the CLI, as this engine drives it, gives its model a prompt such as "/clear" as it is.
-   * If not, the engine must escape it. {@code AccessCheck} shows which, on the real CLI.
+   * If not, the engine must escape it. {@link AccessCheck} shows which, on the real CLI.
    */
   protected boolean takesCommandsAsText() {
     return false;
