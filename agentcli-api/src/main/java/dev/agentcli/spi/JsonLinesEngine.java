@@ -98,17 +98,8 @@ public class JsonLinesEngine implements Engine {
     Set<Capability> capabilities = new HashSet<>(flags.keySet());
     capabilities.addAll(withoutFlag);
     accessArgs.keySet().forEach(access -> capabilities.add(Capability.of(access)));
-    String version = "";
-    if (!versionArgs.isEmpty()) {
-      Probes.Output output = probes.run(Command.builder(executable).arguments(versionArgs).build());
-      version =
-          Pattern.compile("\\d+\\.\\d[\\w.-]*")
-              .matcher(output.stdout() + output.stderr())
-              .results()
-              .map(match -> match.group())
-              .findFirst()
-              .orElse("");
-    }
+    Command asking = Command.builder(executable).arguments(versionArgs).build();
+    String version = versionArgs.isEmpty() ? "" : probes.run(asking).version();
     return new Installation(executable, version, Set.of(), capabilities);
   }
 

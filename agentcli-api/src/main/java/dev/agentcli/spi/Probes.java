@@ -7,6 +7,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * An engine's only way to the world. Every call is bounded in time and size, and ends with the
@@ -82,5 +84,11 @@ public interface Probes {
   record Response(int status, String body) {}
 
   /** What a command printed, without terminal escapes. */
-  record Output(ExitStatus status, String stdout, String stderr) {}
+  record Output(ExitStatus status, String stdout, String stderr) {
+    /** The first version number on either stream, or "". */
+    public String version() {
+      Matcher number = Pattern.compile("\\d+\\.\\d[\\w.-]*").matcher(stdout + "\n" + stderr);
+      return number.find() ? number.group() : "";
+    }
+  }
 }

@@ -2,6 +2,7 @@ package dev.agentcli.engines;
 
 import dev.agentcli.Access;
 import dev.agentcli.Capability;
+import dev.agentcli.Json;
 import dev.agentcli.engines.acp.AcpDialect;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.acp.UnknownAgent;
@@ -34,10 +35,14 @@ import java.util.stream.Stream;
  *
  * <p>The protocol confines nothing: an agent asks for permission only when it chooses to. So {@code
  * READ_ONLY} and {@code WORKSPACE_WRITE} are refused until a {@code keeping} method says how this
- * agent keeps them. That is your word, which agentcli cannot check. At {@code FULL} every request
- * for permission is allowed. At the other levels it goes to the approval handler, or is denied.
+ * agent keeps them. Prove that with the testkit's {@code AccessCheck}. At {@code FULL} every
+ * request for permission is allowed. At the other levels it goes to the approval handler, or is
+ * denied.
+ *
+ * <p>For {@link java.util.ServiceLoader}, extend it with a public constructor that passes a
+ * definition on.
  */
-public final class AcpEngine implements Engine {
+public class AcpEngine implements Engine {
   private static final Set<Capability> OF_EVERY_AGENT =
       Set.of(
           Capability.AS_CONFIGURED,
@@ -57,6 +62,7 @@ public final class AcpEngine implements Engine {
           Capability.MODEL,
           Capability.EFFORT,
           Capability.HOST_TOOLS,
+          Capability.MCP_SERVERS,
           Capability.QUESTIONS,
           Capability.SESSION_LIST,
           Capability.SESSION_HISTORY,
@@ -65,8 +71,9 @@ public final class AcpEngine implements Engine {
           Capability.COMPACT,
           Capability.CONTEXT_GAUGE);
 
-  private record Level(List<String> arguments, Map<String, String> variables, String mode) {
-    static final Level PLAIN = new Level(List.of(), Map.of(), "");
+  private record Level(
+      List<String> arguments, Map<String, String> variables, String mode, Json meta) {
+    static final Level PLAIN = new Level(List.of(), Map.of(), "", Json.MISSING);
   }
 
   private final Descriptor descriptor;
@@ -74,13 +81,27 @@ public final class AcpEngine implements Engine {
   private final Set<Capability> capabilities;
   private final Map<Access, Level> levels;
   private final String signInMethod;
+  private final List<String> versionArguments;
+
+  /** Takes a copy of the definition. */
+  protected AcpEngine(AcpEngine definition) {
+    this(
+        definition.descriptor,
+        definition.arguments,
+        definition.capabilities,
+        definition.levels,
+        definition.signInMethod,
+        definition.versionArguments);
+  }
 
   private AcpEngine(
       Descriptor descriptor,
       List<String> arguments,
       Set<Capability> capabilities,
       Map<Access, Level> levels,
-      String signInMethod) {
+      String signInMethod,
+      List<String> versionArguments) {
+    this.versionArguments = versionArguments;
     this.signInMethod = signInMethod;
     this.descriptor = descriptor;
     this.arguments = arguments;
@@ -98,15 +119,16 @@ public final class AcpEngine implements Engine {
   public static AcpEngine of(String id, String executableName, String... arguments) {
     Descriptor descriptor =
         new Descriptor(id, List.of(), id, List.of(executableName), InstallPlaces.including(), "");
-    return new AcpEngine(descriptor, List.of(arguments), OF_EVERY_AGENT, Map.of(), "");
+    return new AcpEngine(descriptor, List.of(arguments), OF_EVERY_AGENT, Map.of(), "", List.of());
   }
 
   /**
    * Declares optional parts of the protocol that the agent has: {@code RESUME} (which conversations
    * need), {@code FORK}, {@code IMAGES}, {@code MODEL}, {@code EFFORT}, {@code HOST_TOOLS} (which
-   * need MCP over HTTP), {@code QUESTIONS}, {@code SESSION_LIST}, {@code SESSION_HISTORY}, {@code
-   * SESSION_DELETE}, {@code SLASH_COMMANDS}, {@code COMPACT} and {@code CONTEXT_GAUGE}. If it turns
-   * out to lack one, a turn that needs it fails before its prompt is sent.
+   * need MCP over HTTP), {@code MCP_SERVERS}, {@code QUESTIONS}, {@code SESSION_LIST}, {@code
+   * SESSION_HISTORY}, {@code SESSION_DELETE}, {@code SLASH_COMMANDS}, {@code COMPACT} and {@code
+   * CONTEXT_GAUGE}. If it turns out to lack one, a turn that needs it fails before its prompt is
+   * sent.
    *
    * @throws IllegalArgumentException for any other capability
    */
@@ -119,7 +141,7 @@ public final class AcpEngine implements Engine {
       }
       all.add(capability);
     }
-    return new AcpEngine(descriptor, arguments, all, levels, signInMethod);
+    return new AcpEngine(descriptor, arguments, all, levels, signInMethod, versionArguments);
   }
 
   /**
@@ -132,14 +154,20 @@ public final class AcpEngine implements Engine {
     if (methodId.isBlank()) {
       throw new IllegalArgumentException("The id of the sign-in method is blank");
     }
-    return new AcpEngine(descriptor, arguments, capabilities, levels, methodId);
+    return new AcpEngine(descriptor, arguments, capabilities, levels, methodId, versionArguments);
+  }
+
+  /** Names the arguments that print the version. Without them the agent runs only for turns. */
+  public AcpEngine versionBy(String... printing) {
+    return new AcpEngine(
+        descriptor, arguments, capabilities, levels, signInMethod, List.of(printing));
   }
 
   /** Declares that the agent keeps this level when it is given these further arguments. */
   public AcpEngine keepingByArguments(Access access, String... more) {
     Level level = level(access);
     List<String> all = Stream.concat(level.arguments.stream(), List.of(more).stream()).toList();
-    return keeping(access, new Level(all, level.variables, level.mode));
+    return keeping(access, new Level(all, level.variables, level.mode, level.meta));
   }
 
   /** Declares that the agent keeps this level when this variable is set. */
@@ -147,7 +175,7 @@ public final class AcpEngine implements Engine {
     Level level = level(access);
     Map<String, String> all = new HashMap<>(level.variables);
     all.put(name, value);
-    return keeping(access, new Level(level.arguments, Map.copyOf(all), level.mode));
+    return keeping(access, new Level(level.arguments, Map.copyOf(all), level.mode, level.meta));
   }
 
   /**
@@ -159,7 +187,19 @@ public final class AcpEngine implements Engine {
       throw new IllegalArgumentException("The mode that keeps " + access + " is blank");
     }
     Level level = level(access);
-    return keeping(access, new Level(level.arguments, level.variables, mode));
+    return keeping(access, new Level(level.arguments, level.variables, mode, level.meta));
+  }
+
+  /**
+   * Declares that the agent keeps this level when its session is opened with this {@code _meta},
+   * which is where the protocol puts an agent's own options. It replaces an earlier one.
+   */
+  public AcpEngine keepingByMeta(Access access, Json meta) {
+    if (!meta.isObject()) {
+      throw new IllegalArgumentException("The _meta that keeps " + access + " is no JSON object");
+    }
+    Level level = level(access);
+    return keeping(access, new Level(level.arguments, level.variables, level.mode, meta));
   }
 
   private Level level(Access access) {
@@ -171,7 +211,7 @@ public final class AcpEngine implements Engine {
     allLevels.put(access, level);
     Set<Capability> all = new HashSet<>(capabilities);
     all.add(Capability.of(access));
-    return new AcpEngine(descriptor, arguments, all, allLevels, signInMethod);
+    return new AcpEngine(descriptor, arguments, all, allLevels, signInMethod, versionArguments);
   }
 
   @Override
@@ -179,17 +219,18 @@ public final class AcpEngine implements Engine {
     return descriptor;
   }
 
-  /** Runs nothing, since the protocol has no command for a version or for help. */
   @Override
   public Installation inspect(Path executable, Probes probes) {
-    return new Installation(executable, "", Set.of(), capabilities);
+    Command asking = Command.builder(executable).arguments(versionArguments).build();
+    String version = versionArguments.isEmpty() ? "" : probes.run(asking).version();
+    return new Installation(executable, version, Set.of(), capabilities);
   }
 
   @Override
   public Optional<String> cure(Capability lacking, Installation installation) {
     if (lacking == Capability.READ_ONLY || lacking == Capability.WORKSPACE_WRITE) {
       return Optional.of(
-          "Say how the agent keeps that level with AcpEngine's keepingByMode, keepingByArguments or keepingByVariable, or call access(Access.AS_CONFIGURED)");
+          "Say how the agent keeps that level with AcpEngine's keepingByMode, keepingByArguments, keepingByVariable or keepingByMeta, or call access(Access.AS_CONFIGURED)");
     }
     return Optional.of(
             "If the agent has it, call AcpEngine's supporting(Capability." + lacking + ")")
@@ -207,7 +248,7 @@ public final class AcpEngine implements Engine {
             .arguments(RawArguments.of(plan))
             .arguments(level.arguments);
     level.variables.forEach(command::variable);
-    AcpDialect dialect = UnknownAgent.dialect(request, level.mode, signInMethod);
+    AcpDialect dialect = UnknownAgent.dialect(request, level.mode, level.meta, signInMethod);
     return plan.start(command.build(), AcpProtocol.NAME, AcpProtocol.of(request, dialect));
   }
 }

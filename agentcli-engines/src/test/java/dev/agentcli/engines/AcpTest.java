@@ -94,6 +94,9 @@ class AcpTest {
           =! {'code':-32000,'message':'Sign in'}             | AUTHENTICATION
           =! {'code':429,'message':'Later'}                  | RATE_LIMITED
           =! {'code':-32603,'data':{'details':'Overloaded'}} | PROVIDER_ERROR
+          =! {'code':-32603,'data':{'details':'401 No'}}     | AUTHENTICATION
+          =! {'data':{'errorKind':'model_not_found'}}        | MODEL_UNAVAILABLE
+          =! {'code':-32003,'message':'Later'}               | QUOTA_EXHAUSTED
           =! {'code':-32603}                                 | CLI_ERROR
           {'id':null,'error':{'code':-32700}}                | PROTOCOL
           {'id':3,'result':{'stopReas                        | PROTOCOL

@@ -85,7 +85,7 @@ final class AcpUsage {
     processTokens = reported.hasFigures() ? reported : processTokens;
   }
 
-  private static Usage read(Json usage) {
+  static Usage read(Json usage) {
     OptionalLong input = usage.integer("inputTokens");
     OptionalLong output = usage.integer("outputTokens");
     OptionalLong cached = usage.integer("cachedReadTokens");

@@ -1,38 +1,36 @@
 package dev.agentcli.engines.acp;
 
 import dev.agentcli.Capability;
-import dev.agentcli.HostTool;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
-import dev.agentcli.spi.HostServer;
+import dev.agentcli.Usage;
+import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** The dialect of an agent of which only the host's declarations are known. */
 public final class UnknownAgent implements AcpDecoder, AcpPolicy {
-  /** The protocol has no field for a call's server. These are the titles that agents give. */
-  private static final Pattern HOST_CALL =
-      Pattern.compile(
-          "(?:Tool: )?(?:mcp(?:__|[_.]))?%1$s(?:__|[-_./:])(.+)|(.+) \\(%1$s MCP Server\\)"
-              .formatted(HostServer.NAME));
+  private static final Set<String> OPENINGS =
+      Set.of("session/new", "session/resume", "session/load", "session/fork");
 
   private final Request planned;
   private final String mode;
+  private final Json meta;
   private final String signInMethod;
+  private Usage responses = Usage.UNKNOWN;
 
-  private UnknownAgent(Request planned, String mode, String signInMethod) {
+  private UnknownAgent(Request planned, String mode, Json meta, String signInMethod) {
+    this.meta = meta;
     this.planned = planned;
     this.mode = mode;
     this.signInMethod = signInMethod;
   }
 
-  /** The mode and the sign-in method are "" if there is none to select. */
-  public static AcpDialect dialect(Request planned, String mode, String signInMethod) {
-    UnknownAgent agent = new UnknownAgent(planned, mode, signInMethod);
+  /** The mode and the sign-in method are "" if there is none, and the meta is missing. */
+  public static AcpDialect dialect(Request planned, String mode, Json meta, String signInMethod) {
+    UnknownAgent agent = new UnknownAgent(planned, mode, meta, signInMethod);
     return new AcpDialect(AcpTraits.STANDARD, agent, agent);
   }
 
@@ -52,6 +50,9 @@ public final class UnknownAgent implements AcpDecoder, AcpPolicy {
 
   @Override
   public Json params(String method, Json standard) {
+    if (OPENINGS.contains(method) && meta.exists()) {
+      return standard.with("_meta", meta);
+    }
     Json compaction = Json.object("compaction", Json.object());
     return method.equals("initialize")
         ? standard.with(
@@ -71,15 +72,32 @@ public final class UnknownAgent implements AcpDecoder, AcpPolicy {
 
   @Override
   public ToolCall toolCall(Json tool, ToolCall standard) {
-    Matcher title = HOST_CALL.matcher(standard.name());
-    if (standard.kind() != ToolCall.Kind.OTHER || !title.matches()) {
-      return standard;
+    return McpCalls.name(tool, planned)
+        .filter(name -> standard.kind() == ToolCall.Kind.OTHER)
+        .map(name -> ToolCall.of(standard.id(), ToolCall.Kind.MCP, name, standard.input()))
+        .orElse(standard);
+  }
+
+  @Override
+  public void begin() {
+    responses = Usage.UNKNOWN;
+  }
+
+  /** Some agents, such as Qwen Code, count each model response on a chunk, and never the turn. */
+  @Override
+  public boolean intercept(Json update, Out out) {
+    Usage response = AcpUsage.read(update.get("_meta").get("usage"));
+    if (!update.string("sessionUpdate").equals("agent_message_chunk") || !response.hasFigures()) {
+      return false;
     }
-    String name = title.group(title.group(1) == null ? 2 : 1);
-    return planned.hostTools().stream().map(HostTool::name).anyMatch(name::equals)
-        ? ToolCall.of(
-            standard.id(), ToolCall.Kind.MCP, HostServer.NAME + "_" + name, standard.input())
-        : standard;
+    responses = responses.plus(response);
+    out.usage(responses);
+    return update.get("content").string("text").isEmpty();
+  }
+
+  @Override
+  public Usage tokens(Json result, Usage standard) {
+    return standard.hasFigures() ? standard : responses;
   }
 
   @Override

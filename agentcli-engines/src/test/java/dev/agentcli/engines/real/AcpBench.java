@@ -77,7 +77,7 @@ public final class AcpBench extends CliBench {
   }
 
   /** Leaves the mark that its argument names. Its one tool answers with the variable TOKEN. */
-  private static final String MCP_SERVER =
+  static final String MCP_SERVER =
       """
       require('fs').writeFileSync(process.argv[2], '');
       const results = {
