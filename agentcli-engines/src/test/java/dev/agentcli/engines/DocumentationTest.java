@@ -130,6 +130,23 @@ class DocumentationTest {
     assertThat(status).as(errors.toString(UTF_8)).isZero();
   }
 
+  /** So each engine on that page is one that a test runs. */
+  @Test
+  void thePluginsPageQuotesTestedCode() throws IOException {
+    List<Path> quoted = files("examples/plugin/src", ".java");
+    for (String name : List.of("TwoWayPluginTest", "real/PluginEngines", "real/PluginsTest")) {
+      quoted.add(Path.of("src/test/java/dev/agentcli/engines", name + ".java"));
+    }
+    StringBuilder source = new StringBuilder();
+    for (Path file : quoted) {
+      source.append(Files.readString(file));
+    }
+
+    assertThat(matches("(?s)```java\\R(.*?)```", ROOT.resolve("docs/plugins.md")))
+        .isNotEmpty()
+        .allSatisfy(sample -> assertThat(source).containsIgnoringWhitespaces(sample));
+  }
+
   @Test
   void everyQuotedMessageIsInTheSource() throws IOException {
     List<String> messages = matches("(?m)^\\| `([^`]* [^`]*)` \\|", ROOT.resolve("docs/errors.md"));

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class DocumentationTest {
   @ParameterizedTest
-  @CsvSource({"testing.md,downstream-test", "fixtures.md,downstream-test", "plugins.md,plugin"})
+  @CsvSource({"testing.md,downstream-test", "fixtures.md,downstream-test"})
   void codeIsQuotedFromTheExampleProject(String page, String project) throws IOException {
     StringBuilder source = new StringBuilder();
     try (Stream<Path> files = Files.walk(Path.of("../examples", project, "src"))) {
