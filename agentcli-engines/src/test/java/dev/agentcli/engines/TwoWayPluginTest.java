@@ -61,7 +61,8 @@ class TwoWayPluginTest {
 
     @Override
     public Installation inspect(Path executable, Probes probes) {
-      return new Installation(executable, "", Set.of(), Set.of(Capability.FULL, Capability.RESUME));
+      return new Installation(
+          executable, "", Set.of(), Set.of(Capability.FULL, Capability.RESUME, Capability.WARM));
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -44,7 +45,8 @@ final class Attempts implements AutoCloseable {
     Files.setPosixFilePermissions(
         Files.writeString(directory.resolve(SCRIPT), script.formatted(json(BY_COMMAND))),
         PosixFilePermissions.fromString("rwxr-xr-x"));
-    listener = ServerSocketChannel.open().bind(new InetSocketAddress("127.0.0.1", 0));
+    InetAddress loopback = InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
+    listener = ServerSocketChannel.open().bind(new InetSocketAddress(loopback, 0));
     listener.configureBlocking(false);
   }
 
