@@ -12,7 +12,6 @@ import dev.agentcli.SessionInfo;
 import dev.agentcli.SlashCommand;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
-import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
@@ -20,8 +19,10 @@ import picocli.CommandLine.TypeConversionException;
 
 /** One open conversation: reads the person's lines, and does what each says. */
 final class Chat {
-  /** Where the person goes next: another engine, or a past session of this one. */
-  record Next(String engine, Optional<Session> session) {}
+  /** Where the person goes next: another engine, a past session of this one, or this chat anew. */
+  record Next(Optional<String> engine, Optional<Session> session) {
+    static final Next SAME = new Next(Optional.empty(), Optional.empty());
+  }
 
   private static final int SESSIONS_SHOWN = 50;
 
@@ -38,8 +39,8 @@ final class Chat {
   private final boolean steers;
   private final StatusLine status = new StatusLine();
 
-  /** Lines that were typed during a turn and did not reach it. */
-  private final Queue<String> waiting = new ArrayDeque<>();
+  /** Lines that were typed during a turn and did not reach it. The next chat takes them over. */
+  private final Queue<String> waiting;
 
   Chat(
       Agent agent,
@@ -47,12 +48,14 @@ final class Chat {
       Conversation conversation,
       SavedChat saved,
       Dialog dialog,
+      Queue<String> waiting,
       boolean steers) {
     this.options = options;
     this.agent = agent;
     this.conversation = conversation;
     this.saved = saved;
     this.dialog = dialog;
+    this.waiting = waiting;
     this.steers = steers;
     keyboard = dialog.keyboard;
     console = dialog.console;
@@ -118,13 +121,17 @@ final class Chat {
         Access access = new AgentOptions.AccessConverter().convert(text);
         conversation.access(access);
         options.access = access;
+        if (agent.access() == Access.FULL && access != Access.FULL) {
+          // An agent at FULL can have no approval handler.
+          return Optional.of(Next.SAME);
+        }
       }
       case SESSIONS -> {
-        return pickSession().map(session -> new Next(agent.engine(), Optional.of(session)));
+        return pickSession().map(session -> new Next(Optional.empty(), Optional.of(session)));
       }
       case ENGINE -> {
         String engine = Engines.load().engine(text).descriptor().id();
-        return Optional.of(new Next(engine, Optional.empty()));
+        return Optional.of(new Next(Optional.of(engine), Optional.empty()));
       }
       case HELP, QUIT -> console.err().println(ChatLine.help());
     }

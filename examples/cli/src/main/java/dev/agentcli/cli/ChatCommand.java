@@ -15,8 +15,10 @@ import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +32,10 @@ import picocli.CommandLine.Option;
     description = "Holds a conversation in the terminal, and saves it.")
 final class ChatCommand implements Callable<Integer> {
   private final Console console;
+  private final Queue<String> waiting = new ArrayDeque<>();
+
+  /** The name of the chat whose messages are the last on the screen. */
+  private @Nullable String shown;
 
   @Mixin AgentOptions options = new AgentOptions();
 
@@ -79,8 +85,11 @@ final class ChatCommand implements Callable<Integer> {
 
   /** Holds the next chat, or the last one again if that cannot be opened. */
   private Optional<Chat.Next> goTo(Chat.Next next, Keyboard keyboard) throws IOException {
+    if (next.equals(Chat.Next.SAME)) {
+      return chat(keyboard, Optional.empty());
+    }
     String last = name;
-    Runnable undo = next.session().isEmpty() ? options.changeEngine(next.engine()) : () -> {};
+    Runnable undo = next.engine().map(options::changeEngine).orElse(() -> {});
     name = null;
     try {
       return chat(keyboard, next.session());
@@ -102,7 +111,9 @@ final class ChatCommand implements Callable<Integer> {
       console.err().println(name + " belongs to " + savedEngine.get() + ", so this is a new chat.");
     }
     try (SavedChat saved =
-        SavedChat.open(folder, name == null || otherEngine ? newName(engine) : name, engine)) {
+        name == null || otherEngine
+            ? SavedChat.begin(folder, newName(engine), engine)
+            : SavedChat.open(folder, name, engine)) {
       Dialog dialog = new Dialog(keyboard, console);
       Optional<Session> session = picked.or(saved::session);
       Agent plain = options.builder(session, console).build();
@@ -111,12 +122,15 @@ final class ChatCommand implements Callable<Integer> {
       agent.check();
       picked.ifPresent(past -> copyHistory(agent, past, saved));
       try (Conversation conversation = session.map(agent::open).orElseGet(agent::open)) {
+        if (picked.isPresent()) {
+          saved.save(picked);
+        }
         name = saved.name;
         // A reopened chat's directory comes from its session, which another engine will not have.
         options.directory = agent.directory().orElseThrow();
         greet(saved, agent);
         boolean steers = (steer || console.interactive()) && offered.contains(Capability.STEERING);
-        return new Chat(agent, options, conversation, saved, dialog, steers).run();
+        return new Chat(agent, options, conversation, saved, dialog, waiting, steers).run();
       }
     }
   }
@@ -134,28 +148,23 @@ final class ChatCommand implements Callable<Integer> {
         }
       }
     } catch (AgentException e) {
-      console.err().println("agentcli: " + e.getMessage());
+      console.err().println("agentcli: " + Console.printable(String.valueOf(e.getMessage())));
     }
-    saved.save(Optional.of(past));
   }
 
-  private String newName(String engine) throws IOException {
-    String stem =
-        engine
-            + LocalDateTime.now(ZoneId.systemDefault())
-                .format(DateTimeFormatter.ofPattern("-yyyyMMdd-HHmmss"));
-    String free = stem;
-    for (int number = 2; SavedChat.engineOf(folder, free).isPresent(); number++) {
-      free = stem + "-" + number;
-    }
-    return free;
+  private static String newName(String engine) {
+    return engine
+        + LocalDateTime.now(ZoneId.systemDefault())
+            .format(DateTimeFormatter.ofPattern("-yyyyMMdd-HHmmss"));
   }
 
   /** It streams and asks where the engine can. An explicit --approve is refused where it cannot. */
   private Agent agent(Agent plain, Set<Capability> offered, Dialog dialog) {
     Agent.Builder builder = plain.toBuilder().streaming(offered.contains(Capability.STREAMING));
-    if (options.approve != null
-        || (offered.contains(Capability.APPROVALS) && plain.access() != Access.FULL)) {
+    boolean isFirst = shown == null;
+    if (plain.access() == Access.FULL
+        ? options.approve != null && isFirst
+        : options.approve != null || offered.contains(Capability.APPROVALS)) {
       builder.approvals(
           new Approver(Objects.requireNonNullElse(options.approve, Approver.Policy.ASK), dialog));
     }
@@ -174,6 +183,10 @@ final class ChatCommand implements Callable<Integer> {
             agent.engine(),
             AgentOptions.spelling(agent.access()),
             agent.directory().orElseThrow());
+    if (saved.name.equals(shown)) {
+      return;
+    }
+    shown = saved.name;
     for (Json message : saved.messages()) {
       console
           .out()

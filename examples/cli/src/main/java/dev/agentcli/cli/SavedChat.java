@@ -1,13 +1,16 @@
 package dev.agentcli.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentcli.Json;
 import dev.agentcli.Session;
+import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -22,6 +25,7 @@ import java.util.stream.Stream;
 final class SavedChat implements AutoCloseable {
   private static final int VERSION = 1;
   private static final String SUFFIX = ".json";
+  private static final String LOCK = ".lock";
 
   final String name;
   private final Path file;
@@ -37,13 +41,31 @@ final class SavedChat implements AutoCloseable {
     messages = new ArrayList<>(saved.list("messages"));
   }
 
+  /** Begins a chat under this name, or with a number after it if any chat has had that. */
+  static SavedChat begin(Path folder, String stem, String engine) throws IOException {
+    Files.createDirectories(folder);
+    for (int number = 1; ; number++) {
+      String name = number == 1 ? stem : stem + "-" + number;
+      try {
+        if (!Files.exists(file(folder, name))) {
+          Files.createFile(PathText.resolve(folder, name + LOCK));
+          return open(folder, name, engine);
+        }
+      } catch (FileAlreadyExistsException taken) {
+        // By a chat that has had no turn yet.
+      }
+    }
+  }
+
   /** Opens the chat with this name, or begins it for this engine. */
   static SavedChat open(Path folder, String name, String engine) throws IOException {
     Path file = file(folder, name);
     Files.createDirectories(folder);
     FileChannel lock =
         FileChannel.open(
-            folder.resolve(name + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            PathText.resolve(folder, name + LOCK),
+            StandardOpenOption.CREATE,
+            StandardOpenOption.WRITE);
     try {
       if (lock.tryLock() == null) {
         throw new OverlappingFileLockException();
@@ -73,7 +95,7 @@ final class SavedChat implements AutoCloseable {
     List<String> lines = new ArrayList<>();
     try (Stream<Path> files = Files.list(folder)) {
       for (Path file : files.filter(path -> path.toString().endsWith(SUFFIX)).sorted().toList()) {
-        String name = String.valueOf(file.getFileName()).replaceFirst("\\.json$", "");
+        String name = PathText.name(file).replaceFirst("\\.json$", "");
         try {
           Json chat = read(file);
           lines.add(
@@ -96,7 +118,7 @@ final class SavedChat implements AutoCloseable {
       throw new IllegalArgumentException(
           "A chat's name is up to 80 letters, digits, spaces, dots and dashes, not '" + name + "'");
     }
-    return folder.resolve(name + SUFFIX);
+    return PathText.resolve(folder, name + SUFFIX);
   }
 
   private static Json read(Path file) throws IOException {
@@ -136,9 +158,10 @@ final class SavedChat implements AutoCloseable {
     try {
       // A temporary file is for its owner only.
       Path draft = Files.createTempFile(requireNonNull(file.getParent()), ".", ".tmp");
-      Files.writeString(
+      // Files.writeString would throw at half a surrogate pair, which a model can send.
+      Files.write(
           draft,
-          header.with("messages", messages) + "\n",
+          (header.with("messages", messages) + "\n").getBytes(UTF_8),
           StandardOpenOption.WRITE,
           StandardOpenOption.SYNC);
       Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);

@@ -198,7 +198,7 @@ class ChatCommandTest {
   }
 
   @Test
-  void aPastSessionThatCannotBeOpenedLeadsBackToTheChat() {
+  void aPastSessionThatCannotBeOpenedLeadsBackToTheChat() throws IOException {
     try (FakeAgent codex = FakeAgent.of("codex")) {
       codex.otherwise().says("Fine");
       try (Conversation elsewhere = codex.agent().directory(directory).build().open()) {
@@ -216,8 +216,66 @@ class ChatCommandTest {
         assertThat(chat.exit()).as(chat.err()).isZero();
         assertThat(chat.err()).containsSubsequence("Chat mine", "agentcli: ", "Chat mine");
         assertThat(codex.calls()).map(Call::prompt).containsExactly("Earlier", "Still here");
+        assertThat(SavedChat.list(chats)).singleElement().asString().startsWith("mine\t");
       }
     }
+  }
+
+  @Test
+  void belowFullThePersonIsAskedAgainAndNoTypedLineIsLost() {
+    fake.next().says("Working").awaitsSteering().says("Steered");
+    fake.next().asksToWrite("new.txt", "text").says("Written");
+
+    Invocation chat =
+        typing("Go\n/access read-only\n/help\nFaster\n", "--access=full", "--steer", "--name=a");
+    Invocation back = typing("/access read-only\nWrite\ny\n", "--access=full", "--name=a");
+
+    assertThat(chat.err()).containsSubsequence("claude, read-only in", "/sessions");
+    assertThat(back.err()).contains("Allow?");
+    assertThat(back.out()).containsOnlyOnce("you> Go");
+    assertThat(directory.resolve("new.txt")).hasContent("text");
+    assertThat(fake.calls().get(1).session()).isPresent();
+  }
+
+  @Test
+  void anApprovalPolicyIsRefusedAtFullOnlyAtTheStart() {
+    assertThat(typing("", "--approve=no", "--access=full").err()).contains("At FULL nothing asks");
+    try (FakeAgent codex = FakeAgent.of("codex")) {
+      codex.otherwise().says("Fine");
+      Invocation chat =
+          Invocation.of(
+              "First\n/access full\n/sessions\n1\nSecond\n",
+              "chat",
+              Invocation.on(codex, directory),
+              "--approve=no",
+              "--chats",
+              chats);
+
+      assertThat(chat.exit()).as(chat.err()).isZero();
+      assertThat(codex.calls()).map(Call::access).containsExactly(Access.READ_ONLY, Access.FULL);
+    }
+  }
+
+  @Test
+  void chatsThatBeginTogetherGetTheirOwnNames() throws IOException {
+    try (SavedChat first = SavedChat.begin(chats, "now", "claude");
+        SavedChat second = SavedChat.begin(chats, "now", "claude")) {
+      assertThat(List.of(first.name, second.name)).containsExactly("now", "now-2");
+    }
+  }
+
+  @Test
+  void anyNameAndAnyTextAreSaved() throws IOException {
+    try (SavedChat saved = SavedChat.open(chats, "caf\u00e9", "claude")) {
+      saved.add("claude", "Half an emoji: \ud83d");
+      saved.save(Optional.empty());
+    }
+
+    assertThat(SavedChat.list(chats))
+        .singleElement()
+        .asString()
+        .startsWith("caf\u00e9\t")
+        .endsWith("1 messages");
   }
 
   @Test
