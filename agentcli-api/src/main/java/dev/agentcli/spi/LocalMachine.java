@@ -29,10 +29,9 @@ final class LocalMachine implements Machine {
 
   private static final Path ROOT = Path.of("/");
   private static final Path PROC = Path.of("/proc");
-
-  /** Linux follows no more in one path. */
   private static final Path PARENT = Path.of("..");
 
+  /** Linux follows no more in one path. */
   private static final int MAX_LINKS = 40;
 
   private LocalMachine() {}

@@ -58,11 +58,6 @@ public interface Machine {
     return () -> port;
   }
 
-  /** Lets the JVM reach this port of the machine's loopback, on its own. */
-  default Forward reach(int port) throws IOException {
-    return () -> port;
-  }
-
   /** A port on one loopback that leads to a port on another, until it is closed. */
   interface Forward extends AutoCloseable {
     /** The port to connect to. */

@@ -72,17 +72,6 @@ public interface Probes {
   /** For {@link Out#probe}: where a private file of the running process is, if it has a place. */
   Optional<Path> privateFile(String name);
 
-  /**
-   * Calls an HTTP port on the machine's loopback, never through a proxy. Empty if nothing answers.
-   *
-   * @param body "" for none
-   */
-  Optional<Response> http(
-      String method, int port, String path, Map<String, String> headers, String body);
-
-  /** The answer to {@link #http}. */
-  record Response(int status, String body) {}
-
   /** What a command printed, without terminal escapes. */
   record Output(ExitStatus status, String stdout, String stderr) {
     /** The first version number on either stream, or "". */

@@ -185,17 +185,6 @@ public final class AgentProbes extends FileProbes {
     return privateFolder.map(folder -> PathText.resolve(folder, name));
   }
 
-  @Override
-  public Optional<Response> http(
-      String method, int port, String path, Map<String, String> headers, String body) {
-    try (Machine.Forward forward = machine().reach(port)) {
-      return LoopbackClient.call(method, forward.port(), path, headers, body);
-    } catch (IOException e) {
-      LOG.debug("Port {} cannot be reached", port, e);
-      return Optional.empty();
-    }
-  }
-
   private final class Probe {
     private final Command command;
     private final Pipes pipes;

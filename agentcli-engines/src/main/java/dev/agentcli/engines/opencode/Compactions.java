@@ -44,10 +44,6 @@ final class Compactions {
     return summaries.containsKey(messageId);
   }
 
-  boolean happened() {
-    return !summaries.isEmpty();
-  }
-
   /** The answer that the model had given before a summary, unless it went back to work. */
   Optional<Verdict> earlierAnswer(Out out) {
     Pieces before = null;

@@ -47,6 +47,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 class RemoteLauncherTest {
   private static final String DAEMONS =
       "setsid sh -c 'sleep 300; :' \"$0\" & (env -i sh -c 'sleep 300; :' \"$0\" &); echo up; sleep 300";
+  private static final String ASKS =
+      "bash --norc -c 'exec 3<>/dev/tcp/127.0.0.1/$0; echo ask >&3; cat <&3' \"$0\"";
 
   @BeforeAll
   static void setUp() {
@@ -143,15 +145,14 @@ class RemoteLauncherTest {
     InetAddress loopback = InetAddress.getLoopbackAddress();
     try (ServerSocket server = new ServerSocket(0, 1, loopback);
         Machine.Forward there = machine.expose(server.getLocalPort());
-        Machine.Forward back = machine.reach(there.port());
-        Socket client = new Socket(loopback, back.port());
+        RunningProcess client =
+            far.launch(sh(ASKS).arguments(String.valueOf(there.port())).build());
         Socket served = server.accept()) {
-      assertThat(List.of(server.getLocalPort(), there.port(), back.port())).doesNotHaveDuplicates();
-      client.getOutputStream().write("ask\n".getBytes(UTF_8));
+      assertThat(there.port()).isNotEqualTo(server.getLocalPort());
       assertThat(line(served.getInputStream())).isEqualTo("ask");
       served.getOutputStream().write("answer".getBytes(UTF_8));
       served.close();
-      assertThat(client.getInputStream()).hasContent("answer");
+      assertThat(client.stdout()).hasContent("answer");
     }
   }
 

@@ -252,22 +252,9 @@ final class RemoteMachine implements Machine, Disk {
 
   @Override
   public Forward expose(int port) throws IOException {
-    return tunnel(link -> Tunnel.inward(link, links.takeListener(link), port));
-  }
-
-  @Override
-  public Forward reach(int port) throws IOException {
-    return tunnel(link -> Tunnel.outward(link, port));
-  }
-
-  private interface Opener {
-    Tunnel on(Link link) throws IOException;
-  }
-
-  private Tunnel tunnel(Opener opener) throws IOException {
     Link link = links.acquire();
     try {
-      return opener.on(link);
+      return Tunnel.open(link, links.takeListener(link), port);
     } catch (IOException | RuntimeException e) {
       link.release();
       throw e;

@@ -2,29 +2,27 @@ package dev.agentcli.process.remote;
 
 import dev.agentcli.process.os.Background;
 import dev.agentcli.spi.Machine;
-import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Carries TCP between the two loopbacks of a link, which it keeps open until it is closed. */
+/** Carries TCP from the far side's loopback to this one, and keeps the link open until closed. */
 final class Tunnel implements Machine.Forward {
   private static final int MOST_CONNECTIONS = 256;
 
   private final Link link;
   private final int port;
-  private final Closeable listener;
+  private final long listener;
   private final Set<Channel> connections = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private Tunnel(Link link, int port, Closeable listener) {
+  private Tunnel(Link link, int port, long listener) {
     this.link = link;
     this.port = port;
     this.listener = listener;
@@ -42,63 +40,29 @@ final class Tunnel implements Machine.Forward {
   }
 
   /** From the far side to this port here. */
-  static Tunnel inward(Link link, Listener far, int local) throws IOException {
+  static Tunnel open(Link link, Listener far, int local) throws IOException {
     int port = (int) far.port().get().orThrow("A port").number(0);
-    Tunnel tunnel = new Tunnel(link, port, () -> link.forget(far.id()));
+    Tunnel tunnel = new Tunnel(link, port, far.id());
     link.watch(
         far.id(),
         news -> {
           if (news.word().equals("accepted")) {
-            tunnel.carry(link.channel(news.number(0)), () -> connect(local));
+            tunnel.carry(link.channel(news.number(0)), local);
           }
         });
     return tunnel;
   }
 
-  /** From here to this port on the far side. */
-  static Tunnel outward(Link link, int far) throws IOException {
-    ServerSocket server = new ServerSocket(0, 0, loopback());
-    Tunnel tunnel = new Tunnel(link, server.getLocalPort(), server);
-    if (!inThread(() -> tunnel.accept(server, far))) {
-      server.close();
-      throw new IOException("No thread can be made");
-    }
-    return tunnel;
-  }
-
-  private void accept(ServerSocket server, int far) {
-    try {
-      while (true) {
-        Socket socket = server.accept();
-        Channel channel = link.channel(link.nextId(1));
-        Link.Pending connected = link.ask("connect", List.of(channel.id(), far));
-        if (!carry(channel, () -> socket) || connected.get().isError()) {
-          channel.close();
-          socket.close();
-        }
-      }
-    } catch (IOException | RuntimeException closedOrLost) {
-      close();
-    }
-  }
-
-  private interface Opener {
-    Socket open() throws IOException;
-  }
-
-  private boolean carry(Channel channel, Opener opener) {
+  private void carry(Channel channel, int local) {
     connections.add(channel);
-    boolean started =
-        connections.size() <= MOST_CONNECTIONS && inThread(() -> pump(channel, opener));
-    if (!started) {
+    if (connections.size() > MOST_CONNECTIONS || !inThread(() -> pump(channel, local))) {
       end(channel);
     }
-    return started;
   }
 
   /** HTTP never goes on in one direction alone, so the far side's end ends both. */
-  private void pump(Channel channel, Opener opener) {
-    try (Socket socket = opener.open()) {
+  private void pump(Channel channel, int local) {
+    try (Socket socket = connect(local)) {
       socket.setTcpNoDelay(true);
       if (inThread(() -> sendFrom(socket, channel))) {
         channel.input().transferTo(socket.getOutputStream());
@@ -156,11 +120,7 @@ final class Tunnel implements Machine.Forward {
   @Override
   public void close() {
     if (closed.compareAndSet(false, true)) {
-      try {
-        listener.close();
-      } catch (IOException alreadyClosed) {
-        // That is the aim.
-      }
+      link.forget(listener);
       connections.forEach(this::end);
       link.release();
     }

@@ -184,12 +184,6 @@ my %requests = (
     fcntl $listener, $F_SETFL, $O_NONBLOCK;
     unpack 'x2 n', getsockname($listeners{$_[0]} = $listener);
   },
-  connect => sub {
-    socket my $socket, 2, 1, 0 or fail;
-    connect $socket, loopback($_[1]) or fail;
-    stream $_[0], no_delay($socket), 1, 1;
-    ();
-  },
 );
 
 sub obey {
