@@ -55,7 +55,7 @@ class SecretsTest extends TwoWayFixture {
     cli.stderr.write("bad " + secret + "\n");
     cli.stdout.write("x".repeat(194) + secret + "\n");
     cli.stdout.write("{\"text\":\"" + "x".repeat(497) + secret + "\n");
-    cli.prints("tool", "id", "t", "text", "echo " + secret, secret, 1)
+    cli.prints("tool", "id", "t", "name", secret, "text", "echo " + secret, secret, 1)
         .prints("other", "a", List.of(secret));
     cli.prints("ask", "id", "a", "text", secret).received.take();
     cli.received.take();

@@ -108,7 +108,7 @@ final class TwoWayEngine implements Engine {
           new ToolCall(
               json.string("id"),
               ToolCall.Kind.SHELL,
-              "sh",
+              json.get("name").exists() ? json.string("name") : "sh",
               Optional.of(text),
               json.list("paths").stream().map(Json::string).toList(),
               json);

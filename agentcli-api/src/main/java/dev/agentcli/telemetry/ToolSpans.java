@@ -168,7 +168,7 @@ final class ToolSpans {
 
   private Span start(Call call) {
     ToolCall tool = call.event.call();
-    return start(tool.name(), tool.kind(), tool.input(), call.parent, call.start);
+    return start(Labels.of(tool), tool.kind(), tool.input(), call.parent, call.start);
   }
 
   private Span start(String name, ToolCall.Kind kind, Json input, Context parent, Instant at) {

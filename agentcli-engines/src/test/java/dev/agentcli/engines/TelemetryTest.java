@@ -253,6 +253,44 @@ class TelemetryTest {
         .containsEntry("agentcli.cost.usd", 0.25);
   }
 
+  @Test
+  void aTitleInPlaceOfAToolsNameIsNotRecorded() {
+    FAKE.next().says("Done");
+    Agent agent = agent().build();
+    Turn turn = agent.start("Go");
+    TurnResult result = turn.result();
+    TurnObserver.Observation seen = observer.started(agent, turn);
+    Optional<String> none = Optional.empty();
+    for (ToolCall call :
+        List.of(
+            ToolCall.of("1", ToolCall.Kind.READ, "Read private.txt", object()),
+            new ToolCall(
+                "2", ToolCall.Kind.SHELL, "private", Optional.of("private"), List.of(), object()),
+            new ToolCall("3", ToolCall.Kind.EDIT, "private", none, List.of("/a/private"), object()),
+            ToolCall.of("4", ToolCall.Kind.SEARCH, "private", object("pattern", "private")),
+            ToolCall.of("5", ToolCall.Kind.MCP, "find: private", object()),
+            ToolCall.of("6", ToolCall.Kind.MCP, "db/rows.find", object()),
+            ToolCall.of("7", ToolCall.Kind.SHELL, "bash", object("command", "bash private")))) {
+      seen.event(new Event.ToolStarted(call, none, Json.MISSING));
+      seen.event(
+          new Event.ToolFinished(
+              call.id(),
+              call.kind(),
+              call.name(),
+              Event.ToolFinished.Status.SUCCEEDED,
+              "",
+              OptionalInt.empty(),
+              none,
+              Json.MISSING));
+    }
+    seen.ended(result);
+
+    assertThat(spans("execute_tool"))
+        .map(span -> attributes(span).get("gen_ai.tool.name"))
+        .containsExactly("read", "shell", "edit", "search", "mcp", "db/rows.find", "bash");
+    assertThat(exporter.getFinishedSpanItems().toString()).doesNotContain("private");
+  }
+
   private void run(TurnObserver.Observation seen, String id) throws Exception {
     try (AutoCloseable scope = seen.hostTool(find, object("id", id))) {
       find(new Lookup(id));

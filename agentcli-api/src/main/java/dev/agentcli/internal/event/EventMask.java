@@ -26,7 +26,7 @@ record EventMask(Secrets secrets, Json maskedRecord) {
       return new Event.ToolFinished(
           tool.id(),
           tool.kind(),
-          tool.name(),
+          mask(tool.name()),
           tool.status(),
           mask(tool.output()),
           tool.exitCode(),
@@ -64,7 +64,8 @@ record EventMask(Secrets secrets, Json maskedRecord) {
     return new ToolCall(
         call.id(),
         call.kind(),
-        call.name(),
+        // An ACP agent's name for a call may be its command.
+        mask(call.name()),
         call.command().map(this::mask),
         call.paths().stream().map(this::mask).toList(),
         mask(call.input()));
