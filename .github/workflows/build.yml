@@ -73,6 +73,18 @@ jobs:
       - run: sudo env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" "JAVA_25_HOME=$JAVA_HOME_25_X64" .ci/containment
       - run: sudo ln -sf "$(command -v node)" /usr/bin/node && sudo env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" .ci/remote
 
+  hosts:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: 17
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sudo env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" .ci/hosts
+
   publish:
     runs-on: ubuntu-latest
     timeout-minutes: 20

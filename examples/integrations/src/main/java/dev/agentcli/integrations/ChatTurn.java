@@ -55,6 +55,12 @@ public final class ChatTurn {
     }
   }
 
+  /** The refusal of a tool whose result is meant to be the answer. */
+  public static RequestRefusedException endsTheTurn(String tool) {
+    return new RequestRefusedException(
+        "The tool " + tool + " cannot return directly, since an agent's model gets every result");
+  }
+
   /** Adds a message whose role is "system", "user" or "assistant". */
   public void add(String role, @Nullable String text) {
     if (text == null || text.isBlank()) {

@@ -12,6 +12,7 @@ import dev.agentcli.Outcome;
 import dev.agentcli.Usage;
 import dev.agentcli.integrations.Main.Assistant;
 import dev.agentcli.integrations.langchain4j.AgentModel;
+import dev.langchain4j.agent.tool.ReturnBehavior;
 import dev.langchain4j.agent.tool.Tool;
 import dev.langchain4j.memory.chat.MessageWindowChatMemory;
 import dev.langchain4j.model.chat.response.ChatResponse;
@@ -25,6 +26,13 @@ import org.junit.jupiter.api.Test;
 class LangChain4jTest extends ModelFixture {
   static class Bare {
     @Tool
+    int count() {
+      return 3;
+    }
+  }
+
+  static class Direct {
+    @Tool(returnBehavior = ReturnBehavior.IMMEDIATE)
     int count() {
       return 3;
     }
@@ -111,5 +119,7 @@ class LangChain4jTest extends ModelFixture {
     assertThatThrownBy(start(assistant().build().stream("Go").onPartialResponse(piece -> {}))::get)
         .hasCauseInstanceOf(ChatTurn.FailedException.class);
     assertThatThrownBy(() -> lacking.answer("Go")).hasMessageContaining("the tool findTicket");
+    assertThatThrownBy(() -> new AgentModel(agent(), new Direct()))
+        .hasMessageContaining("count cannot return directly");
   }
 }

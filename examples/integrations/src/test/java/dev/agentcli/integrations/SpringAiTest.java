@@ -19,9 +19,17 @@ import org.springframework.ai.chat.messages.AssistantMessage;
 import org.springframework.ai.chat.messages.UserMessage;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.prompt.ChatOptions;
+import org.springframework.ai.tool.annotation.Tool;
 
 class SpringAiTest extends ModelFixture {
   record Verdict(boolean approved) {}
+
+  static class Direct {
+    @Tool(description = "Counts", returnDirect = true)
+    int count() {
+      return 3;
+    }
+  }
 
   private ChatClient chat() {
     return ChatClient.create(new AgentChatModel(agent()));
@@ -107,5 +115,7 @@ class SpringAiTest extends ModelFixture {
             () ->
                 chat.prompt("Go").options(ChatOptions.builder().temperature(0.0)).call().content())
         .hasMessageContaining("takes no temperature");
+    assertThatThrownBy(() -> chat.prompt("Go").tools(new Direct()).call().content())
+        .hasMessageContaining("count cannot return directly");
   }
 }

@@ -10,6 +10,7 @@ import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.integrations.ChatTurn;
+import dev.langchain4j.agent.tool.ReturnBehavior;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.AiMessage;
@@ -55,6 +56,9 @@ public final class AgentModel implements ChatModel {
   }
 
   private static HostTool hostTool(AiServiceTool tool) {
+    if (tool.returnBehavior() != ReturnBehavior.TO_LLM) {
+      throw ChatTurn.endsTheTurn(tool.name());
+    }
     Json specification = Json.parse(tool.toolSpecification().toJson());
     Json schema = specification.get("parameters");
     String description = specification.string("description");

@@ -102,6 +102,9 @@ public final class AgentChatModel implements ChatModel {
       for (ToolCallback callback :
           requireNonNullElse(tools.getToolCallbacks(), List.<ToolCallback>of())) {
         ToolDefinition tool = callback.getToolDefinition();
+        if (callback.getToolMetadata().returnDirect()) {
+          throw ChatTurn.endsTheTurn(tool.name());
+        }
         turn.add(
             HostTool.of(
                 tool.name(),
