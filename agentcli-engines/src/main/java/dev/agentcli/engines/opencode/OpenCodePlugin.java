@@ -56,6 +56,12 @@ final class OpenCodePlugin {
     }
   }
 
+  /** An unconfined turn keeps the user's switch that turns all plugins off. */
+  static boolean loads(Plan plan) {
+    return plan.request().access().isConfined()
+        || !plan.probes().environment().containsKey("OPENCODE_PURE");
+  }
+
   /** Has the process load the plugin with these settings. */
   static void install(Plan plan, Json settings, RunConfig config, Command.Builder command) {
     Major major = Major.of(plan.installation());

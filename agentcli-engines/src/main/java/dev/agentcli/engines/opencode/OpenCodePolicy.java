@@ -27,7 +27,10 @@ import java.util.function.Function;
 
 /** What OpenCode is asked for and allowed over the Agent Client Protocol. */
 final class OpenCodePolicy implements AcpPolicy {
-  /** Version 2 offers a server's tools 100 ms after it has connected. */
+  /**
+   * Version 2 offers a server's tools 100 ms after it has connected. The plugin waits for those of
+   * the host, but another server may have none to wait for.
+   */
   private static final Duration SERVER_PAUSE = Duration.ofMillis(500);
 
   final OpenCodeFork fork;
@@ -39,6 +42,7 @@ final class OpenCodePolicy implements AcpPolicy {
   private final Optional<String> model;
   private final OpenCodeServers servers;
   private final OpenCodeHook hook;
+  private final boolean needsPause;
 
   private final OpenCodeSteering steering = new OpenCodeSteering();
   private boolean hasEffort;
@@ -64,6 +68,10 @@ final class OpenCodePolicy implements AcpPolicy {
     this.agent = agent;
     this.model = model;
     this.servers = servers;
+    needsPause =
+        major == Major.V2
+            && !(OpenCodePlugin.loads(plan) ? planned.externalMcpServers() : planned.mcpServers())
+                .isEmpty();
   }
 
   void configured(String model) {
@@ -125,7 +133,7 @@ final class OpenCodePolicy implements AcpPolicy {
   public void prepare(AcpSession session, Out out, Consumer<Out> ready) {
     if (session.value("model").equals("unknown/unknown")) {
       out.abort(OpenCodeFailures.noModel("OpenCode has no model"));
-    } else if (major == Major.V2 && !servers.names().isEmpty()) {
+    } else if (needsPause) {
       out.after(SERVER_PAUSE, ready);
     } else {
       ready.accept(out);

@@ -8,6 +8,7 @@ import { ALLOW, BEYOND, FORBID, contains, kindOf, matches, real } from "./level.
 import { callId, on, parentOf, tell, watch } from "./opencode2-wire.js";
 import { SHELL, deniesCommand, enter, leave } from "./shell.js";
 
+const HOST = "agentcli";
 const ACTIONS = { bash: "shell", task: "subagent" };
 
 const expand = (file) => file.replace(/^~(?=\/|$)/, () => os.homedir());
@@ -39,6 +40,7 @@ export default {
       }
     });
     await offerServersDirectly(ctx);
+    await awaitHostTools(ctx);
     await serveChat(ctx);
     await hookInstalled();
   },
@@ -146,6 +148,20 @@ async function offerServersDirectly(ctx) {
       if (settings.servers.includes(name)) server.codemode = false;
     }
   });
+}
+
+/** OpenCode offers a server's tools 100 ms after it has connected, and would call the model without them. */
+async function awaitHostTools(ctx) {
+  if (!settings.servers.includes(HOST)) return;
+  const isOffered = async () => (await ctx.tool.list()).some((tool) => tool.options?.namespace === HOST);
+  let offered;
+  await ctx.session.hook("prompt", () => (offered ??= until(isOffered)));
+}
+
+/** The host ends the turn if the server did not start. A prompt is not held for ever all the same. */
+async function until(holds) {
+  const deadline = Date.now() + 10_000;
+  while (!(await holds()) && Date.now() < deadline) await new Promise((wake) => setTimeout(wake, 5));
 }
 
 async function serveChat(ctx) {
