@@ -33,6 +33,7 @@ final class AcpPeer implements ProcessLauncher {
   final List<Command> commands = new CopyOnWriteArrayList<>();
   private final Map<String, Function<Json, List<String>>> reactions = new ConcurrentHashMap<>();
   private volatile MemoryProcess last;
+  volatile String configuredServers = "{}";
   volatile String version = "1.0.102";
 
   AcpPeer() {
@@ -108,7 +109,9 @@ final class AcpPeer implements ProcessLauncher {
     MemoryProcess process = new MemoryProcess(command);
     if (!command.arguments().contains("--acp")) {
       boolean lists = command.arguments().contains("--json");
-      print(process, List.of(lists ? "{\"mcpServers\":{}}" : version + HELP, EXIT));
+      print(
+          process,
+          List.of(lists ? "{\"mcpServers\":" + configuredServers + "}" : version + HELP, EXIT));
       return process;
     }
     commands.add(command);

@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -38,6 +40,33 @@ class CopilotPlanningTest {
     return peer.agent(Engines.load().engine("copilot"), directory)
         .access(access)
         .commands(Commands.NONE);
+  }
+
+  @ParameterizedTest
+  @EnabledOnOs(OS.LINUX)
+  @CsvSource({
+    ".copilot/settings.json, '{\"model\":\"m\"}', false",
+    ".copilot/.mcp-writer.lock, '', false",
+    ".copilot/plugin-data/agentcli, '', false",
+    ".copilot/mcp-config.json, {}, true",
+    ".copilot/mcp-installations.json, {}, true",
+    ".copilot/installed-plugins/any, '', true",
+    ".copilot/config.json, '{\"installedPlugins\":[]}', true",
+    ".copilot/settings.json, '{\"\\u006dcpServers\":{}}', true",
+    ".claude/settings.json, '{\"enabledMcpjsonServers\":[]}', true",
+    ".mcp.json, {}, true",
+    ".github/mcp.json, {}, true"
+  })
+  void copilotIsAskedForItsServersAtAnySignOfOne(String path, String text, boolean asked)
+      throws IOException {
+    Files.writeString(place(path), text);
+    peer.configuredServers = "{\"found\":{}}";
+    peer.on("session/prompt", "=> {'stopReason':'end_turn'}");
+
+    agent(Access.READ_ONLY).build().run("Go");
+
+    assertThat(peer.commands.get(0).arguments().contains("--disable-mcp-server=found"))
+        .isEqualTo(asked);
   }
 
   private Path place(String path) throws IOException {

@@ -103,7 +103,7 @@ record CopilotConfinement(
             .formatted(request.access(), cause.formatted(PathText.of(file))));
   }
 
-  void apply(Plan plan, Command.Builder command) {
+  void apply(Plan plan, CopilotSettings settings, Command.Builder command) {
     command
         .arguments("--available-tools=" + String.join(",", tools))
         .arguments("--disable-builtin-mcps", "--disallow-temp-dir")
@@ -114,6 +114,10 @@ record CopilotConfinement(
     // Over ACP it reads its temporary folder unasked in spite of the flag, and our files are there.
     Stream.of("TMPDIR", "TMP", "TEMP")
         .forEach(name -> command.variable(name, Command.pathOf("tmp")));
+    if (plan.request().externalMcpServers().isEmpty() && !settings.mayDefineServers()) {
+      // Asking takes a start of the CLI, which is a third of a short turn.
+      return;
+    }
     Command list = plan.command("mcp", "list", "--json").unsetVariable("COPILOT_ALLOW_ALL").build();
     Json configured = Outputs.json(plan.probes().run(list), "list Copilot's MCP servers");
     for (String name : configured.get("mcpServers").fields().keySet()) {

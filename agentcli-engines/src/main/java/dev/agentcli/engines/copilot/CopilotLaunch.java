@@ -57,7 +57,7 @@ final class CopilotLaunch {
         request.access().isConfined()
             ? Optional.of(CopilotConfinement.of(plan, settings))
             : Optional.empty();
-    confinement.ifPresent(confined -> confined.apply(plan, command));
+    confinement.ifPresent(confined -> confined.apply(plan, settings, command));
     if (request.access() == Access.FULL) {
       command.arguments("--allow-all");
     }

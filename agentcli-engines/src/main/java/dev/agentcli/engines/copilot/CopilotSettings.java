@@ -34,6 +34,11 @@ final class CopilotSettings {
   private static final List<String> SERVERS = List.of(".mcp.json", ".github/mcp.json");
   static final List<String> AGENTS = List.of(".github/agents", ".claude/agents");
 
+  private static final Path MANAGED = Path.of("/etc/github-copilot");
+
+  /** An escape could spell either word. */
+  private static final Pattern SIGN_OF_SERVERS = Pattern.compile("(?i)mcp|plugin|\\\\u");
+
   /** Parsers differ on whether it ends a comment, so it could hide a key from us. */
   private static final Pattern LONE_CARRIAGE_RETURN = Pattern.compile("\\r(?!\\n)");
 
@@ -75,9 +80,12 @@ final class CopilotSettings {
 
   /** These places in each folder from the repository's root down to the directory. */
   List<Path> inRepository(List<String> names) {
+    return under(folders, names).toList();
+  }
+
+  private static Stream<Path> under(List<Path> folders, List<String> names) {
     return folders.stream()
-        .flatMap(folder -> names.stream().map(entryName -> PathText.resolve(folder, entryName)))
-        .toList();
+        .flatMap(folder -> names.stream().map(name -> PathText.resolve(folder, name)));
   }
 
   private Json read(Path file) {
@@ -230,6 +238,29 @@ final class CopilotSettings {
   private boolean isDangling(Path path) {
     Path parent = path.getParent();
     return parent != null && probes.realPath(path).isEmpty() && probes.list(parent).contains(path);
+  }
+
+  /**
+   * False only if no place that Copilot takes MCP servers from has a sign of one. Outside Linux an
+   * administrator's settings need not be in a file.
+   */
+  boolean mayDefineServers() {
+    if (probes.machine().system() != Machine.OperatingSystem.LINUX) {
+      return true;
+    }
+    List<Path> upwards = Locations.upwards(directory);
+    Stream<Path> ownFiles = Stream.concat(Stream.of(MANAGED), under(upwards, SERVERS));
+    Stream<Path> settings =
+        Stream.concat(userSettings().stream(), under(upwards, REPOSITORY_SETTINGS));
+    return ownFiles.anyMatch(path -> probes.machine().entry(path).isPresent())
+        || probes.list(userFolder).stream().anyMatch(path -> PathText.name(path).startsWith("mcp"))
+        || !probes.list(userFolder.resolve("installed-plugins")).isEmpty()
+        || probes.environment().keySet().stream()
+            .filter(name -> name.contains("COPILOT"))
+            .anyMatch(SIGN_OF_SERVERS.asPredicate())
+        || settings.anyMatch(
+            file ->
+                isUnknowable(file) || SIGN_OF_SERVERS.matcher(probes.read(file).orElse("")).find());
   }
 
   /** The texts that MCP servers come from. A running Copilot starts those that are added. */
