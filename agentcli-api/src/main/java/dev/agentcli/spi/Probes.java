@@ -25,6 +25,18 @@ public interface Probes {
   /** Runs commands side by side, with nothing on stdin. The outputs are in the same order. */
   List<Output> runAll(List<Command> commands);
 
+  /**
+   * As {@link #runAll}, for commands with which one program describes itself, such as its help. If
+   * all succeed, their outputs may be stored on disk and given to later JVMs until the program
+   * changes, so they must hold no secret.
+   *
+   * @param conditions whatever else decides the outputs, such as the versions that the program has
+   *     downloaded. They are stored too.
+   */
+  default List<Output> describe(List<Command> commands, List<String> conditions) {
+    return runAll(commands);
+  }
+
   /** Runs a check, unless one with this key has already passed on this installation. */
   void once(String key, Runnable check);
 

@@ -6,6 +6,7 @@ import dev.agentcli.Commands;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.internal.config.Settings;
 import dev.agentcli.internal.machine.SandboxCache;
+import dev.agentcli.internal.machine.StoredHelp;
 import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.spi.Probes;
@@ -170,6 +171,10 @@ public final class CommandScope {
               .toList();
       hidden.addAll(new Survey(around, false, rules, probes).hidden);
     }
+    List<Path> readOnly = new ArrayList<>(paths.readOnly);
+    if (anyWrites()) {
+      readOnly.addAll(new StoredHelp(settings).foldersToGuard(directories));
+    }
     Map<String, String> variables = new HashMap<>(toolchains.variables());
     variables.putAll(settings.commandVariables);
     return new Sandbox.Policy(
@@ -177,7 +182,7 @@ public final class CommandScope {
         writes(),
         settings.network,
         readable,
-        List.copyOf(paths.readOnly),
+        readOnly,
         hidden,
         toolchains.home(),
         variables);

@@ -265,6 +265,10 @@ public final class Settings implements Cloneable {
         .collect(Collectors.toCollection(() -> EnumSet.noneOf(Capability.class)));
   }
 
+  public boolean hasDefaultLauncher() {
+    return launcher instanceof DefaultLauncher;
+  }
+
   public Machine machine() {
     return launcher.machine();
   }

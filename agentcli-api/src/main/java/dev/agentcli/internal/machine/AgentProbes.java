@@ -103,6 +103,12 @@ public final class AgentProbes extends FileProbes {
     return runAll(commands, "");
   }
 
+  @Override
+  public List<Output> describe(List<Command> commands, List<String> conditions) {
+    checkNotStopped();
+    return new StoredHelp(settings).outputs(commands, conditions, () -> runAll(commands));
+  }
+
   private List<Output> runAll(List<Command> commands, String stdin) {
     List<Probe> probes = new ArrayList<>();
     Scheduler.Timer reserved = settings.scheduler.reserve();

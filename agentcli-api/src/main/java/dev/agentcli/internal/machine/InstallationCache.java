@@ -81,6 +81,7 @@ public final class InstallationCache {
 
   /** Plans a turn that is never run, with the services that the function makes for it. */
   public void check(Settings settings, BiFunction<TurnRequest, Probes, ProcessServices> services) {
+    distrustStored(settings);
     inSession(settings, own -> checkIn(own, services));
   }
 
@@ -114,6 +115,7 @@ public final class InstallationCache {
   }
 
   public EngineStatus status(Settings settings) {
+    distrustStored(settings);
     return inSession(settings, this::statusIn);
   }
 
@@ -173,8 +175,17 @@ public final class InstallationCache {
     return installation;
   }
 
-  public void forget() {
+  /** Has the next turn ask the CLI again, in any JVM. */
+  public void forget(Settings settings) {
     cached = null;
+    new StoredHelp(settings).forget();
+  }
+
+  /** A check is to show that the CLI starts, which its stored help would not. */
+  private void distrustStored(Settings settings) {
+    if (cached == null) {
+      new StoredHelp(settings).forget();
+    }
   }
 
   private static ProcessLauncher.Lookup find(Settings settings) {

@@ -140,7 +140,7 @@ final class Attempts {
       }
       if (ending.records() == 0) {
         // The CLI may have updated itself since it was inspected.
-        lease.agent.installations().forget();
+        lease.agent.installations().forget(settings);
       }
     }
     turn.end(verdict, ending.status(), ending.cleanup(), ending.stderr());

@@ -130,7 +130,7 @@ final class Lease {
       }
       running = probes.launch(command.build());
     } catch (AgentException e) {
-      agent.installations().forget();
+      agent.installations().forget(request.settings());
       throw e;
     }
     CliProcess started =

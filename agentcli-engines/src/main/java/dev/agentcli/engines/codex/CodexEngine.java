@@ -97,11 +97,12 @@ public final class CodexEngine implements Engine {
   @Override
   public Installation inspect(Path executable, Probes probes) {
     List<Probes.Output> outputs =
-        probes.runAll(
+        probes.describe(
             List.of(
                 Command.builder(executable).arguments("--version").build(),
                 Command.builder(executable).arguments("exec", "--help").build(),
-                Command.builder(executable).arguments("features", "list").build()));
+                Command.builder(executable).arguments("features", "list").build()),
+            List.of());
     Help help = new Help(DESCRIPTOR, executable, outputs.get(0), outputs.get(1));
     help.require("--json", "--skip-git-repo-check");
     Set<Capability> capabilities = help.capabilities(FLAGS);

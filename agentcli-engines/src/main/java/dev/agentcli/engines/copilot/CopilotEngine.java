@@ -78,7 +78,13 @@ public final class CopilotEngine implements Engine {
 
   @Override
   public Installation inspect(Path executable, Probes probes) {
-    Help help = Help.ask(DESCRIPTOR, Command.builder(executable).build(), probes, "--help");
+    Help help =
+        Help.ask(
+            DESCRIPTOR,
+            Command.builder(executable).build(),
+            CopilotUpdates.state(probes),
+            probes,
+            "--help");
     help.require("--acp");
     // Before 1.0.81 errors look like answers, and 1.0.81 runs every call without asking.
     if (!Help.isAtLeast(help.version(), 1, 0, 83)) {

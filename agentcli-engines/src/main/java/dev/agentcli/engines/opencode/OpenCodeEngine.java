@@ -9,6 +9,7 @@ import dev.agentcli.engines.OpenCodeOptions;
 import dev.agentcli.engines.acp.AcpProtocol;
 import dev.agentcli.engines.common.inspect.Help;
 import dev.agentcli.engines.common.inspect.InstallPlaces;
+import dev.agentcli.engines.common.plan.Locations;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.Wire;
 import dev.agentcli.spi.Command;
@@ -109,7 +110,14 @@ public final class OpenCodeEngine implements Engine {
 
   @Override
   public Installation inspect(Path executable, Probes probes) {
-    Help help = Help.ask(DESCRIPTOR, Command.builder(executable).build(), probes, "run", "--help");
+    // Where npm installs a script and not the binary, this variable chooses what the script runs.
+    List<String> conditions =
+        Locations.variable(probes, "OPENCODE_BIN_PATH").stream()
+            .map(binary -> probes.machine().entry(binary).toString())
+            .toList();
+    Help help =
+        Help.ask(
+            DESCRIPTOR, Command.builder(executable).build(), conditions, probes, "run", "--help");
     help.require("--format", "--agent");
     boolean second = help.flags().contains("--standalone");
     if (!second) {
@@ -199,10 +207,8 @@ public final class OpenCodeEngine implements Engine {
   private static Set<Capability> servedByAcp(Plan plan) {
     Set<Capability> served = EnumSet.copyOf(ON_BOTH_WIRES);
     served.addAll(RECENT);
-    // Only the plugin counts as the turn goes on, or cuts a fork on version 1, and an unconfined
-    // turn keeps this switch.
-    if (plan.request().access().isConfined()
-        || !plan.probes().environment().containsKey("OPENCODE_PURE")) {
+    // Only the plugin counts as the turn goes on, or cuts a fork on version 1.
+    if (OpenCodePlugin.loads(plan)) {
       served.addAll(CAPS);
     } else if (Major.of(plan.installation()) == Major.V1) {
       served.remove(Capability.FORK_AT);

@@ -46,11 +46,22 @@ public final class Help {
   /** Asks the program for its version and its help, side by side. */
   public static Help ask(
       Descriptor engine, Command program, Probes probes, String... helpArguments) {
+    return ask(engine, program, List.of(), probes, helpArguments);
+  }
+
+  /** For a program whose answers depend on more than its file. See {@link Probes#describe}. */
+  public static Help ask(
+      Descriptor engine,
+      Command program,
+      List<String> conditions,
+      Probes probes,
+      String... helpArguments) {
     List<Probes.Output> outputs =
-        probes.runAll(
+        probes.describe(
             List.of(
                 program.toBuilder().arguments("--version").build(),
-                program.toBuilder().arguments(helpArguments).build()));
+                program.toBuilder().arguments(helpArguments).build()),
+            conditions);
     return new Help(engine, program.program(), outputs.get(0), outputs.get(1));
   }
 
