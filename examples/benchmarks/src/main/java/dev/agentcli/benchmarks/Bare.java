@@ -17,28 +17,11 @@ final class Bare {
   static Output run(Command command, byte[] stdin) throws IOException, InterruptedException {
     try (Scratch scratch = Scratch.create()) {
       Path folder = scratch.path();
-      for (Map.Entry<String, String> file : command.privateFiles().entrySet()) {
-        Path path = folder.resolve(file.getKey());
-        Files.createDirectories(path.getParent());
-        Files.writeString(path, file.getValue());
-      }
       // Files, since a child that outlives the program would hold a pipe open.
       Path stdout = folder.resolve(".stdout");
       Path stderr = folder.resolve(".stderr");
       ProcessBuilder builder =
-          new ProcessBuilder(command.program().toString())
-              .directory(command.directory().orElse(folder).toFile())
-              .redirectOutput(stdout.toFile())
-              .redirectError(stderr.toFile());
-      command.arguments().forEach(word -> builder.command().add(Command.resolve(word, folder)));
-      Map<String, String> environment = builder.environment();
-      if (!command.inheritsEnvironment()) {
-        environment.clear();
-      }
-      command.unsetVariables().forEach(environment::remove);
-      command
-          .variables()
-          .forEach((name, value) -> environment.put(name, Command.resolve(value, folder)));
+          prepare(command, folder).redirectOutput(stdout.toFile()).redirectError(stderr.toFile());
 
       long start = System.nanoTime();
       Process process = builder.start();
@@ -50,5 +33,27 @@ final class Bare {
       long nanos = System.nanoTime() - start;
       return new Output(exitCode, Files.readAllBytes(stdout), Files.readAllBytes(stderr), nanos);
     }
+  }
+
+  /** Writes the private files to this folder. */
+  static ProcessBuilder prepare(Command command, Path folder) throws IOException {
+    for (Map.Entry<String, String> file : command.privateFiles().entrySet()) {
+      Path path = folder.resolve(file.getKey());
+      Files.createDirectories(path.getParent());
+      Files.writeString(path, file.getValue());
+    }
+    ProcessBuilder builder =
+        new ProcessBuilder(command.program().toString())
+            .directory(command.directory().orElse(folder).toFile());
+    command.arguments().forEach(word -> builder.command().add(Command.resolve(word, folder)));
+    Map<String, String> environment = builder.environment();
+    if (!command.inheritsEnvironment()) {
+      environment.clear();
+    }
+    command.unsetVariables().forEach(environment::remove);
+    command
+        .variables()
+        .forEach((name, value) -> environment.put(name, Command.resolve(value, folder)));
+    return builder;
   }
 }

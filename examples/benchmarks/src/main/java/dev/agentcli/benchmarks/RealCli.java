@@ -3,30 +3,20 @@ package dev.agentcli.benchmarks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentcli.Agent;
-import dev.agentcli.Cleanup;
 import dev.agentcli.Conversation;
-import dev.agentcli.ExitStatus;
+import dev.agentcli.Json;
 import dev.agentcli.Outcome;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TurnRunner;
-import dev.agentcli.spi.Command;
-import dev.agentcli.spi.ProcessLauncher;
-import dev.agentcli.spi.RunningProcess;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedHome;
 import dev.agentcli.testkit.ScriptedModel;
-import java.io.ByteArrayOutputStream;
-import java.io.FilterOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.net.NetworkInterface;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 
 /** A pinned CLI with a scripted model that answers at once, and the ways to time a turn on it. */
 final class RealCli implements AutoCloseable {
@@ -40,8 +30,10 @@ final class RealCli implements AutoCloseable {
   private final Map<String, String> environment;
   private final Agent agent;
   private final Tap tap = new Tap();
+  private final BareTools tools;
+  private final List<Json> offered;
 
-  /** Runs a first turn, in which the CLI sets up its home and the SDK plans its command. */
+  /** Runs a turn in which the CLI sets up its home, and one for the bare client to copy. */
   RealCli(Path clis, String name) throws IOException, InterruptedException {
     if (!NetworkInterface.networkInterfaces().allMatch(network -> network.getName().equals("lo"))) {
       throw new IllegalStateException("Loopback must be the only network. Run .ci/benchmark");
@@ -51,7 +43,11 @@ final class RealCli implements AutoCloseable {
     new ProcessBuilder("git", "init", "-q", workspace.toString()).start().waitFor();
     environment = ScriptedHome.create(root.path().resolve("home"), model).environment();
     agent = agent(executable, workspace, environment);
+    timeTurn(agent);
+    model.forgetRequests();
     timeTurn(agent.toBuilder().launcher(tap).build());
+    offered = takeOfferedTools();
+    tools = new BareTools(tap.port(), tap.tools());
   }
 
   private static Agent agent(Path executable, Path workspace, Map<String, String> environment) {
@@ -63,44 +59,62 @@ final class RealCli implements AutoCloseable {
         .build();
   }
 
-  /** The command that the SDK planned and the input that it wrote, with no SDK. */
-  long timeBare() throws IOException, InterruptedException {
-    Bare.Output output =
-        executable.endsWith("codex")
-            ? Bare.run(codexExec(), QUESTION.getBytes(UTF_8))
-            : Bare.run(tap.command, tap.stdin.toByteArray());
-    if (output.exitCode() != 0 || !new String(output.stdout(), UTF_8).contains(ANSWER)) {
-      throw new IllegalStateException("The bare CLI failed: " + new String(output.stderr(), UTF_8));
-    }
-    return output.nanos();
+  /** The tools of each call of the model since this was last asked. */
+  private List<Json> takeOfferedTools() {
+    List<Json> each =
+        model.requests().stream()
+            .map(request -> request.body().get("tools"))
+            .filter(list -> !list.list().isEmpty())
+            .toList();
+    model.forgetRequests();
+    return each;
   }
 
-  /** A dialogue with app-server cannot be replayed, since each thread gets a new id. */
-  private Command codexExec() {
-    Command.Builder command =
-        Command.builder(executable)
-            .arguments("exec", "--json", "--sandbox=read-only", "-")
-            .directory(workspace)
-            .inheritEnvironment(false);
-    environment.forEach(command::variable);
-    return command.build();
+  private long withSameTools(long nanos) {
+    List<Json> now = takeOfferedTools();
+    if (now.isEmpty() || !now.equals(offered)) {
+      throw new IllegalStateException("The model was offered " + now + " in place of " + offered);
+    }
+    return nanos;
+  }
+
+  /** A turn in a new process with no SDK, from the start to the exit. */
+  long timeBare() throws IOException, InterruptedException {
+    try (BareClient bare = new BareClient(tap, tools)) {
+      long start = System.nanoTime();
+      bare.start();
+      bare.turn();
+      bare.end();
+      return withSameTools(System.nanoTime() - start);
+    }
   }
 
   /** A turn in a new process, by an agent that has inspected the CLI. */
   long timeCold() {
-    return timeTurn(agent);
+    return withSameTools(timeTurn(agent));
   }
 
-  /** The turns of a conversation after its first. */
-  Samples timeWarm(int turns) {
-    Samples samples = new Samples();
-    try (Conversation conversation = agent.open()) {
+  /** The turns after the first of a conversation, and in between those of a bare client. */
+  void timeWarm(int turns, Samples own, Samples other) throws IOException, InterruptedException {
+    try (Conversation conversation = agent.open();
+        BareClient bare = new BareClient(tap, tools)) {
       timeTurn(conversation);
+      bare.start();
+      bare.turn();
       for (int turn = 0; turn < turns; turn++) {
-        samples.add(timeTurn(conversation));
+        own.add(timeTurn(conversation));
+        long start = System.nanoTime();
+        bare.turn();
+        other.add(System.nanoTime() - start);
       }
+      bare.end();
     }
-    return samples;
+    model.forgetRequests();
+  }
+
+  /** Has the next JVM ask the CLI for its help, as after an update. */
+  void deleteStoredHelp() throws IOException {
+    Files.delete(root.path().resolve("home/.agentcli/" + executable.getFileName() + ".help"));
   }
 
   long timeFirstInNewJvm() throws IOException, InterruptedException {
@@ -114,6 +128,7 @@ final class RealCli implements AutoCloseable {
     if (jvm.waitFor() != 0) {
       throw new IllegalStateException("The turn in a new JVM failed");
     }
+    model.forgetRequests();
     // The JVM's own warnings come first.
     return Long.parseLong(lines.get(lines.size() - 1));
   }
@@ -137,61 +152,8 @@ final class RealCli implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
+    tools.close();
     model.close();
     root.close();
-  }
-
-  /** Keeps the command and the input of the last process that was given the question. */
-  private static final class Tap implements ProcessLauncher {
-    private final ProcessLauncher local = ProcessLauncher.local();
-    private volatile Command command;
-    private volatile ByteArrayOutputStream stdin;
-
-    @Override
-    public RunningProcess launch(Command launched) throws IOException {
-      RunningProcess process = local.launch(launched);
-      ByteArrayOutputStream copy = new ByteArrayOutputStream();
-      OutputStream tee =
-          new FilterOutputStream(process.stdin()) {
-            @Override
-            public void write(byte[] bytes, int offset, int length) throws IOException {
-              copy.write(bytes, offset, length);
-              if (copy.toString(UTF_8).contains(QUESTION)) {
-                command = launched;
-                stdin = copy;
-              }
-              out.write(bytes, offset, length);
-            }
-          };
-      return new Tapped(process, tee, process.stdout(), process.stderr(), process.onExit());
-    }
-
-    @Override
-    public Lookup find(List<String> names, List<String> places, Map<String, String> environment) {
-      return local.find(names, places, environment);
-    }
-  }
-
-  private record Tapped(
-      RunningProcess process,
-      OutputStream stdin,
-      InputStream stdout,
-      InputStream stderr,
-      CompletableFuture<ExitStatus> onExit)
-      implements RunningProcess {
-    @Override
-    public long pid() {
-      return process.pid();
-    }
-
-    @Override
-    public Cleanup stop(Duration grace) {
-      return process.stop(grace);
-    }
-
-    @Override
-    public void close() {
-      process.close();
-    }
   }
 }

@@ -35,7 +35,8 @@ final class Report {
         case "footprint" -> Footprint.print();
         case "latency" -> latency();
         case "tools" -> tools();
-        case "claude", "codex", "opencode1", "opencode2" -> real(Path.of(arguments[0]), part);
+        case "claude", "codex", "opencode1", "opencode2", "copilot", "gemini" ->
+            RealTurns.report(Path.of(arguments[0]), part);
         default -> throw new IllegalArgumentException("No such part: " + part);
       }
     }
@@ -89,49 +90,6 @@ final class Report {
         format("median %.2f ms", median),
         "under 5 ms",
         median < 5);
-  }
-
-  private static void real(Path clis, String name) throws IOException, InterruptedException {
-    // OpenCode takes seconds to start, and has no target that needs a precise figure.
-    boolean openCode = name.startsWith("opencode");
-    Samples bare = new Samples();
-    Samples cold = new Samples();
-    Samples first = new Samples();
-    Samples warm;
-    try (RealCli cli = new RealCli(clis, name)) {
-      for (int pair = 0; pair < (openCode ? 3 : 101); pair++) {
-        bare.add(cli.timeBare());
-        cold.add(cli.timeCold());
-      }
-      for (int jvm = 0; jvm < 3; jvm++) {
-        first.add(cli.timeFirstInNewJvm());
-      }
-      warm = cli.timeWarm(9);
-    }
-    if (!openCode) {
-      double ratio = cold.medianMillis() / bare.medianMillis();
-      row(
-          "A turn, " + name,
-          beside(cold, "bare", bare),
-          format("%.3f times", ratio),
-          "at most 1.05",
-          ratio <= 1.05);
-    }
-    double extra = (first.medianMillis() - bare.medianMillis()) / 1000;
-    int allowed = openCode ? 2 : 1;
-    row(
-        "The first turn in a JVM, " + name,
-        beside(first, "bare", bare),
-        format("%+.2f s", extra),
-        "at most " + allowed + " s",
-        extra <= allowed);
-    double gain = cold.medianMillis() / warm.medianMillis();
-    row(
-        "A warm turn, " + name,
-        beside(warm, "cold", cold),
-        format("%.1f times faster", gain),
-        "at least 4",
-        gain >= 4);
   }
 
   /** The time of one call, as the median of JMH's iterations in a JVM of its own. */
