@@ -69,6 +69,17 @@ class CopilotPlanningTest {
         .isEqualTo(asked);
   }
 
+  @Test
+  void aNewerCopilotIsAlwaysAskedForItsServers() {
+    peer.version = "1.0.103";
+    peer.configuredServers = "{\"found\":{}}";
+    peer.on("session/prompt", "=> {'stopReason':'end_turn'}");
+
+    agent(Access.READ_ONLY).build().run("Go");
+
+    assertThat(peer.commands.get(0).arguments()).contains("--disable-mcp-server=found");
+  }
+
   private Path place(String path) throws IOException {
     Files.createDirectories(directory.resolve(path).getParent());
     return directory.resolve(path);

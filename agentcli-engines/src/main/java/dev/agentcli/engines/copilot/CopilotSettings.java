@@ -49,11 +49,13 @@ final class CopilotSettings {
 
   /** Over ACP, older versions take every folder for a trusted one. */
   private final boolean asksForTrust;
+  private final boolean mayHaveOtherSources;
 
   CopilotSettings(Plan plan) {
     directory = plan.request().directory();
     probes = plan.probes();
     asksForTrust = Help.isAtLeast(plan.installation().version(), 1, 0, 102);
+    mayHaveOtherSources = Help.isAtLeast(plan.installation().version(), 1, 0, 103);
     userFolder =
         Locations.variable(probes, "COPILOT_HOME")
             .orElseGet(() -> Locations.home(probes).resolve(".copilot"));
@@ -242,10 +244,10 @@ final class CopilotSettings {
 
   /**
    * False only if no place that Copilot takes MCP servers from has a sign of one. Outside Linux an
-   * administrator's settings need not be in a file.
+   * administrator's settings need not be in a file, and a newer version may read other places.
    */
   boolean mayDefineServers() {
-    if (probes.machine().system() != Machine.OperatingSystem.LINUX) {
+    if (mayHaveOtherSources || probes.machine().system() != Machine.OperatingSystem.LINUX) {
       return true;
     }
     List<Path> upwards = Locations.upwards(directory);
