@@ -49,6 +49,7 @@ final class CopilotSettings {
 
   /** Over ACP, older versions take every folder for a trusted one. */
   private final boolean asksForTrust;
+
   private final boolean mayHaveOtherSources;
 
   CopilotSettings(Plan plan) {

@@ -10,17 +10,18 @@ import java.time.Duration;
 
 /** The rows of one real CLI, each against a client with no SDK. */
 final class RealTurns {
-  /** For the pairs of turns, so that a quick CLI gets more of them. */
-  private static final Duration BUDGET = Duration.ofSeconds(Long.getLong("seconds", 35));
+  /** For one CLI's rounds, so that a quick CLI gets more of them. */
+  private static final Duration BUDGET = Duration.ofSeconds(35);
 
-  private static final int JVMS = Integer.getInteger("jvms", 5);
+  private static final int FEWEST_ROUNDS = 3;
+  private static final int MOST_JVMS = 7;
+  private static final int WARM_TURNS = 41;
 
   private RealTurns() {}
 
   static void report(Path clis, String name) throws IOException, InterruptedException {
     try (RealCli cli = new RealCli(clis, name)) {
       cold(cli, name);
-      first(cli, name);
       if (name.equals("codex")) {
         warm(cli, name);
       }
@@ -30,34 +31,26 @@ final class RealTurns {
   private static void cold(RealCli cli, String name) throws IOException, InterruptedException {
     Samples own = new Samples();
     Samples bare = new Samples();
-    long start = System.nanoTime();
-    do {
+    Samples first = new Samples();
+    long end = System.nanoTime() + BUDGET.toNanos();
+    for (int round = 0; round < FEWEST_ROUNDS || System.nanoTime() - end < 0; round++) {
       // Each side follows itself as often as it follows the other.
       bare.add(cli.timeBare());
       own.add(cli.timeCold());
       own.add(cli.timeCold());
       bare.add(cli.timeBare());
-    } while (System.nanoTime() - start < BUDGET.toNanos());
-    ratio("A turn, " + name, own, bare, 1.05);
-  }
-
-  private static void first(RealCli cli, String name) throws IOException, InterruptedException {
-    Samples stored = new Samples();
-    Samples asked = new Samples();
-    Samples bare = new Samples();
-    for (int jvm = 0; jvm < JVMS; jvm++) {
-      if (jvm % 2 == 0) {
-        cli.deleteStoredHelp();
-        asked.add(cli.timeFirstInNewJvm());
+      if (round < MOST_JVMS) {
+        first.add(cli.timeFirstInNewJvm());
       }
-      stored.add(cli.timeFirstInNewJvm());
-      bare.add(cli.timeBare());
     }
-    double extra = (stored.medianMillis() - bare.medianMillis()) / 1000;
+    cli.deleteStoredHelp();
+    double asked = cli.timeFirstInNewJvm() / 1e6;
+
+    ratio("A turn, " + name, own, bare, 1.05);
+    double extra = (first.medianMillis() - bare.medianMillis()) / 1000;
     row(
         "The first turn in a JVM, " + name,
-        beside(stored, "bare", bare)
-            + format("; with no stored help %.0f ms", asked.medianMillis()),
+        beside(first, "bare", bare) + format("; with no stored help %.0f ms", asked),
         format("%+.2f s", extra),
         "at most 0.4 s",
         extra <= 0.4);
@@ -66,7 +59,7 @@ final class RealTurns {
   private static void warm(RealCli cli, String name) throws IOException, InterruptedException {
     Samples own = new Samples();
     Samples bare = new Samples();
-    cli.timeWarm(41, own, bare);
+    cli.timeWarm(WARM_TURNS, own, bare);
     ratio("A warm turn, " + name, own, bare, 1.1);
   }
 
