@@ -112,6 +112,20 @@ class FakeProcessTest {
   }
 
   @Test
+  void copilotRecordedWithNoServerIsReplayedWhereThereIsOne() throws Exception {
+    Path file = directory.resolve("fixture");
+    Fixture.bundled("copilot", "demo").write(file);
+    String text = Files.readString(file).replaceAll("\\{\"probe\":\\[\"mcp\".*\\R.*\\R.*\\R", "");
+    Files.writeString(directory.resolve(".mcp.json"), "{}");
+
+    try (FakeAgent recorded = FakeAgent.replaying(Fixture.parse(text))) {
+      assertThat(recorded.agent().directory(directory).build().run("Go"))
+          .text()
+          .contains("Calculator");
+    }
+  }
+
+  @Test
   void fixtureOfAProtocolThatCannotServeTheAgentFailsTheTest() {
     fake.next().replays(Fixture.bundled("codex", "answer"));
 
