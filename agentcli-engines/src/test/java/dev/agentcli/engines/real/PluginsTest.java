@@ -91,6 +91,7 @@ class PluginsTest {
     return builder
         .executable(qwen)
         .environment("NODE_COMPILE_CACHE", compileCache.toString())
+        .environment("QWEN_CODE_NO_RELAUNCH", "true")
         .environment("OPENAI_BASE_URL", scripted.uri() + "/v1")
         .environment("OPENAI_API_KEY", ScriptedHome.API_KEY)
         .environment("OPENAI_MODEL", "m1");
