@@ -92,6 +92,16 @@ class AcpDeclarationsTest {
     assertThat(Replay.ending(agent().build().run("Go"))).isEqualTo("CLI_ERROR");
   }
 
+  @Test
+  void anAgentThatWantsASignInHasItsMethodsNamedAndNoneSelected() {
+    peer.on("initialize", "=> {'protocolVersion':1,'authMethods':[{'id':'saved'},{'id':'web'}]}")
+        .on("session/new", "=! {'code':-32000,'message':'Who are you?'}");
+
+    assertThat(agent().build().run("Go").failure().orElseThrow().message())
+        .contains("Who are you?", "authenticatingBy", "saved, web");
+    assertThat(peer.received("authenticate")).isEmpty();
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

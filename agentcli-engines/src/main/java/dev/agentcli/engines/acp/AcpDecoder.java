@@ -139,6 +139,9 @@ public interface AcpDecoder {
     return false;
   }
 
+  /** The agent has answered {@code initialize} with this. */
+  default void initialized(Json result) {}
+
   /** Classifies the {@code error} with which the agent answered this method. */
   default Failure failure(String method, Json error, Failure standard) {
     return standard;

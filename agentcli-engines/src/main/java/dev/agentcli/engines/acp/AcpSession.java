@@ -150,6 +150,7 @@ public final class AcpSession {
         out,
         (result, later) -> {
           capabilities = result.get("agentCapabilities");
+          decoder.initialized(result);
           if (result.integer("protocolVersion").orElse(VERSION) == VERSION) {
             signIn(later, then);
           } else {

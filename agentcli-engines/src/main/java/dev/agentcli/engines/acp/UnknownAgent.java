@@ -1,6 +1,7 @@
 package dev.agentcli.engines.acp;
 
 import dev.agentcli.Capability;
+import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.Usage;
@@ -19,6 +20,7 @@ public final class UnknownAgent implements AcpDecoder, AcpPolicy {
   private final String mode;
   private final Json meta;
   private final String signInMethod;
+  private List<String> signInMethods = List.of();
   private Usage responses = Usage.UNKNOWN;
 
   private UnknownAgent(Request planned, String mode, Json meta, String signInMethod) {
@@ -63,6 +65,25 @@ public final class UnknownAgent implements AcpDecoder, AcpPolicy {
   @Override
   public String signInMethod() {
     return signInMethod;
+  }
+
+  @Override
+  public void initialized(Json result) {
+    signInMethods = result.list("authMethods").stream().map(way -> way.string("id")).toList();
+  }
+
+  /** No method is selected unasked, since one may open a browser or replace the user's sign-in. */
+  @Override
+  public Failure failure(String method, Json error, Failure standard) {
+    if (standard.kind() != Failure.Kind.AUTHENTICATION
+        || method.equals("session/prompt")
+        || signInMethods.isEmpty()) {
+      return standard;
+    }
+    return Failure.of(
+        standard.kind(),
+        "%s (sign in to the agent, or give AcpEngine's authenticatingBy one of its methods: %s)"
+            .formatted(standard.message(), String.join(", ", signInMethods)));
   }
 
   @Override

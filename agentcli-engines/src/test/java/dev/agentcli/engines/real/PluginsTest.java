@@ -110,7 +110,10 @@ class PluginsTest {
     Agent.Builder builder =
         cli.equals("claude")
             ? agent(PluginEngines.claude())
-            : agent(PluginEngines.qwen().supporting(Capability.MCP_SERVERS, Capability.HOST_TOOLS))
+            : agent(
+                    PluginEngines.qwen()
+                        .authenticatingBy("openai")
+                        .supporting(Capability.MCP_SERVERS, Capability.HOST_TOOLS))
                 .access(Access.AS_CONFIGURED)
                 .arguments("--approval-mode=default")
                 .environment("QWEN_CODE_LEGACY_MCP_BLOCKING", "1");
