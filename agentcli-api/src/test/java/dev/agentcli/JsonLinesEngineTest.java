@@ -43,6 +43,31 @@ class JsonLinesEngineTest {
   }
 
   @Test
+  void theNamesTheFlagsAndTheTypeFieldAreThoseDeclared() throws Exception {
+    JsonLinesEngine.Builder engine =
+        Puppet.engine()
+            .displayName("Acme Coder")
+            .executable("coder")
+            .effort("--think=")
+            .fork("--branch")
+            .typeField("event");
+
+    Turn turn =
+        agent(engine)
+            .effort("high")
+            .build()
+            .start(Prompt.of("Hi").forking(Session.of("acme", "s1")));
+    Puppet cli = launcher.next();
+    cli.prints("done", "event", "text", "text", "Hello").prints("text", "event", "done").exits(0);
+
+    assertThat(turn.result().text()).isEqualTo("Hello");
+    assertThat(cli.command.program()).hasFileName("coder");
+    assertThat(cli.command.arguments())
+        .containsExactly("run", "--no-write", "--think=high", "--branch", "s1");
+    assertThat(engine.build().descriptor().displayName()).isEqualTo("Acme Coder");
+  }
+
+  @Test
   void instructionsGoAheadOfThePromptUnlessThereIsAFileForThem() throws Exception {
     JsonLinesEngine.Builder engine = Puppet.engine().instructionsInPrompt();
 
