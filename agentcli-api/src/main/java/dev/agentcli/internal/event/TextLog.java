@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A turn's messages and reasoning. It makes the deltas add up, and keeps the partial text. */
 public final class TextLog {
@@ -23,7 +24,20 @@ public final class TextLog {
   /**
    * Where deltas come from: the model's words or its reasoning, of the main agent or a subagent.
    */
-  public record Source(boolean reasoning, Optional<String> parent) {}
+  public record Source(boolean reasoning, Optional<String> parent) {
+    // Linking a record's own two methods would hold a JVM's first delta up for 30 ms.
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Source that
+          && reasoning == that.reasoning
+          && parent.equals(that.parent);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * parent.hashCode() + Boolean.hashCode(reasoning);
+    }
+  }
 
   /**
    * A message that is being written.
