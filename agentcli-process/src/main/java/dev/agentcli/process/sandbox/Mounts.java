@@ -17,6 +17,14 @@ import java.util.Optional;
 final class Mounts {
   static final Path TEMP = Path.of("/tmp");
 
+  /**
+   * A folder comes before what is in it. Bubblewrap reads the whole table of mounts for each new
+   * one, and /sys brings a dozen, so it comes last.
+   */
+  private static final Comparator<Path> ORDER =
+      Comparator.comparing((Path place) -> place.startsWith("/sys"))
+          .thenComparingInt(Path::getNameCount);
+
   /** A later mount at one place replaces an earlier one. */
   private final Map<Path, List<String>> mounts = new LinkedHashMap<>();
 
@@ -49,7 +57,9 @@ final class Mounts {
     // The names by which links outside all of that lead into it.
     for (Path name : Paths.outermost(wanted)) {
       if (!Paths.isUnder(name, visible)) {
-        disk.real(List.of(name)).forEach(target -> bind("--ro-bind", target, name));
+        // A link costs less than a mount, but only the sealed root is sure to have room for one.
+        String how = LinuxFiles.READABLE.contains(name) ? "--symlink" : "--ro-bind";
+        disk.real(List.of(name)).forEach(target -> bind(how, target, name));
       }
     }
     for (Path directory : directories) {
@@ -117,7 +127,7 @@ final class Mounts {
   List<String> arguments() {
     List<String> arguments = new ArrayList<>();
     mounts.entrySet().stream()
-        .sorted(Comparator.comparingInt(mount -> mount.getKey().getNameCount()))
+        .sorted(Map.Entry.comparingByKey(ORDER))
         .forEach(
             mount -> {
               arguments.addAll(mount.getValue());
