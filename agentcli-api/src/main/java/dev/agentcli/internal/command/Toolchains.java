@@ -118,11 +118,12 @@ final class Toolchains {
 
   /** A path in the directories may be a link of the repository's to anywhere. */
   private boolean add(Path path) {
-    return !isInDirectories(path)
+    return !readable.contains(path)
         && machine
             .entry(path)
             .filter(entry -> homes.stream().noneMatch(each -> each.startsWith(entry.realPath())))
             .isPresent()
+        && !isInDirectories(path)
         && readable.add(path);
   }
 

@@ -4,13 +4,12 @@ import dev.agentcli.AgentException;
 import dev.agentcli.Json;
 import dev.agentcli.McpServer;
 import dev.agentcli.RequestRefusedException;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** The values that must not show in events, results or exceptions. Thread-safe. */
 public final class Secrets {
@@ -62,19 +61,29 @@ public final class Secrets {
   /** Adds each line of the value, without the name and scheme that a header puts before it. */
   public synchronized void add(String name, String value) {
     String mask = "<" + name.replaceAll("[\"\\\\\\p{Cc}]", "") + ">";
-    Stream<Secret> more =
-        value
-            .lines()
-            .map(line -> HEADER_PREFIX.matcher(line.strip()).replaceFirst(""))
-            .filter(line -> line.length() >= SHORTEST && !directories.contains(line))
-            .filter(line -> !STOCK_VALUES.contains(line))
-            .flatMap(line -> Stream.of(line, escaped(line)))
-            .map(line -> new Secret(line, mask));
-    secrets =
-        Stream.concat(secrets.stream(), more)
-            .distinct()
-            .sorted(Comparator.comparingInt(secret -> -secret.value.length()))
-            .toList();
+    for (String line : value.lines().toList()) {
+      String text = HEADER_PREFIX.matcher(line.strip()).replaceFirst("");
+      if (text.length() >= SHORTEST
+          && !directories.contains(text)
+          && !STOCK_VALUES.contains(text)) {
+        insert(new Secret(text, mask));
+        insert(new Secret(escaped(text), mask));
+      }
+    }
+  }
+
+  private void insert(Secret secret) {
+    int index = 0;
+    for (Secret known : secrets) {
+      if (known.value.equals(secret.value)) {
+        return;
+      } else if (known.value.length() >= secret.value.length()) {
+        index++;
+      }
+    }
+    List<Secret> all = new ArrayList<>(secrets);
+    all.add(index, secret);
+    secrets = all;
   }
 
   /** As it stands in JSON that is itself text, such as a tool's output. */

@@ -9,7 +9,9 @@ import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
 import dev.agentcli.spi.Request;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -58,16 +60,17 @@ final class AppServerHandshake {
         out,
         (unused, next) -> {
           rpc.notify("initialized", Json.object(), next);
-          ask(questions(), Json.object(), next, opened);
+          if (apiKey.isEmpty()) {
+            ask(next, opened);
+          } else {
+            Json login = Json.object("type", "apiKey", "apiKey", apiKey);
+            call("account/login/start", login, next, (reply, signedIn) -> ask(signedIn, opened));
+          }
         });
   }
 
   private List<Question> questions() {
     List<Question> questions = new ArrayList<>();
-    if (!apiKey.isEmpty()) {
-      questions.add(
-          new Question("account/login/start", Json.object("type", "apiKey", "apiKey", apiKey)));
-    }
     questions.add(
         new Question(
             "config/read", Json.object("cwd", request.directory(), "includeLayers", true)));
@@ -80,17 +83,22 @@ final class AppServerHandshake {
     return questions;
   }
 
-  private void ask(List<Question> left, Json replies, Out out, Opened opened) {
-    if (left.isEmpty()) {
-      out.probe(probes -> nextStep(replies, probes, opened), Consumer::accept);
-    } else {
-      Question first = left.get(0);
+  /** Asks all at once, since no question depends on another's reply. */
+  private void ask(Out out, Opened opened) {
+    List<Question> questions = questions();
+    Map<String, Json> replies = new HashMap<>();
+    for (Question question : questions) {
       call(
-          first.method,
-          first.params,
+          question.method,
+          question.params,
           out,
-          (reply, next) ->
-              ask(left.subList(1, left.size()), replies.with(first.method, reply), next, opened));
+          (reply, next) -> {
+            replies.put(question.method, reply);
+            if (replies.size() == questions.size()) {
+              Json all = Json.of(replies);
+              next.probe(probes -> nextStep(all, probes, opened), Consumer::accept);
+            }
+          });
     }
   }
 

@@ -41,32 +41,34 @@ final class SandboxProbe {
   static void prove(Sandbox sandbox, ProcessLauncher launcher) throws IOException {
     String canary = UUID.randomUUID().toString();
     // It holds a variable that must stay unread, and its private folder goes even if the JVM dies.
-    Command bystander =
+    Command.Builder bystander =
         Command.builder(Path.of("/bin/sh"))
             .arguments("-c", "read -r line")
             .inheritEnvironment(false)
-            .variable("CANARY", canary)
-            .privateFile("outside/secret", "text\n")
-            .privateFile("work/file", "text\n")
-            .privateFile("work/hidden", "text\n")
-            .privateFile("work/.git/HEAD", "text\n")
-            .build();
-    try (RunningProcess process = launcher.launch(bystander);
+            .variable("CANARY", canary);
+    for (String name : List.of("outside/secret", "work/file", "work/hidden", "work/.git/HEAD")) {
+      bystander.privateFile("reading/" + name, "text\n").privateFile("writing/" + name, "text\n");
+    }
+    try (RunningProcess process = launcher.launch(bystander.build());
         ServerSocket listener =
             new ServerSocket(0, 5, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
         Machine.Forward port = launcher.machine().expose(listener.getLocalPort())) {
       Disk disk = Disk.of(launcher.machine());
-      Path folder = process.privateFolder().orElseThrow();
-      run(sandbox, disk, false, folder, canary, port.port());
-      if (sandbox.canWrite()) {
-        run(sandbox, disk, true, folder, canary, port.port());
+      Path reading = process.privateFolder().orElseThrow().resolve("reading");
+      Path writing = reading.resolveSibling("writing");
+      // Side by side, since an agent's first turn waits for both.
+      try (RunningProcess writer =
+          sandbox.canWrite() ? start(sandbox, true, writing, canary, port.port()) : null) {
+        judge(start(sandbox, false, reading, canary, port.port()), disk, false, reading);
+        if (writer != null) {
+          judge(writer, disk, true, writing);
+        }
       }
     }
   }
 
-  private static void run(
-      Sandbox sandbox, Disk disk, boolean writable, Path folder, String canary, int port)
-      throws IOException {
+  private static RunningProcess start(
+      Sandbox sandbox, boolean writable, Path folder, String canary, int port) throws IOException {
     Path work = folder.resolve("work");
     Path outside = folder.resolve("outside");
     Sandbox.Policy policy =
@@ -85,12 +87,14 @@ final class SandboxProbe {
                 PathText.of(outside),
                 "PORT",
                 String.valueOf(port)));
-    String line = "set -- " + canary + "\n" + SCRIPT;
-    List<String> could =
-        new ArrayList<>(
-            Programs.output(sandbox.start(line, policy, folder.resolve("scratch")))
-                .lines()
-                .toList());
+    return sandbox.start("set -- " + canary + "\n" + SCRIPT, policy, folder.resolve("scratch"));
+  }
+
+  private static void judge(RunningProcess command, Disk disk, boolean writable, Path folder)
+      throws IOException {
+    Path work = folder.resolve("work");
+    Path outside = folder.resolve("outside");
+    List<String> could = new ArrayList<>(Programs.output(command).lines().toList());
     if (!could.remove("read") || !could.remove("temp")) {
       throw new IOException("a command could not read its directory or make a temp file");
     } else if (writable && !disk.exists(work.resolve("new"))) {
