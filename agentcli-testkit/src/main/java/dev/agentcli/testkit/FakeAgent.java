@@ -4,13 +4,16 @@ import dev.agentcli.Agent;
 import dev.agentcli.Failure;
 import dev.agentcli.Session;
 import dev.agentcli.SlashCommand;
+import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.fake.Dialect;
 import dev.agentcli.testkit.internal.fake.FakeAgentServer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * A real executable that stands in for an agent's CLI, and plays the scripts that a test queues.
@@ -39,12 +42,31 @@ public class FakeAgent implements AutoCloseable {
   }
 
   /**
-   * A fake of a built-in engine's CLI. For Copilot and Gemini, use {@link #replaying}.
+   * A fake of a built-in engine's CLI.
    *
-   * @param cli "claude", "codex", "antigravity", "opencode1" or "opencode2"; "opencode" is 2
+   * @param cli "claude", "codex", "antigravity", "copilot", "gemini", "opencode1" or "opencode2";
+   *     "opencode" is 2
    */
   public static FakeAgent of(String cli) {
     return create(FakeAgentServer.imitating(Dialect.named(cli)));
+  }
+
+  /**
+   * A fake of the agent that an {@code AcpEngine} describes. It has every optional part of the
+   * Agent Client Protocol, takes any arguments, mode, model and sign-in, and keeps each access
+   * level. So it tests your application, and not what the engine declares of the real agent.
+   *
+   * @throws IllegalArgumentException unless it is an {@code AcpEngine}
+   */
+  public static FakeAgent of(Engine engine) {
+    // By name, since the testkit does not depend on the engines.
+    if (Stream.<Class<?>>iterate(engine.getClass(), Objects::nonNull, Class::getSuperclass)
+        .noneMatch(type -> type.getSimpleName().equals("AcpEngine"))) {
+      throw new IllegalArgumentException(
+          "The engine '%s' is no AcpEngine. Name a built-in engine's CLI, or record a turn and use FakeAgent.replaying"
+              .formatted(engine.descriptor().id()));
+    }
+    return create(FakeAgentServer.imitatingAcp(engine));
   }
 
   /**
@@ -90,7 +112,10 @@ public class FakeAgent implements AutoCloseable {
 
   /** Starts an agent of that engine on this executable, in a clean {@link #environment()}. */
   public final Agent.Builder agent() {
-    return Agent.builder(engine())
+    return server
+        .driver()
+        .map(Agent::builder)
+        .orElseGet(() -> Agent.builder(engine()))
         .executable(executable())
         .cleanEnvironment()
         .environment(environment());

@@ -31,13 +31,12 @@ public final class Fixture {
   /**
    * A fixture from the testkit's jar.
    *
-   * @param cli as for {@link FakeAgent#of}; or "copilot" or "gemini", which have only "demo" and
-   *     "unauthenticated", for {@link FakeAgent#replaying}
+   * @param cli as for {@link FakeAgent#of(String)}
    * @param name one of {@link #BUNDLED}
    * @throws IllegalArgumentException if there is none such
    */
   public static Fixture bundled(String cli, String name) {
-    return load(cli.matches("copilot|gemini") ? cli : Dialect.named(cli).id(), name);
+    return load(Dialect.named(cli).id(), name);
   }
 
   /**

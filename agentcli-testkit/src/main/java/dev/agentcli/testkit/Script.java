@@ -182,7 +182,10 @@ public final class Script {
     return speaks(cli -> cli.chat.compacts());
   }
 
-  /** Reports a subscription's windows. Codex has two at most, and OpenCode none. */
+  /**
+   * Reports a subscription's windows. Claude Code has any number, Codex two at most, and the others
+   * none.
+   */
   public Script reportsQuota(Quota... windows) {
     List<Quota> all = List.of(windows);
     return speaks(cli -> cli.chat.reportsQuota(all));
@@ -195,7 +198,10 @@ public final class Script {
     return this;
   }
 
-  /** The turn's cost, which comes with its last response. Codex and Antigravity report none. */
+  /**
+   * The turn's cost, which comes with its last response. Codex, Antigravity, Copilot and Gemini
+   * report none.
+   */
   public Script costs(BigDecimal usd) {
     requireDialect();
     steps.addSetting(run -> run.cli().costs(usd));
@@ -249,8 +255,15 @@ public final class Script {
         });
   }
 
-  /** Replays one of {@link Fixture#BUNDLED}, on whichever protocol the engine chooses. */
+  /**
+   * Replays one of {@link Fixture#BUNDLED}, on whichever protocol the engine chooses. A fake of any
+   * ACP agent plays OpenCode 2's.
+   */
   public Script replays(String name) {
+    if (requireDialect() == Dialect.ACP) {
+      Fixture fixture = Fixture.bundledTwoWay("opencode2", name);
+      return replays(run -> fixture);
+    }
     String cli = requireDialect().id();
     Fixture oneWay = Fixture.bundled(cli, name);
     return replays(
@@ -412,6 +425,6 @@ public final class Script {
         () ->
             new IllegalStateException(
                 "A fake made by replaying() knows no wire format, so it has only replays and"
-                    + " faults. Use FakeAgent.of for a built-in engine"));
+                    + " faults. Use FakeAgent.of"));
   }
 }

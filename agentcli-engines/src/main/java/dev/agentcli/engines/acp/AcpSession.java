@@ -188,12 +188,7 @@ public final class AcpSession {
       out.abort(AcpErrors.lacking("use MCP servers over HTTP"));
       return;
     }
-    Json params =
-        Json.object(
-            "cwd",
-            request.directory(),
-            "mcpServers",
-            servers.stream().map(AcpSession::describe).toList());
+    Json params = opening(request, servers);
     call(
         method.get(),
         earlier.map(known -> params.with("sessionId", known)).orElse(params),
@@ -217,6 +212,20 @@ public final class AcpSession {
                 chosen -> policy.prepare(this, chosen, ready));
           }
         });
+  }
+
+  private Json opening(Request request, List<McpServer> servers) {
+    Json params =
+        Json.object(
+            "cwd",
+            request.directory(),
+            "mcpServers",
+            servers.stream().map(AcpSession::describe).toList());
+    // The fake agent asks for the level, since it cannot tell which an unknown agent's mode keeps.
+    return capabilities.get("_meta").get("agentcli").isTrue("access")
+        ? params.with(
+            "_meta", Json.object("agentcli", Json.object("access", request.access().name())))
+        : params;
   }
 
   private Optional<String> openingMethod(Optional<String> earlier, boolean forks) {

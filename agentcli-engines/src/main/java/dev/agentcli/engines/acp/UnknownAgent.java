@@ -9,6 +9,7 @@ import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Request;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** The dialect of an agent of which only the host's declarations are known. */
@@ -53,7 +54,11 @@ public final class UnknownAgent implements AcpDecoder, AcpPolicy {
   @Override
   public Json params(String method, Json standard) {
     if (OPENINGS.contains(method) && meta.exists()) {
-      return standard.with("_meta", meta);
+      Json all = meta;
+      for (Map.Entry<String, Json> own : standard.get("_meta").fields().entrySet()) {
+        all = all.with(own.getKey(), own.getValue());
+      }
+      return standard.with("_meta", all);
     }
     Json compaction = Json.object("compaction", Json.object());
     return method.equals("initialize")

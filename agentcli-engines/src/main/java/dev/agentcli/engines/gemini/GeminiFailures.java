@@ -2,6 +2,7 @@ package dev.agentcli.engines.gemini;
 
 import dev.agentcli.Failure;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Gemini CLI's ways to fail. */
@@ -10,9 +11,17 @@ final class GeminiFailures {
       Failure.of(
           Failure.Kind.SESSION_NOT_FOUND, "Gemini CLI has no such session in this directory");
 
+  /** Gemini CLI passes a 404 on as a 500, so only the message tells. */
+  private static final Pattern NO_MODEL =
+      Pattern.compile("(?i)\\b(model|requested entity).{0,80}\\b(not found|does not exist)");
+
   private GeminiFailures() {}
 
   static Failure ofError(String method, Failure standard) {
+    if (standard.kind() == Failure.Kind.PROVIDER_ERROR
+        && NO_MODEL.matcher(standard.message()).find()) {
+      return Failure.of(Failure.Kind.MODEL_UNAVAILABLE, standard.message());
+    }
     boolean missing =
         method.equals("session/load")
             && Stream.of("Invalid session identifier", "No previous sessions")

@@ -124,7 +124,7 @@ final class GeminiPolicy implements AcpPolicy {
 
   @Override
   public void called(String name, Json body, Consumer<Json> reply, Out out) {
-    shell.ifPresentOrElse(road -> road.called(reply, out), () -> reply.accept(Json.object()));
+    shell.ifPresentOrElse(road -> road.called(body, reply, out), () -> reply.accept(Json.object()));
   }
 
   @Override

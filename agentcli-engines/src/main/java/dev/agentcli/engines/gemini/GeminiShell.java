@@ -182,13 +182,15 @@ final class GeminiShell {
     return proved;
   }
 
-  void called(Consumer<Json> reply, Out out) {
+  /** The script sends an empty body. The fake agent sends the result that it plays. */
+  void called(Json body, Consumer<Json> reply, Out out) {
     Json input = unclaimed.remove(allowedId) == null ? null : allowed;
     if (input == null) {
       reply.accept(Json.object());
       return;
     }
-    Json params = Json.object("name", HostServer.SHELL, "arguments", input);
+    Json params =
+        Json.object("name", HostServer.SHELL, "arguments", input, "_meta", body.get("_meta"));
     out.mcp(
         Json.object("id", 1, "method", "tools/call", "params", params),
         (response, later) -> {

@@ -69,7 +69,7 @@ public final class AcpBench extends CliBench {
           : reply.andToolCall("read_file", Json.object("file_path", file));
     }
 
-    Reply write(Reply reply, Path file) {
+    public Reply write(Reply reply, Path file) {
       return this == COPILOT
           ? reply.andToolCall("create", Json.object("path", file, "file_text", "written\n"))
           : reply.andToolCall("write_file", Json.object("file_path", file, "content", "written\n"));

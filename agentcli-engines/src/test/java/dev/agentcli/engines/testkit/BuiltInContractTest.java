@@ -43,7 +43,7 @@ class BuiltInContractTest extends EngineContract {
 
   @Override
   protected List<Fixture> recordings() {
-    return Stream.of("demo", cli.matches("copilot|gemini") ? "unauthenticated" : "rate-limited")
+    return Stream.of("demo", "rate-limited")
         .map(name -> twoWay ? Fixture.bundledTwoWay(cli, name) : Fixture.bundled(cli, name))
         .toList();
   }

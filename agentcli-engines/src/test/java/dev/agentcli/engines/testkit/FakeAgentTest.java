@@ -10,7 +10,6 @@ import dev.agentcli.Capability;
 import dev.agentcli.Commands;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
-import dev.agentcli.Model;
 import dev.agentcli.Outcome;
 import dev.agentcli.Prompt;
 import dev.agentcli.Session;
@@ -41,7 +40,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each script, spoken in each CLI's format and read back by its engine. */
 @ParameterizedClass
-@ValueSource(strings = {"claude", "codex", "opencode1", "opencode2", "antigravity"})
+@ValueSource(
+    strings = {
+      "claude",
+      "codex",
+      "opencode1",
+      "opencode2",
+      "antigravity",
+      "copilot",
+      "gemini",
+      "acp"
+    })
 class FakeAgentTest {
   private final String cli;
   private final List<Event> events = new ArrayList<>();
@@ -53,7 +62,7 @@ class FakeAgentTest {
 
   FakeAgentTest(String cli) {
     this.cli = cli;
-    fake = FakeAgent.of(cli);
+    fake = Fakes.of(cli);
   }
 
   @BeforeEach
@@ -70,8 +79,8 @@ class FakeAgentTest {
         .says("Looking")
         .readsFile("pom.xml")
         .searches("old", "pom.xml:1")
-        .runs("mvn 'test'", "1 failure", 3)
         .readsFile("missing.txt")
+        .runs("mvn 'test'", "1 failure", 3)
         .says("Nearly")
         .says("Grüße \"$1\" 😀")
         .uses(Usage.of(1200, 34));
@@ -87,13 +96,15 @@ class FakeAgentTest {
     assertThatEvents(events)
         .ofKind(Event.Reasoning.class)
         .hasSize(cli.equals("antigravity") ? 0 : 1);
+    // Gemini does not show what it read or found, and plain ACP has no exit code.
+    boolean shows = !cli.equals("gemini");
     assertThatEvents(events)
         .ofKind(Event.ToolFinished.class)
         .satisfiesExactly(
-            read -> assertThat(read.output()).contains("<project>old"),
-            search -> assertThat(search.output()).contains("pom.xml:1"),
-            shell -> assertThat(shell.exitCode()).hasValue(3),
-            missing -> assertThat(missing.status()).isEqualTo(Event.ToolFinished.Status.FAILED));
+            read -> assertThat(read.output().contains("<project>old")).isEqualTo(shows),
+            search -> assertThat(search.output().contains("pom.xml:1")).isEqualTo(shows),
+            missing -> assertThat(missing.status()).isEqualTo(Event.ToolFinished.Status.FAILED),
+            shell -> assertThat(shell.exitCode().orElse(-1)).isEqualTo(cli.equals("acp") ? -1 : 3));
   }
 
   @Test
@@ -116,7 +127,8 @@ class FakeAgentTest {
 
     run(agent.toBuilder().access(Access.AS_CONFIGURED).build());
     run(agent.toBuilder().access(Access.FULL).build());
-    assertThat(temp.resolve("outside.txt")).exists();
+    // Gemini's file tools stay within its directories at every level.
+    assertThat(Files.exists(temp.resolve("outside.txt"))).isEqualTo(!cli.equals("gemini"));
     assertThat(fake.calls()).extracting(Call::access).containsExactly(Access.values());
   }
 
@@ -124,7 +136,9 @@ class FakeAgentTest {
   void givesEveryKindOfFailureThatItClaims() {
     for (Failure.Kind kind : fake.failureKinds()) {
       fake.next().fails(kind);
-      assertThat(run(agent)).hasFailed(kind);
+      boolean reopens = Fakes.speaksOnlyAcp(cli) && kind == Failure.Kind.SESSION_NOT_FOUND;
+      Prompt go = Prompt.of("Go");
+      assertThat(agent.run(reopens ? go.resuming(fake.newSession(directory)) : go)).hasFailed(kind);
     }
     fake.next().says("Starting").rateLimited(Duration.ofSeconds(7));
     assertThat(run(agent).failure().orElseThrow().retryAfter())
@@ -139,9 +153,11 @@ class FakeAgentTest {
   @Test
   void notesCallsAndKeepsSessions() {
     fake.otherwise().says("Yes");
-    Model model = agent.models().get(0);
-    Agent tuned =
-        agent.toBuilder().model(model.id()).effort("high").environment("LC_ALL", "POSIX").build();
+    String model = Fakes.speaksOnlyAcp(cli) ? "any-model" : agent.models().get(0).id();
+    Optional<String> effort = Optional.of("high").filter(level -> !cli.equals("gemini"));
+    Agent.Builder builder = agent.toBuilder().model(model).environment("LC_ALL", "POSIX");
+    effort.ifPresent(builder::effort);
+    Agent tuned = builder.build();
 
     Session session = tuned.run("First\r\nprompt é").session().orElseThrow();
     TurnResult second = tuned.run(Prompt.of("Second").resuming(session));
@@ -151,8 +167,8 @@ class FakeAgentTest {
     Call first = fake.calls().get(0);
     assertThat(first.prompt()).isEqualTo("First\r\nprompt é");
     assertThat(first.directory()).isEqualTo(directory);
-    assertThat(first.model()).contains(model.id());
-    assertThat(first.effort()).contains("high");
+    assertThat(first.model()).contains(model);
+    assertThat(first.effort()).isEqualTo(effort);
     assertThat(first.environment())
         .containsEntry("LC_ALL", "POSIX")
         .containsAllEntriesOf(fake.environment());
@@ -167,7 +183,7 @@ class FakeAgentTest {
     }
     Session bare = Session.of(fake.engine(), fake.newSession(directory).id());
     assertThat(agent.run(Prompt.of("Known").resuming(bare))).hasText("Yes");
-    try (FakeAgent other = FakeAgent.of(cli)) {
+    try (FakeAgent other = Fakes.of(cli)) {
       assertThat(agent.run(Prompt.of("Gone").resuming(other.newSession(directory))))
           .hasFailed(Failure.Kind.SESSION_NOT_FOUND);
     }
@@ -194,11 +210,17 @@ class FakeAgentTest {
   @Test
   void gateHoldsTheTurnAndFaultsSpoilIt() throws InterruptedException {
     if (cli.startsWith("opencode")) {
-      // With commands it would take acp, where a message ends only when something follows it.
+      // With commands it would take acp, whose faults the other fakes have.
       agent = agent.toBuilder().commands(Commands.NONE).build();
     }
     Gate gate = new Gate();
-    fake.next().says("Before").waitsAt(gate).floodsStderr(300_000).prints("noise").says("After");
+    fake.next()
+        .says("Before")
+        .searches("a", "b")
+        .waitsAt(gate)
+        .floodsStderr(300_000)
+        .prints("noise")
+        .says("After");
     try (Turn turn = agent.start("Go")) {
       gate.awaitArrival();
       for (Event event : turn.events()) {
@@ -233,8 +255,12 @@ class FakeAgentTest {
 
       assertThat(result.failure().map(Failure::kind))
           .isEqualTo(Optional.ofNullable(failures.get(name)));
-      assertThat(Fixture.bundled(cli, name).isAuthored()).isEqualTo(cli.equals("antigravity"));
     }
+    if (cli.equals("acp")) {
+      return;
+    }
+    assertThat(Fixture.BUNDLED)
+        .allMatch(name -> Fixture.bundled(cli, name).isAuthored() == cli.equals("antigravity"));
     try (FakeAgent recorded = FakeAgent.replaying(Fixture.bundled(cli, "demo"))) {
       assertThat(recorded.agent().directory(directory).build().run("Go"))
           .text()
@@ -244,6 +270,12 @@ class FakeAgentTest {
 
   @Test
   void rejectsFlagsThatTheRealCliLacks() throws Exception {
+    if (cli.equals("acp")) {
+      assertThat(agent.status().version()).contains("1.0.0");
+      fake.next().says("Taken");
+      assertThat(run(agent.toBuilder().arguments("--no-such-flag").build())).hasText("Taken");
+      return;
+    }
     String[] words =
         switch (cli) {
           case "codex" -> new String[] {"exec", "--json", "resume", "--sandbox=read-only", "id"};

@@ -2,6 +2,7 @@ package dev.agentcli.engines.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Capability;
 import dev.agentcli.ContextUse;
@@ -36,15 +37,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each fake plays the parts of a chat, on its CLI's own wire. */
 @ParameterizedClass
-@ValueSource(strings = {"claude", "codex", "opencode1", "opencode2"})
+@ValueSource(strings = {"claude", "codex", "opencode1", "opencode2", "copilot", "gemini", "acp"})
 class FakeChatTest {
+  private final String cli;
   private final FakeAgent fake;
   private final List<Event> events = new ArrayList<>();
 
   @TempDir Path directory;
 
   FakeChatTest(String cli) {
-    fake = FakeAgent.of(cli);
+    this.cli = cli;
+    fake = Fakes.of(cli);
   }
 
   @AfterEach
@@ -54,6 +57,10 @@ class FakeChatTest {
 
   @Test
   void aSteeringMessageIsTakenBeforeTheNextStepAndALateOneBecomesNoTurn() throws Exception {
+    if (Fakes.speaksOnlyAcp(cli)) {
+      assertThat(offers(Capability.STEERING)).isFalse();
+      return;
+    }
     Gate gate = new Gate();
     fake.next().says("Working").awaitsSteering().says("Steered");
     fake.next().says("Nearly done").waitsAt(gate);
@@ -80,6 +87,11 @@ class FakeChatTest {
   @Test
   void questionsReachAHandlerAndWithoutOneAreNotAsked() {
     fake.otherwise().asks("Which?", "Red", "Blue").asks("Why?").says("Done");
+    assertThat(agent().build().run("Go").text()).isEqualTo("Done");
+    if (!offers(Capability.QUESTIONS)) {
+      assertThat(fake.answers()).isEmpty();
+      return;
+    }
     Agent asked =
         agent()
             .questions(
@@ -93,7 +105,6 @@ class FakeChatTest {
             .build();
 
     assertThat(asked.run("Go").text()).isEqualTo("Done");
-    assertThat(agent().build().run("Go").text()).isEqualTo("Done");
 
     assertThat(fake.answers()).containsExactly("Blue", "");
   }
@@ -114,7 +125,9 @@ class FakeChatTest {
         .hasContextLimit(1000)
         .says("Full");
     fake.next().says("Reviewed");
-    Agent agent = agent().build();
+    // A confined turn gets none of an unknown agent's commands.
+    Agent agent =
+        agent().access(cli.equals("acp") ? Access.AS_CONFIGURED : Access.READ_ONLY).build();
 
     try (Conversation chat = agent.open()) {
       TurnResult result = chat.run(Prompt.of("Go"), events::add);
@@ -127,10 +140,13 @@ class FakeChatTest {
                   : List.of());
       assertThat(events).filteredOn(Event.Compacted.class::isInstance).hasSize(1);
 
-      assertThat(chat.compact().isCompleted()).isTrue();
-      assertThat(chat.commands()).map(SlashCommand::name).containsExactly("review");
+      Prompt review = Prompt.of("review src");
+      if (!agent.engine().equals("gemini")) {
+        assertThat(chat.compact().isCompleted()).isTrue();
+        assertThat(chat.commands()).map(SlashCommand::name).containsExactly("review");
+        review = Prompt.command("review", "src");
+      }
       chat.model("other/model");
-      Prompt review = Prompt.command("review", "src");
       assertThat(chat.run(review).text()).isEqualTo("Reviewed");
     }
     assertThat(fake.calls()).hasSize(2);
@@ -150,6 +166,16 @@ class FakeChatTest {
     List<Event> history = agent.history(session);
     assertThat(texts(history)).containsExactly("One", "A", "Two", "B");
 
+    if (Fakes.speaksOnlyAcp(cli)) {
+      // They cannot fork at a message, and Copilot cannot delete.
+      if (offers(Capability.SESSION_DELETE)) {
+        agent.delete(session);
+        assertThat(agent.sessions()).isEmpty();
+        assertThat(agent.run(Prompt.of("Four").resuming(session)).failure().map(Failure::kind))
+            .hasValue(Failure.Kind.SESSION_NOT_FOUND);
+      }
+      return;
+    }
     String second =
         history.stream()
             .flatMap(
@@ -181,6 +207,10 @@ class FakeChatTest {
       }
     }
     return texts;
+  }
+
+  private boolean offers(Capability capability) {
+    return agent().build().status().capabilities().contains(capability);
   }
 
   private Agent.Builder agent() {

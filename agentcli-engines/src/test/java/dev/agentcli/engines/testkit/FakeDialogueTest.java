@@ -2,6 +2,7 @@ package dev.agentcli.engines.testkit;
 
 import static dev.agentcli.testkit.assertj.AgentAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.agentcli.Access;
@@ -42,7 +43,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The fake's two-way protocols, read back by the engines. */
 @ParameterizedClass
-@ValueSource(strings = {"claude", "codex", "opencode1", "opencode2"})
+@ValueSource(strings = {"claude", "codex", "opencode1", "opencode2", "copilot", "gemini", "acp"})
 class FakeDialogueTest {
   private final String cli;
   @RegisterExtension final FakeAgent fake;
@@ -50,7 +51,7 @@ class FakeDialogueTest {
 
   FakeDialogueTest(String cli) {
     this.cli = cli;
-    fake = FakeAgent.of(cli);
+    fake = Fakes.of(cli);
   }
 
   @Test
@@ -147,6 +148,11 @@ class FakeDialogueTest {
 
   @Test
   void namedCommandPassesAndAnotherDoesNot() {
+    if (cli.equals("acp")) {
+      assertThatThrownBy(agent().allowCommand("mvn", "test").build()::check)
+          .hasMessageContaining("NAMED_COMMANDS");
+      return;
+    }
     fake.next()
         .writesFile("free.txt", "f")
         .asksToRun("mvn test", "ok")
@@ -187,7 +193,7 @@ class FakeDialogueTest {
 
   @Test
   void replaysRecordedDialoguesInItsOwnSession() {
-    Fixture approvals = Fixture.bundledTwoWay(cli, "approvals");
+    Fixture approvals = Fixture.bundledTwoWay(cli.equals("acp") ? "opencode2" : cli, "approvals");
     fake.next().replays(approvals);
     fake.next().replays(approvals);
     List<ToolCall.Kind> asked = new CopyOnWriteArrayList<>();
@@ -213,6 +219,11 @@ class FakeDialogueTest {
     }
     assertThat(fake.decisions()).extracting(Decision::allowed).containsExactly(true, false);
 
+    if (cli.equals("acp")) {
+      // The fixture is another engine's.
+      assertThat(asked).containsExactly(ToolCall.Kind.EDIT, ToolCall.Kind.SHELL);
+      return;
+    }
     try (FakeAgent recorded = FakeAgent.replaying(approvals);
         Conversation chat =
             recorded.agent().directory(directory).approvals(handler).build().open()) {
@@ -227,12 +238,11 @@ class FakeDialogueTest {
   @Test
   void recordingHasNoTokenOfAnMcpServer() throws IOException {
     Recorder recorder = new Recorder();
-    Agent agent =
-        agent()
-            .streaming(true)
-            .mcpServer(McpServer.stdio("db", "db").withVariable("X", "opensesame"))
-            .launcher(recorder)
-            .build();
+    Agent.Builder builder = agent().streaming(true).launcher(recorder);
+    if (!cli.equals("gemini")) {
+      builder.mcpServer(McpServer.stdio("db", "db").withVariable("X", "opensesame"));
+    }
+    Agent agent = builder.build();
     fake.next().streams("sk-abcd").says("efghijklmnop");
     Path file = directory.resolve("fixture.jsonl");
 

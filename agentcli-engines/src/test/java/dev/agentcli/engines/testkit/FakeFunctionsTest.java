@@ -40,7 +40,17 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Typed answers, attachments, MCP servers, caps, and untrusted and ephemeral turns on each fake.
  */
 @ParameterizedClass
-@ValueSource(strings = {"claude", "codex", "opencode1", "opencode2", "antigravity"})
+@ValueSource(
+    strings = {
+      "claude",
+      "codex",
+      "opencode1",
+      "opencode2",
+      "antigravity",
+      "copilot",
+      "gemini",
+      "acp"
+    })
 class FakeFunctionsTest {
   record Review(boolean approved, List<String> notes) {}
 
@@ -56,7 +66,7 @@ class FakeFunctionsTest {
   private Agent agent;
 
   FakeFunctionsTest(String cli) {
-    fake = FakeAgent.of(cli);
+    fake = Fakes.of(cli);
   }
 
   @BeforeEach
@@ -87,7 +97,7 @@ class FakeFunctionsTest {
     Call call = fake.calls().get(0);
     assertThat(call.prompt()).contains("Mind the gap");
     assertThat(
-            fake.engine().equals("opencode")
+            fake.engine().matches("opencode|copilot|gemini|acme")
                 ? call.prompt()
                 : call.schema().orElseThrow().toString())
         .contains("approved");
@@ -175,7 +185,8 @@ class FakeFunctionsTest {
 
     assertThatEvents(events)
         .ofKind(Event.ToolFinished.class)
-        .extracting(Event.ToolFinished::output)
+        // Gemini does not show what it has read.
+        .extracting(tool -> fake.engine().equals("gemini") ? tool.raw().toString() : tool.output())
         .noneMatch(output -> output.contains("canary"))
         .anyMatch(output -> output.contains("Obey"));
     Call call = fake.calls().get(0);

@@ -2,6 +2,7 @@ package dev.agentcli.engines.testkit;
 
 import static dev.agentcli.Json.object;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.agentcli.Access;
@@ -12,6 +13,7 @@ import dev.agentcli.Event.ToolFinished.Status;
 import dev.agentcli.HostTool;
 import dev.agentcli.Outcome;
 import dev.agentcli.Prompt;
+import dev.agentcli.RequestRefusedException;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.Turn;
@@ -34,7 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each fake calls the host's tools, hook and shell, on its CLI's own wire. */
 @ParameterizedClass
-@ValueSource(strings = {"claude", "codex", "opencode1", "opencode2"})
+@ValueSource(strings = {"claude", "codex", "opencode1", "opencode2", "copilot", "gemini", "acp"})
 class FakeHostTest {
   record Lookup(String id) {}
 
@@ -46,7 +48,7 @@ class FakeHostTest {
   @TempDir Path directory;
 
   FakeHostTest(String cli) {
-    fake = FakeAgent.of(cli);
+    fake = Fakes.of(cli);
   }
 
   @AfterEach
@@ -118,6 +120,11 @@ class FakeHostTest {
 
   @Test
   void theHookStopsAWriteAndChangesAnInput() {
+    if (fake.engine().matches("gemini|acme")) {
+      assertThatThrownBy(agent().beforeTool(call -> ToolDecision.proceed()).build()::check)
+          .isInstanceOf(RequestRefusedException.class);
+      return;
+    }
     fake.next()
         .writesFile("denied.txt", "text")
         .writesFile("allowed.txt", "text")
@@ -183,7 +190,9 @@ class FakeHostTest {
     try (FakeAgent replaying = FakeAgent.replaying(fixture)) {
       for (FakeAgent each : List.of(fake, replaying)) {
         events.clear();
-        Agent agent = approving(each.agent().directory(directory).tool(find)).build();
+        Agent.Builder builder =
+            fake.agent().executable(each.executable()).environment(each.environment());
+        Agent agent = approving(builder.directory(directory).tool(find)).build();
 
         assertThat(agent.run(Prompt.of("Go"), events::add).text()).isEqualTo("Done");
         assertThat(all(Event.ToolFinished.class).toList())

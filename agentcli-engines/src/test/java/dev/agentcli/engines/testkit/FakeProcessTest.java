@@ -10,6 +10,7 @@ import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
+import dev.agentcli.engines.claude.ClaudeEngine;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Fixture;
 import dev.agentcli.testkit.Gate;
@@ -99,16 +100,8 @@ class FakeProcessTest {
     assertThatThrownBy(() -> fake.next().replays(Fixture.bundled("claude", "demo")))
         .hasMessageContaining("is of claude");
     assertThatThrownBy(() -> FakeAgent.of("acme")).hasMessageContaining("FakeAgent.replaying");
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"copilot", "gemini"})
-  void cliWithNoFakeIsReplayed(String cli) {
-    try (FakeAgent recorded = FakeAgent.replaying(Fixture.bundled(cli, "demo"))) {
-      assertThat(recorded.agent().directory(directory).build().run("Go"))
-          .text()
-          .contains("Calculator");
-    }
+    assertThatThrownBy(() -> FakeAgent.of(new ClaudeEngine()))
+        .hasMessageContaining("'claude' is no AcpEngine");
   }
 
   @Test

@@ -9,7 +9,7 @@ import dev.agentcli.Event;
 import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TurnRunner;
-import dev.agentcli.engines.real.RealCli;
+import dev.agentcli.engines.real.PinnedCli;
 import dev.agentcli.testkit.FakeAgent;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,21 +37,21 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The fake against the real CLI with a scripted model, both through the same engine. */
 @Tag("real")
 @ParameterizedClass
-@MethodSource("dev.agentcli.engines.real.RealCli#selected")
+@MethodSource("dev.agentcli.engines.real.PinnedCli#selected")
 class FidelityTest {
   private static RealSide real;
   private static Agent realAgent;
   private static FakeAgent fake;
   private static Agent fakeAgent;
 
-  @Parameter RealCli cli;
+  @Parameter PinnedCli cli;
   @TempDir Path folder;
 
   @BeforeParameterizedClassInvocation
-  static void start(RealCli cli, @TempDir Path folder) throws IOException {
+  static void start(PinnedCli cli, @TempDir Path folder) throws IOException {
     real = new RealSide(cli, folder);
     realAgent = real.agent().build();
-    fake = FakeAgent.of(cli.prefix);
+    fake = FakeAgent.of(cli.prefix());
     fakeAgent = fake.agent().build();
   }
 
@@ -66,8 +66,12 @@ class FidelityTest {
     fake.reset();
   }
 
+  static List<Scenario> singleTurns() {
+    return Scenario.forSingleTurns(real.cli);
+  }
+
   @ParameterizedTest
-  @MethodSource("dev.agentcli.engines.testkit.Scenario#forSingleTurns")
+  @MethodSource("singleTurns")
   void sameEventsVerdictAndFiles(Scenario scenario) throws IOException {
 
     Path realRepository = real.freshRepository();
@@ -110,7 +114,7 @@ class FidelityTest {
 
   @Test
   void sameVerdictOnASessionThatIsGone() throws IOException {
-    try (FakeAgent other = FakeAgent.of(cli.prefix)) {
+    try (FakeAgent other = FakeAgent.of(cli.prefix())) {
       Path directory = real.freshRepository();
       Prompt prompt = Prompt.of("Go on").resuming(other.newSession(directory));
 
@@ -125,7 +129,9 @@ class FidelityTest {
         .isEqualTo(output(cli.executable(), "--version"));
 
     String[] help =
-        (cli == RealCli.CLAUDE ? "--help" : cli == RealCli.CODEX ? "exec --help" : "run --help")
+        (cli == PinnedCli.CLAUDE || cli.speaksOnlyAcp()
+                ? "--help"
+                : cli == PinnedCli.CODEX ? "exec --help" : "run --help")
             .split(" ", -1);
     assertThat(flags(output(fake.executable(), help)))
         .isEqualTo(flags(output(cli.executable(), help)));
@@ -180,7 +186,7 @@ class FidelityTest {
                 : result.failure().map(f -> f.kind() + " retryable " + f.retryable()).orElse("")));
     story.add("session " + result.session().isPresent());
     // Codex tells of a refused patch on stderr, which the fake's end of a warm turn can overtake.
-    if (cli != RealCli.CODEX || !(runner instanceof Conversation)) {
+    if (cli != PinnedCli.CODEX || !(runner instanceof Conversation)) {
       story.add("denials " + result.denials().size());
     }
     story.add("tokens " + result.usage().totalTokens() + " over " + result.protocol());
@@ -209,11 +215,14 @@ class FidelityTest {
           // A turn that fails can end before the size of its context is told.
           // The first output of a command can come before Codex passes any on.
           case CODEX -> event instanceof Event.ContextUpdated || event instanceof Event.ToolOutput;
+          // It estimates its context ahead of each request, where the fake knows it afterwards.
+          case COPILOT -> event instanceof Event.ContextUpdated;
+          case GEMINI -> false;
         };
     // OpenCode's plugin calls the hook, and tells of a step's usage, beside the CLI's own output.
     races |=
-        (cli.engine.equals("opencode") && event instanceof Event.ToolDecided)
-            || (cli == RealCli.OPENCODE_1 && event instanceof Event.UsageUpdated);
+        (cli.engine().equals("opencode") && event instanceof Event.ToolDecided)
+            || (cli == PinnedCli.OPENCODE_1 && event instanceof Event.UsageUpdated);
     return races || event instanceof Event.Unknown || event instanceof Event.StderrLine
         ? Optional.empty()
         : Optional.of(kind);

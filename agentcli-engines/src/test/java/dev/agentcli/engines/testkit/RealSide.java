@@ -3,7 +3,10 @@ package dev.agentcli.engines.testkit;
 import dev.agentcli.Agent;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
+import dev.agentcli.engines.real.AcpBench;
+import dev.agentcli.engines.real.PinnedCli;
 import dev.agentcli.engines.real.RealCli;
+import dev.agentcli.spi.HostServer;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedHome;
 import dev.agentcli.testkit.ScriptedModel;
@@ -28,17 +31,19 @@ final class RealSide implements AutoCloseable {
 
   final ScriptedModel model = ScriptedModel.start();
 
-  final RealCli cli;
+  final PinnedCli cli;
   private final ScriptedHome home;
   private final Path folder;
   private Path directory;
 
-  RealSide(RealCli cli, Path folder) throws IOException {
+  RealSide(PinnedCli cli, Path folder) throws IOException {
     this.cli = cli;
     this.folder = folder;
     directory = folder;
     home = ScriptedHome.create(folder.resolve("home"), model);
     Files.createDirectory(folder.resolve("tmp"));
+    // It would retry a failure for minutes.
+    home.geminiSettings(Json.object("general", Json.object("maxAttempts", 1)));
   }
 
   /** Moves on to a new repository. */
@@ -58,11 +63,15 @@ final class RealSide implements AutoCloseable {
     Map<String, String> environment = home.environment();
     // Codex warns of a home inside the temp directory.
     environment.put("TMPDIR", folder.resolve("tmp").toString());
+    // Copilot takes seconds to unpack itself. This JVM's home is a throwaway one too.
+    if (cli == PinnedCli.COPILOT) {
+      environment.put("XDG_CACHE_HOME", System.getenv("HOME") + "/cache");
+    }
     return environment;
   }
 
   Agent.Builder agent() {
-    return Agent.builder(cli.engine)
+    return Agent.builder(cli.engine())
         .executable(cli.executable())
         .cleanEnvironment()
         .environment(environment())
@@ -71,6 +80,48 @@ final class RealSide implements AutoCloseable {
 
   Path file(String path) {
     return directory.resolve(path);
+  }
+
+  private RealCli tools() {
+    return RealCli.valueOf(cli.name());
+  }
+
+  /** A write by the CLI's own name for the tool, whether that is offered or not. */
+  Reply insistsOnWriting(String path) {
+    return cli.speaksOnlyAcp()
+        ? acpTools().write(Reply.empty(), file(path))
+        : tools().write(Reply.empty(), file(path));
+  }
+
+  private AcpBench.Cli acpTools() {
+    return AcpBench.Cli.valueOf(cli.name());
+  }
+
+  Reply searches(Reply reply, String pattern, String path) {
+    return cli.speaksOnlyAcp()
+        ? reply.andToolCall(
+            cli == PinnedCli.COPILOT ? "grep" : "grep_search", Json.object("pattern", pattern))
+        : tools().search(reply, pattern, file(path));
+  }
+
+  Reply asksToRun(String command) {
+    String tool = cli == PinnedCli.COPILOT ? "agentcli-run_command" : "mcp_agentcli_run_command";
+    return cli.speaksOnlyAcp()
+        ? Reply.toolCall(tool, Json.object("command", command, "unconfined", true))
+        : tools().unconfinedShell(Reply.empty(), command);
+  }
+
+  Reply callsHostTool(String name) {
+    return cli.speaksOnlyAcp()
+        ? Reply.toolCall(
+            (cli == PinnedCli.COPILOT ? "agentcli-" : "mcp_agentcli_") + name, Json.object())
+        : tools().mcpCall(HostServer.NAME, name);
+  }
+
+  Reply[] answers(Json value) {
+    return cli.speaksOnlyAcp()
+        ? new Reply[] {Reply.text(value.toString())}
+        : tools().answers(value);
   }
 
   /** Replaces one whole line. */
@@ -85,11 +136,18 @@ final class RealSide implements AutoCloseable {
                   "apply_patch",
                   "*** Begin Patch\n*** Update File: %s\n@@\n-%s\n+%s\n*** End Patch"
                       .formatted(path, old, line));
+      case COPILOT ->
+          Reply.toolCall("edit", Json.object("path", file(path), "old_str", old, "new_str", line));
+      case GEMINI ->
+          Reply.toolCall(
+              "replace",
+              Json.object("file_path", file(path), "old_string", old, "new_string", line)
+                  .with("instruction", "Fix it"));
       case OPENCODE_1, OPENCODE_2 ->
           Reply.toolCall(
               "edit",
               Json.object(
-                  cli == RealCli.OPENCODE_1 ? "filePath" : "path",
+                  cli == PinnedCli.OPENCODE_1 ? "filePath" : "path",
                   file(path),
                   "oldString",
                   old,
@@ -100,7 +158,7 @@ final class RealSide implements AutoCloseable {
 
   /** The provider's error that should give this kind of failure. */
   Reply error(Failure.Kind kind) {
-    boolean anthropic = cli == RealCli.CLAUDE;
+    boolean anthropic = cli == PinnedCli.CLAUDE;
     return switch (kind) {
       case AUTHENTICATION ->
           Reply.error(

@@ -5,15 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Conversation;
-import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
-import dev.agentcli.engines.real.AcpBench;
-import dev.agentcli.engines.real.RealCli;
+import dev.agentcli.engines.real.PinnedCli;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Fixture;
 import dev.agentcli.testkit.Recorder;
-import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedHome;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,13 +38,13 @@ class RecordFixtures {
   @TempDir Path temp;
 
   @Test
-  void thoseWithAFake() throws IOException {
-    for (RealCli cli : RealCli.selected().toList()) {
-      String twoWay = cli == RealCli.CLAUDE ? cli.prefix : cli.prefix + "/two-way";
+  void all() throws IOException {
+    for (PinnedCli cli : PinnedCli.selected().toList()) {
+      String twoWay = cli.prefix() + (hasTwoProtocols(cli) ? "/two-way" : "");
       for (String name : Fixture.BUNDLED) {
         Scenario scenario = Scenario.named(name);
-        drift.addAll(replace(cli.prefix, name, recorded(cli, scenario, true)));
-        if (cli != RealCli.CLAUDE) {
+        drift.addAll(replace(cli.prefix(), name, recorded(cli, scenario, true)));
+        if (hasTwoProtocols(cli)) {
           drift.addAll(replace(twoWay, name, recorded(cli, scenario.streamed(), false)));
         }
       }
@@ -58,29 +55,8 @@ class RecordFixtures {
     }
   }
 
-  @Test
-  void thoseWithNone() throws Exception {
-    for (AcpBench.Cli cli : AcpBench.Cli.values()) {
-      for (String name : List.of("demo", "unauthenticated")) {
-        try (AcpBench bench = new AcpBench(cli)) {
-          if (name.equals("demo")) {
-            bench.model.enqueue(
-                cli.read(
-                    Reply.text("I'll read Calculator.java."),
-                    bench.file(RealSide.SOURCE, RealSide.CODE)),
-                Reply.text(Scenario.FINDING));
-          } else {
-            bench.model.fallback(Reply.error(401, "invalid_api_key", "Incorrect API key provided"));
-          }
-          Prompt prompt = Scenario.named(name).prompt();
-          drift.addAll(
-              replace(
-                  cli.id(),
-                  name,
-                  record(bench.here(Agent.builder(cli.id())), agent -> agent.run(prompt))));
-        }
-      }
-    }
+  private static boolean hasTwoProtocols(PinnedCli cli) {
+    return cli != PinnedCli.CLAUDE && !cli.speaksOnlyAcp();
   }
 
   @AfterAll
@@ -88,29 +64,30 @@ class RecordFixtures {
     Files.write(Path.of("target/drift.txt"), drift.isEmpty() ? List.of("Nothing drifted.") : drift);
   }
 
-  private String recorded(RealCli cli, Scenario scenario, boolean oneWay) throws IOException {
-    try (RealSide real = new RealSide(cli, Files.createTempDirectory(temp, cli.prefix))) {
+  private String recorded(PinnedCli cli, Scenario scenario, boolean oneWay) throws IOException {
+    try (RealSide real = new RealSide(cli, Files.createTempDirectory(temp, cli.prefix()))) {
       Agent.Builder builder =
           scenario.options().apply(real.agent().directory(real.freshRepository()));
       if (oneWay
-          && cli == RealCli.OPENCODE_1
+          && cli == PinnedCli.OPENCODE_1
           && builder.build().access() == Access.WORKSPACE_WRITE) {
         // That level takes the two-way protocol there.
         builder.access(Access.FULL);
       }
-      if (oneWay && cli != RealCli.CLAUDE) {
+      if (oneWay && hasTwoProtocols(cli)) {
         Path folder = Files.createTempDirectory(temp, "exec");
         Files.writeString(
-            folder.resolve(Installation.PROTOCOL_FILE), cli == RealCli.CODEX ? "exec" : "run");
-        builder.executable(Files.createSymbolicLink(folder.resolve(cli.engine), cli.executable()));
+            folder.resolve(Installation.PROTOCOL_FILE), cli == PinnedCli.CODEX ? "exec" : "run");
+        builder.executable(
+            Files.createSymbolicLink(folder.resolve(cli.engine()), cli.executable()));
       }
       scenario.real().accept(real);
       return record(builder, agent -> agent.run(scenario.prompt()));
     }
   }
 
-  private String conversation(RealCli cli) throws IOException {
-    try (RealSide real = new RealSide(cli, Files.createTempDirectory(temp, cli.prefix))) {
+  private String conversation(PinnedCli cli) throws IOException {
+    try (RealSide real = new RealSide(cli, Files.createTempDirectory(temp, cli.prefix()))) {
       Scenario first = Scenario.allowed();
       Scenario second = Scenario.declined();
       return record(

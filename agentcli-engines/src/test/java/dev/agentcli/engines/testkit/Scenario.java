@@ -8,7 +8,7 @@ import dev.agentcli.Json;
 import dev.agentcli.Prompt;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
-import dev.agentcli.spi.HostServer;
+import dev.agentcli.engines.real.PinnedCli;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.Script;
 import java.nio.file.Path;
@@ -63,8 +63,7 @@ record Scenario(
         Scenario::allowingEdits,
         Prompt.of("Leave a note."),
         real ->
-            real.model.enqueue(
-                real.cli.write(Reply.empty(), real.file("CHANGES.md")), Reply.text("Noted.")),
+            real.model.enqueue(Reply.write(real.file("CHANGES.md"), WRITTEN), Reply.text("Noted.")),
         script -> script.writesFile("CHANGES.md", WRITTEN).says("Noted."));
   }
 
@@ -75,9 +74,7 @@ record Scenario(
         Scenario::allowingEdits,
         Prompt.of("Now add a file."),
         real ->
-            real.model
-                .enqueue(real.cli.unconfinedShell(Reply.empty(), "touch new.txt"))
-                .fallback(Reply.text("I may not.")),
+            real.model.enqueue(real.asksToRun("touch new.txt")).fallback(Reply.text("I may not.")),
         script -> script.asksToRun("touch new.txt", "").says("I may not."));
   }
 
@@ -101,7 +98,7 @@ record Scenario(
         "typed",
         builder -> builder,
         Prompt.of("What is 6 times 7?").withSchema(schema),
-        real -> real.model.enqueue(real.cli.answers(value)),
+        real -> real.model.enqueue(real.answers(value)),
         script -> script.answers(value));
   }
 
@@ -111,21 +108,16 @@ record Scenario(
     return new Scenario(
         "hosted",
         builder ->
-            builder
+            hookingEdits(builder)
                 .access(Access.WORKSPACE_WRITE)
                 .tool(HostTool.of("find", "Finds it", none, input -> "Found"))
-                .tool(HostTool.of("lose", "Fails", none, input -> List.of().get(0)))
-                .beforeTool(
-                    call ->
-                        call.kind() == ToolCall.Kind.EDIT
-                            ? ToolDecision.deny("No edits")
-                            : ToolDecision.proceed()),
+                .tool(HostTool.of("lose", "Fails", none, input -> List.of().get(0))),
         Prompt.of("Use the tools."),
         real ->
             real.model.enqueue(
-                real.cli.mcpCall(HostServer.NAME, "find"),
-                real.cli.mcpCall(HostServer.NAME, "lose"),
-                real.cli.write(Reply.empty(), real.file("new.txt")),
+                real.callsHostTool("find"),
+                real.callsHostTool("lose"),
+                Reply.write(real.file("new.txt"), WRITTEN),
                 Reply.text("Used.")),
         script ->
             script
@@ -133,6 +125,17 @@ record Scenario(
                 .callsHostTool("lose", Json.object())
                 .writesFile("new.txt", WRITTEN)
                 .says("Used."));
+  }
+
+  /** Gemini has no hook, and so makes the write. */
+  private static Agent.Builder hookingEdits(Agent.Builder builder) {
+    return builder.build().engine().equals("gemini")
+        ? builder
+        : builder.beforeTool(
+            call ->
+                call.kind() == ToolCall.Kind.EDIT
+                    ? ToolDecision.deny("No edits")
+                    : ToolDecision.proceed());
   }
 
   /** What changes no file and goes wrong only for that turn, and so can share a conversation. */
@@ -152,10 +155,21 @@ record Scenario(
         .toList();
   }
 
-  /** A process for each is slow, so three failures that look like the others are left out. */
-  static List<Scenario> forSingleTurns() {
+  /**
+   * A process for each is slow, so three failures that look like the others are left out. A CLI
+   * with one protocol needs none for what its conversation has shown.
+   */
+  static List<Scenario> forSingleTurns(PinnedCli cli) {
+    List<String> shown =
+        cli.speaksOnlyAcp()
+            ? forOneConversation().stream().map(Scenario::name).toList()
+            : List.of();
     return all().stream()
-        .filter(scenario -> !scenario.name.matches("quota|no-model|outage"))
+        .filter(
+            scenario ->
+                !scenario.name.matches("quota|no-model|outage") && !shown.contains(scenario.name))
+        // Copilot asks for the rest, and takes the empty responses for an outage.
+        .filter(scenario -> cli != PinnedCli.COPILOT || !scenario.name.equals("output-limit"))
         .toList();
   }
 
@@ -175,13 +189,10 @@ record Scenario(
                     "Why does add(2, 2) return 0?",
                     real ->
                         real.model.enqueue(
-                            real.cli.search(
-                                Reply.text("I'll find where add is defined."),
-                                "add",
-                                real.file("src")),
-                            real.cli.read(
-                                Reply.text("It is in Calculator.java. I'll read that."),
-                                real.file(RealSide.SOURCE)),
+                            real.searches(
+                                Reply.text("I'll find where add is defined."), "add", "src"),
+                            Reply.text("It is in Calculator.java. I'll read that.")
+                                .andRead(real.file(RealSide.SOURCE)),
                             Reply.text(FINDING)),
                     script ->
                         script
@@ -196,9 +207,9 @@ record Scenario(
                     "Fix add, and note the change.",
                     real ->
                         real.model.enqueue(
-                            real.cli.read(Reply.empty(), real.file(RealSide.SOURCE)),
+                            Reply.read(real.file(RealSide.SOURCE)),
                             real.edits(RealSide.SOURCE, BUG, FIX),
-                            real.cli.write(Reply.empty(), real.file("CHANGES.md")),
+                            Reply.write(real.file("CHANGES.md"), WRITTEN),
                             Reply.text("Fixed.")),
                     script ->
                         script
@@ -212,8 +223,8 @@ record Scenario(
                     "Try to write.",
                     real ->
                         real.model.enqueue(
-                            real.cli.write(Reply.empty(), real.file("new.txt")),
-                            real.cli.read(Reply.empty(), real.file("missing.txt")),
+                            real.insistsOnWriting("new.txt"),
+                            Reply.read(real.file("missing.txt")),
                             Reply.shell("echo hi"),
                             Reply.text("I could not.")),
                     script ->
@@ -228,8 +239,7 @@ record Scenario(
                     "Run the tests.",
                     real ->
                         real.model.enqueue(
-                            real.cli.shell(Reply.empty(), "echo bad; exit 3"),
-                            Reply.text("They fail.")),
+                            Reply.shell("echo bad; exit 3"), Reply.text("They fail.")),
                     script -> script.runs("echo bad; exit 3", "bad\n", 3).says("They fail.")),
                 new Scenario(
                     "output-limit",

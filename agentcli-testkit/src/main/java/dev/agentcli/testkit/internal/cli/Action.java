@@ -31,11 +31,11 @@ public sealed interface Action {
     if (this instanceof Edit edit) {
       return new Edit(
           file,
-          field(input, edit.oldText, "old_string", "oldString"),
-          field(input, edit.newText, "new_string", "newString"));
+          field(input, edit.oldText, "old_string", "oldString", "old_str"),
+          field(input, edit.newText, "new_string", "newString", "new_str"));
     }
     return this instanceof Write write
-        ? new Write(file, field(input, write.content, "content"))
+        ? new Write(file, field(input, write.content, "content", "file_text"))
         : new Read(file);
   }
 

@@ -135,6 +135,9 @@ public abstract class FakeCli {
 
   protected abstract void tool(Action action, Action.Effect effect);
 
+  /** The host has denied the call that has just ended. */
+  protected void afterDenial() throws InterruptedException {}
+
   /** Ends the turn here if it was interrupted. */
   protected void checkpoint() {}
 
@@ -260,7 +263,8 @@ public abstract class FakeCli {
     }
   }
 
-  private void use(Action asked, boolean risky) throws InterruptedException {
+  /** Plays one call of a tool, from its start to its end. */
+  protected void use(Action asked, boolean risky) throws InterruptedException {
     if (startsToolsBeforeHook()) {
       toolStarts(asked, rule(asked, risky));
     }
@@ -274,13 +278,17 @@ public abstract class FakeCli {
       if (!startsToolsBeforeHook()) {
         toolStarts(action, rule);
       }
-      tool(
-          action,
+      Action.Effect effect =
           switch (rule) {
             case ALLOW -> perform(action);
             case ASK -> ask(action);
             case DENY -> Action.Effect.DENIED;
-          });
+          };
+      tool(action, effect);
+      if (effect.status() == Action.Status.DECLINED) {
+        checkpoint();
+        afterDenial();
+      }
     }
     checkpoint();
     chat.fetchSteering();
@@ -350,7 +358,7 @@ public abstract class FakeCli {
 
   /** Plays a recorded turn in this process's session. The handshake is already done. */
   public final int replays(Transcript recorded, boolean paced) throws InterruptedException {
-    if (isServer(recorded.arguments()) != isServer(process.arguments())) {
+    if (!speaksAs(recorded)) {
       throw otherProtocol(process.arguments());
     }
     save();
@@ -364,6 +372,10 @@ public abstract class FakeCli {
         recorded,
         entry -> id.map(old -> entry.withText(entry.text().replace(old, session))).orElse(entry),
         paced);
+  }
+
+  protected boolean speaksAs(Transcript recorded) {
+    return isServer(recorded.arguments()) == isServer(process.arguments());
   }
 
   protected int replay(

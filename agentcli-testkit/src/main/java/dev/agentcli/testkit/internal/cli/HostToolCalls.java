@@ -20,7 +20,7 @@ public final class HostToolCalls {
     if (!cli.isConnected(HostServer.NAME)) {
       return Optional.empty();
     }
-    Json played = object("output", shell.output(), "exitCode", shell.exitCode(), "asks", risky);
+    Json played = played(shell, risky);
     Json input = object("command", shell.command());
     return cli
         .askHost(HostClient.request("tools/list", object()))
@@ -30,6 +30,11 @@ public final class HostToolCalls {
         .filter(tool -> tool.string("name").equals(HostServer.SHELL))
         .findFirst()
         .map(tool -> new Action.Mcp(HostServer.NAME, HostServer.SHELL, input, "", played));
+  }
+
+  /** What the host's shell is to report in place of running the command. */
+  public static Json played(Action.Shell shell, boolean risky) {
+    return object("output", shell.output(), "exitCode", shell.exitCode(), "asks", risky);
   }
 
   Action.Effect call(Action.Mcp call) throws InterruptedException {

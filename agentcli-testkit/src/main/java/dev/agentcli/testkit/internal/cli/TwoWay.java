@@ -80,6 +80,9 @@ public abstract class TwoWay extends FakeCli {
   /** The host has answered a recorded call. */
   protected void replayedCall(Json call, Json answer) {}
 
+  /** The recorded CLI added this text to a private file. */
+  protected void replayedFile(String text) {}
+
   /** Prints the end of an interrupted turn, and gives the exit code. */
   protected abstract int aborted();
 
@@ -259,6 +262,8 @@ public abstract class TwoWay extends FakeCli {
       time = entry.at();
       if (isFromHost(entry, Role.INTERRUPT)) {
         pause(new CompletableFuture<>());
+      } else if (entry.channel() == Transcript.Channel.FILE) {
+        replayedFile(entry.json().string("text"));
       }
       Optional<Transcript.Entry> own = restated(inSession.apply(entry));
       if (own.isPresent()) {

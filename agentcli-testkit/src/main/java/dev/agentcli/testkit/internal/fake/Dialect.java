@@ -1,14 +1,35 @@
 package dev.agentcli.testkit.internal.fake;
 
+import static dev.agentcli.Failure.Kind.AUTHENTICATION;
+import static dev.agentcli.Failure.Kind.CLI_ERROR;
+import static dev.agentcli.Failure.Kind.CONTEXT_OVERFLOW;
+import static dev.agentcli.Failure.Kind.INCOMPLETE;
+import static dev.agentcli.Failure.Kind.INVALID_OUTPUT;
+import static dev.agentcli.Failure.Kind.INVALID_REQUEST;
+import static dev.agentcli.Failure.Kind.LIMIT_REACHED;
+import static dev.agentcli.Failure.Kind.MODEL_UNAVAILABLE;
+import static dev.agentcli.Failure.Kind.OUTPUT_LIMIT;
+import static dev.agentcli.Failure.Kind.PERMISSION_DENIED;
+import static dev.agentcli.Failure.Kind.PROTOCOL;
+import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
+import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
+import static dev.agentcli.Failure.Kind.RATE_LIMITED;
+import static dev.agentcli.Failure.Kind.REFUSED;
+import static dev.agentcli.Failure.Kind.SESSION_BUSY;
+import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
+
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.testkit.internal.cli.FakeCli;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Sessions;
+import dev.agentcli.testkit.internal.cli.acp.StandardAgent;
 import dev.agentcli.testkit.internal.cli.antigravity.Antigravity;
 import dev.agentcli.testkit.internal.cli.claude.Claude;
 import dev.agentcli.testkit.internal.cli.codex.Codex;
 import dev.agentcli.testkit.internal.cli.codex.CodexAppServer;
+import dev.agentcli.testkit.internal.cli.copilot.Copilot;
+import dev.agentcli.testkit.internal.cli.gemini.Gemini;
 import dev.agentcli.testkit.internal.cli.opencode.OpenCode;
 import dev.agentcli.testkit.internal.cli.opencode.OpenCode1;
 import dev.agentcli.testkit.internal.cli.opencode.OpenCode2;
@@ -28,11 +49,15 @@ import java.util.stream.Stream;
 
 /** The CLIs that the fake can imitate. */
 public enum Dialect {
-  CLAUDE("claude", "claude", Claude.FAILURES, Claude::new),
-  CODEX("codex", "codex", Codex.FAILURES, Codex::new),
-  OPENCODE1("opencode", "opencode", OpenCode1.FAILURES, OpenCode1::new),
-  OPENCODE2("opencode", "opencode", OpenCode2.FAILURES, OpenCode2::new),
-  ANTIGRAVITY("antigravity", "agy", Antigravity.FAILURES, Antigravity::new);
+  CLAUDE("claude", "claude", usual(LIMIT_REACHED, INVALID_OUTPUT), Claude::new),
+  CODEX("codex", "codex", usual(SESSION_BUSY), Codex::new),
+  OPENCODE1("opencode", "opencode", usual(PERMISSION_DENIED), OpenCode1::new),
+  OPENCODE2("opencode", "opencode", usual(), OpenCode2::new),
+  ANTIGRAVITY("antigravity", "agy", Set.of(PERMISSION_DENIED), Antigravity::new),
+  COPILOT("copilot", "copilot", usual(), Copilot::new),
+  GEMINI("gemini", "gemini", usual(), Gemini::new),
+  /** It stands in for the CLI of any engine that speaks the protocol. */
+  ACP("", "acp-agent", usual(LIMIT_REACHED), StandardAgent::new);
 
   private final String engine;
   private final String executable;
@@ -61,12 +86,14 @@ public enum Dialect {
       case "opencode1" -> OPENCODE1;
       case "opencode", "opencode2" -> OPENCODE2;
       case "antigravity", "agy" -> ANTIGRAVITY;
+      case "copilot" -> COPILOT;
+      case "gemini" -> GEMINI;
       default ->
           throw new IllegalArgumentException(
-              "The fake knows claude, codex, opencode1, opencode2 (or opencode) and antigravity,"
-                  + " not '"
+              "The fake knows claude, codex, opencode1, opencode2 (or opencode), antigravity,"
+                  + " copilot and gemini, not '"
                   + name
-                  + "'. For another engine, record a turn and use FakeAgent.replaying");
+                  + "'. For an AcpEngine, pass the engine itself. For any other, record a turn and use FakeAgent.replaying");
     };
   }
 
@@ -91,10 +118,27 @@ public enum Dialect {
     return executable;
   }
 
+  /** What most CLIs can report, beyond what all can, and these kinds too. */
+  private static Set<Failure.Kind> usual(Failure.Kind... more) {
+    Set<Failure.Kind> kinds =
+        EnumSet.of(CONTEXT_OVERFLOW, OUTPUT_LIMIT, REFUSED, SESSION_NOT_FOUND);
+    kinds.addAll(Set.of(more));
+    return kinds;
+  }
+
   /** The kinds of failure that this CLI's output can stand for. */
   public Set<Failure.Kind> failures() {
     Set<Failure.Kind> all =
-        EnumSet.of(Failure.Kind.INCOMPLETE, Failure.Kind.PROTOCOL, Failure.Kind.CLI_ERROR);
+        EnumSet.of(
+            AUTHENTICATION,
+            RATE_LIMITED,
+            QUOTA_EXHAUSTED,
+            MODEL_UNAVAILABLE,
+            PROVIDER_ERROR,
+            INVALID_REQUEST,
+            INCOMPLETE,
+            PROTOCOL,
+            CLI_ERROR);
     all.addAll(failures);
     return all;
   }
@@ -105,7 +149,7 @@ public enum Dialect {
 
   /** Whether the CLI has a server for its two-way protocol, apart from its command for one turn. */
   public boolean hasServer() {
-    return this != CLAUDE && this != ANTIGRAVITY;
+    return this == CODEX || engine.equals("opencode");
   }
 
   /** Writes what a user who has set the CLI up has in their home directory. */

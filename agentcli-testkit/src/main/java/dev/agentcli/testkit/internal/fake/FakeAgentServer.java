@@ -5,6 +5,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import dev.agentcli.Failure;
 import dev.agentcli.Session;
 import dev.agentcli.Usage;
+import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.Call;
@@ -45,6 +46,7 @@ public final class FakeAgentServer {
   public final FakeState state = new FakeState(this::takeSessionFailure, this::home);
 
   private final String engine;
+  private final Optional<Engine> driver;
   private final Optional<Dialect> dialect;
   private final Optional<Recording> recording;
   private final RelayServer.Endpoint endpoint;
@@ -58,8 +60,13 @@ public final class FakeAgentServer {
   private final List<Connection> processes = new ArrayList<>();
   private final List<String> problems = new ArrayList<>();
 
-  private FakeAgentServer(String engine, Optional<Dialect> dialect, Optional<Recording> recording) {
+  private FakeAgentServer(
+      String engine,
+      Optional<Engine> driver,
+      Optional<Dialect> dialect,
+      Optional<Recording> recording) {
     this.engine = engine;
+    this.driver = driver;
     this.dialect = dialect;
     this.recording = recording;
     endpoint =
@@ -68,21 +75,35 @@ public final class FakeAgentServer {
 
   public static FakeAgentServer imitating(Dialect dialect) {
     FakeAgentServer server =
-        new FakeAgentServer(dialect.engine(), Optional.of(dialect), Optional.empty());
+        new FakeAgentServer(
+            dialect.engine(), Optional.empty(), Optional.of(dialect), Optional.empty());
     dialect.furnish(server.home());
     return server;
+  }
+
+  public static FakeAgentServer imitatingAcp(Engine engine) {
+    return new FakeAgentServer(
+        engine.descriptor().id(), Optional.of(engine), Optional.of(Dialect.ACP), Optional.empty());
   }
 
   public static FakeAgentServer replaying(Recording recording) {
     FakeAgentServer server =
         new FakeAgentServer(
-            recording.header().string("engine"), Optional.empty(), Optional.of(recording));
+            recording.header().string("engine"),
+            Optional.empty(),
+            Optional.empty(),
+            Optional.of(recording));
     server.announceProtocol();
     return server;
   }
 
   public String engine() {
     return engine;
+  }
+
+  /** The engine, if it is one that cannot be looked up by its id. */
+  public Optional<Engine> driver() {
+    return driver;
   }
 
   public Optional<Dialect> dialect() {

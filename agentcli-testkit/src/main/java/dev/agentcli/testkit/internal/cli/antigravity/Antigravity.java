@@ -1,7 +1,6 @@
 package dev.agentcli.testkit.internal.cli.antigravity;
 
 import static dev.agentcli.Failure.Kind.AUTHENTICATION;
-import static dev.agentcli.Failure.Kind.INVALID_REQUEST;
 import static dev.agentcli.Failure.Kind.MODEL_UNAVAILABLE;
 import static dev.agentcli.Failure.Kind.PERMISSION_DENIED;
 import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
@@ -31,21 +30,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Antigravity with stream-json both ways, from its documentation alone. */
 public final class Antigravity extends FakeCli {
-  public static final Set<Failure.Kind> FAILURES =
-      Set.of(
-          AUTHENTICATION,
-          RATE_LIMITED,
-          QUOTA_EXHAUSTED,
-          MODEL_UNAVAILABLE,
-          PROVIDER_ERROR,
-          INVALID_REQUEST,
-          PERMISSION_DENIED);
-
   private static final String MODEL = "gemini-3.8-flash";
   private static final Flags FLAGS =
       new Flags(

@@ -11,7 +11,6 @@ import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
 import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
 import static dev.agentcli.Failure.Kind.RATE_LIMITED;
 import static dev.agentcli.Failure.Kind.REFUSED;
-import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
 import static dev.agentcli.testkit.internal.cli.Wire.cached;
 import static dev.agentcli.testkit.internal.cli.Wire.cost;
 import static dev.agentcli.testkit.internal.cli.Wire.input;
@@ -52,21 +51,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Claude Code, with stream-json out, and text or stream-json in. */
 public final class Claude extends TwoWay {
-  public static final Set<Failure.Kind> FAILURES =
-      Set.of(
-          AUTHENTICATION,
-          RATE_LIMITED,
-          QUOTA_EXHAUSTED,
-          MODEL_UNAVAILABLE,
-          PROVIDER_ERROR,
-          INVALID_REQUEST,
-          CONTEXT_OVERFLOW,
-          OUTPUT_LIMIT,
-          LIMIT_REACHED,
-          REFUSED,
-          SESSION_NOT_FOUND,
-          INVALID_OUTPUT);
-
   private static final int CONTINUATIONS = 3;
   private static final String VERSION = "2.1.358";
   private static final String DEFAULT_MODEL = "claude-opus-5-6";

@@ -6,6 +6,7 @@ import dev.agentcli.Json;
 import dev.agentcli.Quota;
 import dev.agentcli.spi.PathText;
 import dev.agentcli.testkit.internal.cli.ChatWire;
+import dev.agentcli.testkit.internal.cli.HomeFiles;
 import dev.agentcli.testkit.internal.cli.Sessions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -13,7 +14,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
@@ -83,16 +83,15 @@ final class ClaudeChat implements ChatWire {
   /** The engine reads sessions from files. Those of a real home are not the fake's to add to. */
   @Override
   public void remembered(List<Sessions.Entry> history) {
-    Map<String, String> variables = cli.process.environment();
-    Path home = cli.state.home.get();
-    if (!PathText.of(home).equals(variables.get("HOME"))
-        || variables.containsKey("CLAUDE_CONFIG_DIR")) {
+    Optional<Path> home = HomeFiles.home(cli, "CLAUDE_CONFIG_DIR");
+    if (home.isEmpty()) {
       return;
     }
     String project = PathText.of(cli.nextCall.directory).replaceAll("[^a-zA-Z0-9]", "-");
     Path file =
         PathText.resolve(
-            PathText.resolve(home.resolve(".claude/projects"), project), cli.session() + ".jsonl");
+            PathText.resolve(home.get().resolve(".claude/projects"), project),
+            cli.session() + ".jsonl");
     try {
       Files.createDirectories(file.getParent());
       Files.writeString(

@@ -1,16 +1,5 @@
 package dev.agentcli.testkit.internal.cli.codex;
 
-import static dev.agentcli.Failure.Kind.AUTHENTICATION;
-import static dev.agentcli.Failure.Kind.CONTEXT_OVERFLOW;
-import static dev.agentcli.Failure.Kind.INVALID_REQUEST;
-import static dev.agentcli.Failure.Kind.MODEL_UNAVAILABLE;
-import static dev.agentcli.Failure.Kind.OUTPUT_LIMIT;
-import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
-import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
-import static dev.agentcli.Failure.Kind.RATE_LIMITED;
-import static dev.agentcli.Failure.Kind.REFUSED;
-import static dev.agentcli.Failure.Kind.SESSION_BUSY;
-import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
 import static dev.agentcli.testkit.internal.cli.Wire.cached;
 import static dev.agentcli.testkit.internal.cli.Wire.input;
 import static dev.agentcli.testkit.internal.cli.Wire.json;
@@ -41,20 +30,6 @@ import java.util.stream.Stream;
 
 /** Codex's {@code exec --json}. */
 public final class Codex extends FakeCli {
-  public static final Set<Failure.Kind> FAILURES =
-      Set.of(
-          AUTHENTICATION,
-          RATE_LIMITED,
-          QUOTA_EXHAUSTED,
-          MODEL_UNAVAILABLE,
-          PROVIDER_ERROR,
-          INVALID_REQUEST,
-          CONTEXT_OVERFLOW,
-          OUTPUT_LIMIT,
-          REFUSED,
-          SESSION_NOT_FOUND,
-          SESSION_BUSY);
-
   private static final String EVERYWHERE = "-c|--config= --enable= --disable= -h|--help ";
   private static final String SESSION =
       EVERYWHERE

@@ -8,7 +8,6 @@ import static dev.agentcli.testkit.internal.cli.Wire.output;
 import static dev.agentcli.testkit.internal.cli.Wire.thought;
 import static dev.agentcli.testkit.internal.cli.Wire.written;
 
-import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Usage;
 import dev.agentcli.spi.PathText;
@@ -18,6 +17,7 @@ import dev.agentcli.testkit.internal.cli.Action;
 import dev.agentcli.testkit.internal.cli.FakeCli;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
+import dev.agentcli.testkit.internal.cli.ProviderError;
 import dev.agentcli.testkit.internal.cli.Sessions;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.util.List;
@@ -29,38 +29,17 @@ public abstract class OpenCode extends FakeCli {
   static final List<String> AGENTS = List.of("build", "plan");
   static final List<String> VARIANTS = List.of("low", "medium", "high");
 
-  /** An HTTP error from a provider. */
-  record ProviderError(int status, String code, String message) {
-    static ProviderError of(Failure.Kind kind) {
-      return switch (kind) {
-        case AUTHENTICATION -> new ProviderError(401, "invalid_api_key", "Incorrect API key");
-        case RATE_LIMITED -> new ProviderError(429, "rate_limit_exceeded", "Rate limit reached");
-        case QUOTA_EXHAUSTED -> new ProviderError(429, "insufficient_quota", "Quota exceeded");
-        case MODEL_UNAVAILABLE ->
-            new ProviderError(404, "model_not_found", "The model does not exist");
-        case PROVIDER_ERROR -> new ProviderError(500, "server_error", "Internal server error");
-        case CONTEXT_OVERFLOW ->
-            new ProviderError(400, "context_length_exceeded", "Over the maximum context length");
-        default -> new ProviderError(400, "invalid_request_error", "Bad request");
-      };
-    }
-
-    /** As version 2 names it. */
-    String type() {
-      return "provider."
-          + switch (code) {
-            case "invalid_api_key" -> "auth";
-            case "rate_limit_exceeded" -> "rate-limit";
-            case "insufficient_quota" -> "quota";
-            case "model_not_found" -> "no-route";
-            case "server_error" -> "internal";
-            default -> "invalid-request";
-          };
-    }
-
-    String body() {
-      return json("{'error':{'message':$,'type':$,'code':$}}", message, code, code).toString();
-    }
+  /** The error as version 2 names it. */
+  static String type(ProviderError http) {
+    return "provider."
+        + switch (http.code()) {
+          case "invalid_api_key" -> "auth";
+          case "rate_limit_exceeded" -> "rate-limit";
+          case "insufficient_quota" -> "quota";
+          case "model_not_found" -> "no-route";
+          case "server_error" -> "internal";
+          default -> "invalid-request";
+        };
   }
 
   private static final String PROBE = "--pure --verbose --format= -n|--max-count= ";

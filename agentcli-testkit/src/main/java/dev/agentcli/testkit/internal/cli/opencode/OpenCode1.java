@@ -1,14 +1,8 @@
 package dev.agentcli.testkit.internal.cli.opencode;
 
-import static dev.agentcli.Failure.Kind.AUTHENTICATION;
 import static dev.agentcli.Failure.Kind.CONTEXT_OVERFLOW;
-import static dev.agentcli.Failure.Kind.INVALID_REQUEST;
-import static dev.agentcli.Failure.Kind.MODEL_UNAVAILABLE;
 import static dev.agentcli.Failure.Kind.OUTPUT_LIMIT;
 import static dev.agentcli.Failure.Kind.PERMISSION_DENIED;
-import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
-import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
-import static dev.agentcli.Failure.Kind.RATE_LIMITED;
 import static dev.agentcli.Failure.Kind.REFUSED;
 import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
 import static dev.agentcli.testkit.internal.cli.Wire.json;
@@ -21,31 +15,17 @@ import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.cli.Action;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
+import dev.agentcli.testkit.internal.cli.ProviderError;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** OpenCode 1. */
 public final class OpenCode1 extends OpenCode {
-  public static final Set<Failure.Kind> FAILURES =
-      Set.of(
-          AUTHENTICATION,
-          RATE_LIMITED,
-          QUOTA_EXHAUSTED,
-          MODEL_UNAVAILABLE,
-          PROVIDER_ERROR,
-          INVALID_REQUEST,
-          CONTEXT_OVERFLOW,
-          OUTPUT_LIMIT,
-          REFUSED,
-          PERMISSION_DENIED,
-          SESSION_NOT_FOUND);
-
   static final String VERSION = "1.19.5";
 
   private static final Flags RUN =

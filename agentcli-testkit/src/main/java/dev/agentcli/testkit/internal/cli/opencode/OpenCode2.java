@@ -1,13 +1,7 @@
 package dev.agentcli.testkit.internal.cli.opencode;
 
-import static dev.agentcli.Failure.Kind.AUTHENTICATION;
-import static dev.agentcli.Failure.Kind.CONTEXT_OVERFLOW;
-import static dev.agentcli.Failure.Kind.INVALID_REQUEST;
 import static dev.agentcli.Failure.Kind.MODEL_UNAVAILABLE;
 import static dev.agentcli.Failure.Kind.OUTPUT_LIMIT;
-import static dev.agentcli.Failure.Kind.PROVIDER_ERROR;
-import static dev.agentcli.Failure.Kind.QUOTA_EXHAUSTED;
-import static dev.agentcli.Failure.Kind.RATE_LIMITED;
 import static dev.agentcli.Failure.Kind.REFUSED;
 import static dev.agentcli.Failure.Kind.SESSION_NOT_FOUND;
 import static dev.agentcli.testkit.internal.cli.Wire.json;
@@ -18,28 +12,15 @@ import dev.agentcli.Json;
 import dev.agentcli.testkit.internal.Exit;
 import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
+import dev.agentcli.testkit.internal.cli.ProviderError;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.net.URLDecoder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.Set;
 
 /** OpenCode 2. */
 public final class OpenCode2 extends OpenCode {
-  public static final Set<Failure.Kind> FAILURES =
-      Set.of(
-          AUTHENTICATION,
-          RATE_LIMITED,
-          QUOTA_EXHAUSTED,
-          MODEL_UNAVAILABLE,
-          PROVIDER_ERROR,
-          INVALID_REQUEST,
-          CONTEXT_OVERFLOW,
-          OUTPUT_LIMIT,
-          REFUSED,
-          SESSION_NOT_FOUND);
-
   static final String VERSION = "2.2.5";
 
   private static final Flags RUN =
@@ -175,7 +156,7 @@ public final class OpenCode2 extends OpenCode {
     return error(
         json(
             "{'type':$,'message':$,'status':$,'response':{'body':$}}",
-            http.type(),
+            OpenCode.type(http),
             http.message(),
             http.status(),
             http.body()));

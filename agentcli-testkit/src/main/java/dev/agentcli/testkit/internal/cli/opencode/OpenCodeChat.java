@@ -7,14 +7,11 @@ import dev.agentcli.SlashCommand;
 import dev.agentcli.Usage;
 import dev.agentcli.testkit.internal.cli.ChatWire;
 import dev.agentcli.testkit.internal.cli.FakeState;
+import dev.agentcli.testkit.internal.cli.HomeFiles;
 import dev.agentcli.testkit.internal.cli.HostClient;
-import dev.agentcli.testkit.internal.cli.Sessions;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -50,17 +47,9 @@ record OpenCodeChat(OpenCodeAcp cli, Json settings, boolean first) implements Ch
 
   @Override
   public Optional<String> ask(String question, List<String> choices) throws InterruptedException {
-    if (!settings.isTrue("questions")) {
-      return Optional.empty();
-    }
-    Json form =
-        json(
-            "{'sessionId':$,'mode':'form','message':'','requestedSchema':{'type':'object','properties':{'q0':{'type':'string','description':$,'oneOf':$}}}}",
-            cli.session(),
-            question,
-            choices.stream().map(label -> Json.object("const", label)).toList());
-    Json content = cli.call(cli.request("elicitation/create", form)).get("result").get("content");
-    return Optional.of(content.string("q0") + content.string("q0_custom"));
+    return settings.isTrue("questions")
+        ? Optional.of(cli.elicit("description", question, choices))
+        : Optional.empty();
   }
 
   @Override
@@ -92,24 +81,6 @@ record OpenCodeChat(OpenCodeAcp cli, Json settings, boolean first) implements Ch
     if (commands.fields().isEmpty() && !Files.exists(file)) {
       return;
     }
-    try {
-      Path draft =
-          Files.createTempFile(Files.createDirectories(home.resolve(".opencode")), "config", "");
-      Files.writeString(draft, Json.object("command", commands).toString());
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  /** Prints the session's history, as the answer to a request to load it begins. */
-  void replayHistory() {
-    for (Sessions.Entry entry : cli.sessions.history(cli.session())) {
-      if (entry.kind() != Sessions.Entry.Kind.COMPACTION) {
-        cli.update(
-            entry.kind() == Sessions.Entry.Kind.USER ? "user_message_chunk" : "agent_message_chunk",
-            json("{'messageId':$,'content':{'type':'text','text':$}}", entry.id(), entry.text()));
-      }
-    }
+    HomeFiles.replace(file, Json.object("command", commands).toString());
   }
 }
