@@ -3,24 +3,48 @@ package dev.agentcli.testkit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DocumentationTest {
+  private static final List<String> QUOTED =
+      List.of(
+          "../examples/downstream-test/src/test/java/com/example/review/ReviewServiceTest.java",
+          "../agentcli-engines/src/test/java/dev/agentcli/engines/testkit/ScriptedModelSampleTest.java");
+
   @ParameterizedTest
-  @CsvSource({"testing.md,downstream-test", "fixtures.md,downstream-test"})
-  void codeIsQuotedFromTheExampleProject(String page, String project) throws IOException {
+  @ValueSource(
+      classes = {
+        FakeAgent.class,
+        Script.class,
+        Reply.class,
+        ScriptedHome.class,
+        ScriptedModel.class
+      })
+  void everyMethodIsInTheManual(Class<?> type) throws IOException {
+    String manual = Files.readString(Path.of("../docs/testing.md"));
+
+    assertThat(type.getDeclaredMethods())
+        .filteredOn(method -> Modifier.isPublic(method.getModifiers()))
+        .extracting(Method::getName)
+        .filteredOn(name -> !name.equals("toString"))
+        .isNotEmpty()
+        .allMatch(name -> manual.contains("`" + name + "(") || manual.contains("." + name + "("));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"testing.md", "fixtures.md"})
+  void codeIsQuotedFromTests(String page) throws IOException {
     StringBuilder source = new StringBuilder();
-    try (Stream<Path> files = Files.walk(Path.of("../examples", project, "src"))) {
-      for (Path file : files.filter(Files::isRegularFile).toList()) {
-        source.append(Files.readString(file));
-      }
+    for (String file : QUOTED) {
+      source.append(Files.readString(Path.of(file)));
     }
     assertThat(blocks(page, "java"))
         .isNotEmpty()

@@ -193,7 +193,14 @@ class FakeDialogueTest {
 
   @Test
   void replaysRecordedDialoguesInItsOwnSession() {
-    Fixture approvals = Fixture.bundledTwoWay(cli.equals("acp") ? "opencode2" : cli, "approvals");
+    if (cli.equals("acp")) {
+      // It has no recordings of its own, and FakeAgentTest replays those that it borrows.
+      assertThatThrownBy(() -> fake.next().replays(Fixture.bundled("gemini", "answer")))
+          .hasMessage("The fixture is of gemini, and the fake of acme");
+      return;
+    }
+    Access level = Fakes.speaksOnlyAcp(cli) ? Access.AS_CONFIGURED : Access.READ_ONLY;
+    Fixture approvals = Fixture.bundledTwoWay(cli, "approvals");
     fake.next().replays(approvals);
     fake.next().replays(approvals);
     List<ToolCall.Kind> asked = new CopyOnWriteArrayList<>();
@@ -207,7 +214,7 @@ class FakeDialogueTest {
           }
         };
 
-    try (Conversation chat = agent().approvals(handler).build().open()) {
+    try (Conversation chat = agent().access(level).approvals(handler).build().open()) {
       assertThat(chat.run("One")).hasText("Noted.");
       assertThat(chat.run("Two").denials()).hasSize(1);
       for (int again = 0; again < 2; again++) {
@@ -219,14 +226,9 @@ class FakeDialogueTest {
     }
     assertThat(fake.decisions()).extracting(Decision::allowed).containsExactly(true, false);
 
-    if (cli.equals("acp")) {
-      // The fixture is another engine's.
-      assertThat(asked).containsExactly(ToolCall.Kind.EDIT, ToolCall.Kind.SHELL);
-      return;
-    }
     try (FakeAgent recorded = FakeAgent.replaying(approvals);
         Conversation chat =
-            recorded.agent().directory(directory).approvals(handler).build().open()) {
+            recorded.agent().directory(directory).access(level).approvals(handler).build().open()) {
       assertThat(chat.run("One")).hasText("Noted.");
       assertThat(chat.run("Two").denials()).hasSize(1);
     }

@@ -215,9 +215,7 @@ class FidelityTest {
           // A turn that fails can end before the size of its context is told.
           // The first output of a command can come before Codex passes any on.
           case CODEX -> event instanceof Event.ContextUpdated || event instanceof Event.ToolOutput;
-          // It estimates its context ahead of each request, where the fake knows it afterwards.
-          case COPILOT -> event instanceof Event.ContextUpdated;
-          case GEMINI -> false;
+          case COPILOT, GEMINI -> false;
         };
     // OpenCode's plugin calls the hook, and tells of a step's usage, beside the CLI's own output.
     races |=

@@ -11,6 +11,7 @@ import dev.agentcli.spi.Installation;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Fixture;
 import dev.agentcli.testkit.Recorder;
+import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedHome;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -90,13 +91,20 @@ class RecordFixtures {
     try (RealSide real = new RealSide(cli, Files.createTempDirectory(temp, cli.prefix()))) {
       Scenario first = Scenario.allowed();
       Scenario second = Scenario.declined();
+      Agent.Builder builder = first.options().apply(real.agent().directory(real.freshRepository()));
+      // At a confined level these run commands through the host's server, which is not recorded.
+      boolean ownShell = cli.speaksOnlyAcp();
       return record(
-          first.options().apply(real.agent().directory(real.freshRepository())),
+          ownShell ? builder.access(Access.AS_CONFIGURED) : builder,
           agent -> {
             try (Conversation chat = agent.open()) {
               first.real().accept(real);
               chat.run(first.prompt());
-              second.real().accept(real);
+              if (ownShell) {
+                real.model.enqueue(Reply.shell("touch new.txt"), Reply.text("I may not."));
+              } else {
+                second.real().accept(real);
+              }
               return chat.run(second.prompt());
             }
           });

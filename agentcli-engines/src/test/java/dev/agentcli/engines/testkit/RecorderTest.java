@@ -3,6 +3,7 @@ package dev.agentcli.engines.testkit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Agent;
+import dev.agentcli.Failure;
 import dev.agentcli.McpServer;
 import dev.agentcli.TurnResult;
 import dev.agentcli.testkit.FakeAgent;
@@ -14,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,6 +24,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What a recording of a built-in engine holds, and how it replays. */
 class RecorderTest {
   @TempDir Path directory;
+
+  @Test
+  void copilotsNoticeIsNotJoinedToAScrubbedMessage() {
+    Recorder recorder = new Recorder().redact("opensesame");
+    try (FakeAgent fake = FakeAgent.of("copilot")) {
+      fake.next().streams("Saw open").says("sesame").fails(Failure.Kind.PROVIDER_ERROR);
+      Agent agent = fake.agent().directory(directory).launcher(recorder).build();
+      fake.next().replays(recorder.fixture(agent, agent.run("Go")));
+
+      assertThat(fake.agent().directory(directory).build().run("Go").partialText())
+          .isEqualTo("Saw REDACTED");
+    }
+  }
 
   @ParameterizedTest
   @ValueSource(strings = {"claude", "codex", "opencode1", "opencode2"})

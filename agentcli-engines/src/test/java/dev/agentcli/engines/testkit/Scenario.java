@@ -168,8 +168,6 @@ record Scenario(
         .filter(
             scenario ->
                 !scenario.name.matches("quota|no-model|outage") && !shown.contains(scenario.name))
-        // Copilot asks for the rest, and takes the empty responses for an outage.
-        .filter(scenario -> cli != PinnedCli.COPILOT || !scenario.name.equals("output-limit"))
         .toList();
   }
 
@@ -248,7 +246,12 @@ record Scenario(
                     real ->
                         real.model
                             .enqueue(Reply.text("Once upon a").endingAtTokenLimit())
-                            .fallback(Reply.empty().endingAtTokenLimit()),
+                            // Copilot asks for the rest, and takes empty responses for an outage.
+                            .fallback(
+                                (real.cli == PinnedCli.COPILOT
+                                        ? Reply.text("Once upon a")
+                                        : Reply.empty())
+                                    .endingAtTokenLimit()),
                     script -> script.says("Once upon a").fails(Failure.Kind.OUTPUT_LIMIT)),
                 new Scenario(
                     "refused",

@@ -26,7 +26,9 @@ final class DemoCommand implements Callable<Integer> {
     Path directory = Files.createTempDirectory("agentcli-demo-");
     try {
       Signals.turnStarts();
-      for (String cli : List.of("claude", "codex", "opencode1", "opencode2", "antigravity")) {
+      for (String cli :
+          List.of(
+              "claude", "codex", "opencode1", "opencode2", "copilot", "gemini", "antigravity")) {
         int exitCode = RunCommand.exitCode(replay(cli, directory));
         if (exitCode != 0) {
           return exitCode;

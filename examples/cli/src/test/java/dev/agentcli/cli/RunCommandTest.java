@@ -189,6 +189,8 @@ class RunCommandTest {
             "== codex",
             "== opencode 1.",
             "== opencode 2.",
+            "== copilot",
+            "== gemini",
             "== antigravity",
             "authored");
     assertThat(demo.err().lines().map(line -> line.replaceFirst(" *\\S+ +", "")))

@@ -15,6 +15,7 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
+import dev.agentcli.engines.AcpEngine;
 import dev.agentcli.testkit.Decision;
 import dev.agentcli.testkit.FakeAgent;
 import dev.agentcli.testkit.Fixture;
@@ -58,6 +59,18 @@ class ReviewServiceTest {
       gate.awaitArrival();
       turn.cancel();
       assertThat(turn.result()).isCancelled().hasSession().leftNoProcess();
+    }
+  }
+
+  @Test
+  void fakesAnyAcpAgent() {
+    AcpEngine acme = AcpEngine.of("acme", "acme-agent", "--acp");
+
+    try (FakeAgent acmeFake = FakeAgent.of(acme)) {
+      acmeFake.next().runs("mvn test", "BUILD SUCCESS").says("They pass");
+
+      assertThat(acmeFake.agent().directory(repository).access(Access.FULL).build().run("Test it"))
+          .hasText("They pass");
     }
   }
 

@@ -455,6 +455,10 @@ public abstract class FakeCli {
     return count(expected(last));
   }
 
+  protected final boolean hasScriptedUsage() {
+    return scriptedUsage.isPresent();
+  }
+
   public final Usage expected(boolean last) {
     return scriptedUsage
         .map(usage -> last ? usage : Usage.of(0, 0))

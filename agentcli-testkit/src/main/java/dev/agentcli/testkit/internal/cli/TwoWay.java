@@ -96,6 +96,11 @@ public abstract class TwoWay extends FakeCli {
     return false;
   }
 
+  /** Whether a denial ends the prompt, so that the host sends another within the same turn. */
+  protected boolean stopsAtDenial() {
+    return false;
+  }
+
   /** A recorded answer to the recorded prompt, as the answer to the one that is running. */
   protected Json toPrompt(Json answer) {
     return answer;
@@ -255,6 +260,7 @@ public abstract class TwoWay extends FakeCli {
     Json prompt = turn.get(0).json();
     long time = turn.get(0).at();
     Map<Json, Json> open = new LinkedHashMap<>();
+    boolean denied = false;
     for (Transcript.Entry entry : turn) {
       if (paced && entry.channel() != Transcript.Channel.IN) {
         TimeUnit.MILLISECONDS.sleep(entry.at() - time);
@@ -277,13 +283,16 @@ public abstract class TwoWay extends FakeCli {
         Predicate<Transcript.Entry> answers =
             later -> isFromHost(later, Role.ANSWER) && requestId(later.json()).equals(id);
         if (answers.test(entry) || turn.stream().noneMatch(answers)) {
-          decide(Objects.requireNonNull(open.remove(id)), "");
+          denied |= decide(Objects.requireNonNull(open.remove(id)), "").isPresent();
           checkpoint();
         }
       }
     }
     if (turn.stream().noneMatch(entry -> entry.isRecord() && ends(prompt, entry.json()))) {
       throw new Exit(recorded.exit());
+    } else if (denied && stopsAtDenial() && index + 1 < starts.size()) {
+      awaitPrompt(0);
+      return replay(recorded, inSession, paced);
     }
     return recorded.exit();
   }

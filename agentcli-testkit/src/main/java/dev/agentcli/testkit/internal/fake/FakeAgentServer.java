@@ -288,12 +288,6 @@ public final class FakeAgentServer {
   /** A later engine may have probes that the recorded one had not. */
   private Exit answerUnrecorded(Connection process, Recording recorded)
       throws InterruptedException {
-    if (recorded.header().string("engine").equals("copilot")
-        && process.arguments().equals(List.of("mcp", "list", "--json"))) {
-      // Whether it is asked depends on the machine, and the one that recorded had no server.
-      process.println("{\"mcpServers\":{}}");
-      return new Exit(0);
-    }
     Optional<Dialect> cli = Dialect.of(recorded);
     if (cli.isEmpty()) {
       process.errorln("The fixture has no answer to " + process.arguments());

@@ -5,9 +5,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Scrubs streamed text, in which a path or a secret can be split over several records. */
@@ -20,6 +23,9 @@ final class Deltas {
   /** Ends a text whose pieces have no id of their own. */
   private static final Pattern BREAK =
       Pattern.compile("\"(content_block_stop|session/prompt|tool_call)\"");
+
+  /** Copilot's own words, which come as the model's pieces do and must not be joined to them. */
+  private static final Pattern NOTICE = Pattern.compile("(Info|Warning|Error): ");
 
   private Deltas() {}
 
@@ -48,23 +54,45 @@ final class Deltas {
 
   private static void rewrite(
       List<Transcript.Entry> entries, List<Integer> run, UnaryOperator<String> change) {
-    StringBuilder whole = new StringBuilder();
-    for (int at : run) {
-      Json value = entries.get(at).json();
-      for (String name : path(value, "")) {
-        value = value.get(name);
-      }
-      whole.append(value.string());
-    }
-    String clean = change.apply(whole.toString());
-    if (!clean.contentEquals(whole)) {
-      for (int at : run) {
-        Json record = entries.get(at).json();
-        entries.set(at, entries.get(at).withText(with(record, path(record, ""), clean) + "\n"));
-        clean = "";
+    List<String> pieces = run.stream().map(at -> piece(entries.get(at))).toList();
+    String whole = String.join("", pieces);
+    String clean = change.apply(whole);
+    if (!clean.equals(whole)) {
+      OptionalInt cut = besideNotice(pieces, change, clean);
+      if (cut.isPresent()) {
+        rewrite(entries, new ArrayList<>(run.subList(0, cut.getAsInt())), change);
+        rewrite(entries, new ArrayList<>(run.subList(cut.getAsInt(), run.size())), change);
+      } else {
+        for (int at : run) {
+          Json record = entries.get(at).json();
+          entries.set(at, entries.get(at).withText(with(record, path(record, ""), clean) + "\n"));
+          clean = "";
+        }
       }
     }
     run.clear();
+  }
+
+  /** Where a notice starts or ends, unless something that is to be scrubbed spans that place. */
+  private static OptionalInt besideNotice(
+      List<String> pieces, UnaryOperator<String> change, String clean) {
+    IntPredicate isNotice = at -> NOTICE.matcher(pieces.get(at)).lookingAt();
+    return IntStream.range(1, pieces.size())
+        .filter(at -> isNotice.test(at - 1) || isNotice.test(at))
+        .filter(
+            at ->
+                clean.equals(
+                    change.apply(String.join("", pieces.subList(0, at)))
+                        + change.apply(String.join("", pieces.subList(at, pieces.size())))))
+        .findFirst();
+  }
+
+  private static String piece(Transcript.Entry entry) {
+    Json value = entry.json();
+    for (String name : path(value, "")) {
+      value = value.get(name);
+    }
+    return value.string();
   }
 
   private static List<String> block(Transcript.Entry entry) {

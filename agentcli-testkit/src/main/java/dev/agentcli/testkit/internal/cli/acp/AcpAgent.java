@@ -308,7 +308,12 @@ public abstract class AcpAgent extends RpcServer {
 
   @Override
   protected final Optional<String> denial(Json answer) {
-    return answer.get("result").get("outcome").string("optionId").matches("once|always")
+    // The prefixes are those of recorded requests.
+    return answer
+            .get("result")
+            .get("outcome")
+            .string("optionId")
+            .matches("(allow_|proceed_)?(once|always)")
         ? Optional.empty()
         : Optional.of("");
   }

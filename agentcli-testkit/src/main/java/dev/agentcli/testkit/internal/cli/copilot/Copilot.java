@@ -63,6 +63,8 @@ public final class Copilot extends AcpAgent {
   /** It counts tokens from the start of the process. */
   private Usage inProcess = Usage.UNKNOWN;
 
+  private Usage requested = Usage.UNKNOWN;
+
   public Copilot(Connection process, FakeState state) {
     super(process, state);
   }
@@ -235,20 +237,40 @@ public final class Copilot extends AcpAgent {
     }
     update("tool_call_update", ending(action, effect).with("rawOutput", raw));
     nextStep();
+    if (effect.status() != Action.Status.DECLINED) {
+      estimateContext();
+    }
   }
 
-  /** It ends the prompt at a denial, and the host has it go on with another, which is no call. */
+  @Override
+  protected boolean stopsAtDenial() {
+    return true;
+  }
+
+  /** The host's next prompt has it go on, and is no call. */
   @Override
   protected void afterDenial() throws InterruptedException {
     notice("Info: Operation cancelled by user");
     answerPrompt(DONE, inProcess);
     awaitPrompt(0);
+    estimateContext();
+  }
+
+  @Override
+  protected void start() {
+    super.start();
+    estimateContext();
+  }
+
+  /** It does so ahead of each request to the model, and each is longer than the last. */
+  private void estimateContext() {
+    requested = requested.plus(expected(false));
+    update("usage_update", gauge(hasScriptedUsage() ? expected(true) : requested));
   }
 
   private void finishResponse(String reason, boolean last) {
     Usage usage = respond(last);
     inProcess = inProcess.plus(usage);
-    update("usage_update", gauge(usage));
     event(
         "assistant.usage",
         json(
@@ -277,7 +299,16 @@ public final class Copilot extends AcpAgent {
   protected int failure(Failure.Kind kind, Optional<Duration> retryAfter) {
     switch (kind) {
       case SESSION_NOT_FOUND -> throw notAfterPrompt(kind);
-      case OUTPUT_LIMIT -> finishResponse("length", true);
+      case OUTPUT_LIMIT -> {
+        // It asks the model twice for the rest.
+        for (int again = 0; again < 2; again++) {
+          finishResponse("length", false);
+          nextStep();
+          estimateContext();
+          delta("...");
+        }
+        finishResponse("length", true);
+      }
       case REFUSED -> finishResponse("content_filter", true);
       default -> {
         ProviderError http = ProviderError.of(kind).retrying(retryAfter);
