@@ -134,11 +134,12 @@ class FakeAgentTest {
 
   @Test
   void givesEveryKindOfFailureThatItClaims() {
-    for (Failure.Kind kind : fake.failureKinds()) {
-      fake.next().fails(kind);
-      boolean reopens = Fakes.speaksOnlyAcp(cli) && kind == Failure.Kind.SESSION_NOT_FOUND;
-      Prompt go = Prompt.of("Go");
-      assertThat(agent.run(reopens ? go.resuming(fake.newSession(directory)) : go)).hasFailed(kind);
+    // A CLI with one protocol gives its kinds in FakeDialogueTest.
+    if (!Fakes.speaksOnlyAcp(cli)) {
+      for (Failure.Kind kind : fake.failureKinds()) {
+        fake.next().fails(kind);
+        assertThat(run(agent)).hasFailed(kind);
+      }
     }
     fake.next().says("Starting").rateLimited(Duration.ofSeconds(7));
     assertThat(run(agent).failure().orElseThrow().retryAfter())
