@@ -11,7 +11,7 @@ import java.util.StringJoiner;
 /** A turn of each fake on a new agent, with its probes and its clean-up. */
 final class FakedTurns {
   private static final List<String> FAKES =
-      List.of("claude", "codex", "opencode1", "opencode2", "antigravity");
+      List.of("claude", "codex", "opencode1", "opencode2", "copilot", "gemini", "antigravity");
   private static final int WARM_UP = 5;
   private static final int TURNS = 21;
 
