@@ -8,6 +8,7 @@ import dev.agentcli.Json;
 import dev.agentcli.Outcome;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TurnRunner;
+import dev.agentcli.spi.Command;
 import dev.agentcli.testkit.Reply;
 import dev.agentcli.testkit.ScriptedHome;
 import dev.agentcli.testkit.ScriptedModel;
@@ -26,6 +27,7 @@ final class RealCli implements AutoCloseable {
   private final Scratch root = Scratch.create();
   private final ScriptedModel model = ScriptedModel.start().fallback(Reply.text(ANSWER));
   private final Path executable;
+  private final List<String> plainArguments;
   private final Path workspace;
   private final Map<String, String> environment;
   private final Agent agent;
@@ -39,6 +41,14 @@ final class RealCli implements AutoCloseable {
       throw new IllegalStateException("Loopback must be the only network. Run .ci/benchmark");
     }
     executable = clis.resolve(name).resolve("node_modules/.bin/" + name.replaceAll("\\d", ""));
+    plainArguments =
+        switch (name) {
+          case "codex" -> List.of("exec");
+          case "opencode1" -> List.of("run", "--title=Question");
+          case "opencode2" -> List.of("run", "--standalone", "--title=Question");
+          case "gemini" -> List.of("--skip-trust", "-p");
+          default -> List.of("-p");
+        };
     workspace = Files.createDirectory(root.path().resolve("work"));
     new ProcessBuilder("git", "init", "-q", workspace.toString()).start().waitFor();
     environment = ScriptedHome.create(root.path().resolve("home"), model).environment();
@@ -87,6 +97,24 @@ final class RealCli implements AutoCloseable {
       bare.end();
       return withSameTools(System.nanoTime() - start);
     }
+  }
+
+  /** The CLI's own command for one prompt, with its own tools and none of the SDK's settings. */
+  long timePlain() throws IOException, InterruptedException {
+    Command.Builder command =
+        Command.builder(executable)
+            .arguments(plainArguments)
+            .arguments(QUESTION)
+            .directory(workspace)
+            .inheritEnvironment(false);
+    environment.forEach(command::variable);
+    Bare.Output output = Bare.run(command.build(), new byte[0]);
+    if (output.exitCode() != 0 || !new String(output.stdout(), UTF_8).contains(ANSWER)) {
+      throw new IllegalStateException(
+          "The plain CLI failed: " + new String(output.stderr(), UTF_8));
+    }
+    model.forgetRequests();
+    return output.nanos();
   }
 
   /** A turn in a new process, by an agent that has inspected the CLI. */

@@ -32,6 +32,7 @@ final class RealTurns {
     Samples own = new Samples();
     Samples bare = new Samples();
     Samples first = new Samples();
+    Samples plain = new Samples();
     long end = System.nanoTime() + BUDGET.toNanos();
     for (int round = 0; round < FEWEST_ROUNDS || System.nanoTime() - end < 0; round++) {
       // Each side follows itself as often as it follows the other.
@@ -41,12 +42,13 @@ final class RealTurns {
       bare.add(cli.timeBare());
       if (round < MOST_JVMS) {
         first.add(cli.timeFirstInNewJvm());
+        plain.add(cli.timePlain());
       }
     }
     cli.deleteStoredHelp();
     double asked = cli.timeFirstInNewJvm() / 1e6;
 
-    ratio("A turn, " + name, own, bare, 1.05);
+    ratio("A turn, " + name, own, bare, format("; plain %.0f ms", plain.medianMillis()), 1.05);
     double extra = (first.medianMillis() - bare.medianMillis()) / 1000;
     row(
         "The first turn in a JVM, " + name,
@@ -60,14 +62,14 @@ final class RealTurns {
     Samples own = new Samples();
     Samples bare = new Samples();
     cli.timeWarm(WARM_TURNS, own, bare);
-    ratio("A warm turn, " + name, own, bare, 1.1);
+    ratio("A warm turn, " + name, own, bare, "", 1.1);
   }
 
-  private static void ratio(String measure, Samples own, Samples bare, double most) {
+  private static void ratio(String measure, Samples own, Samples bare, String more, double most) {
     double ratio = own.medianMillis() / bare.medianMillis();
     row(
         measure,
-        beside(own, "bare", bare),
+        beside(own, "bare", bare) + more,
         format("%.3f times", ratio),
         "at most " + most,
         ratio <= most);
