@@ -63,7 +63,7 @@ public final class StoredHelp {
         .map(PathText::parse)
         .filter(Path::isAbsolute)
         .flatMap(Machine.local()::entry)
-        .map(entry -> entry.realPath().resolve(".agentcli"));
+        .map(entry -> entry.realPath().resolve(".agentcli-cache"));
   }
 
   /** Another launcher may run something else under the same path, or record what is asked. */

@@ -52,7 +52,7 @@ class StoredHelpTest {
     program =
         Files.createSymbolicLink(
             home.resolve("acme"), file("node_modules/@maker/acme/bin/cli.js", 1));
-    stored = home.resolve(".agentcli/acme.help");
+    stored = home.resolve(".agentcli-cache/acme.help");
   }
 
   private Path file(String name, int size) throws IOException {

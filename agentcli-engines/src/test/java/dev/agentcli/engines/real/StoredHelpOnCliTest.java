@@ -22,14 +22,15 @@ class StoredHelpOnCliTest {
     try (Bench bench = new Bench(cli)) {
       Path home = bench.home.path();
       String version = bench.firstAgent().build().status().version();
-      Path stored = home.resolve(".agentcli/" + cli.engine + ".help");
+      Path stored = home.resolve(".agentcli-cache/" + cli.engine + ".help");
       // The mark shows where the next agent has its version from.
       String before = Files.readString(stored).replace(version, version + "-stored");
       FileTime stamp = Files.getLastModifiedTime(stored);
       Files.setLastModifiedTime(Files.writeString(stored, before), stamp);
       bench.model.enqueue(
           Reply.shell(
-              "touch ran; echo x >> %s; touch .agentcli/new; mv .agentcli moved".formatted(stored)),
+              "touch ran; echo x >> %s; touch .agentcli-cache/new; mv .agentcli-cache moved"
+                  .formatted(stored)),
           Reply.text("done"));
       Agent agent = bench.firstAgent().directory(home).access(Access.WORKSPACE_WRITE).build();
 

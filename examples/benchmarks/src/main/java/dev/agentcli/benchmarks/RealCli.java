@@ -142,7 +142,7 @@ final class RealCli implements AutoCloseable {
 
   /** Has the next JVM ask the CLI for its help, as after an update. */
   void deleteStoredHelp() throws IOException {
-    Files.delete(root.path().resolve("home/.agentcli/" + executable.getFileName() + ".help"));
+    Files.delete(root.path().resolve("home/.agentcli-cache/" + executable.getFileName() + ".help"));
   }
 
   long timeFirstInNewJvm() throws IOException, InterruptedException {
