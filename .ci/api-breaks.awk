@@ -30,7 +30,11 @@ function header(   text, parts, count, i) {
 
 function fact(text) {
   if (FNR == NR) released[type ": " text] = 1
-  else current[type ": " text] = 1
+  else {
+    current[type ": " text] = 1
+    # Ceasing to be final breaks nothing.
+    if (sub(/^public /, "public final ", text)) current[type ": " text] = 1
+  }
 }
 
 /^[^ ]/ { header() }
