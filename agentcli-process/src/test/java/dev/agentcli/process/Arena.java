@@ -112,8 +112,10 @@ final class Arena {
   }
 
   static String commandLine(long pid) {
-    try {
-      return Files.readString(Path.of("/proc/" + pid + "/cmdline"), ISO_8859_1).replace('\0', ' ');
+    // In one read: Files takes the first byte apart, and a process that is ending has no second.
+    try (InputStream in = Files.newInputStream(Path.of("/proc/" + pid + "/cmdline"))) {
+      byte[] line = new byte[1 << 17];
+      return new String(line, 0, Math.max(0, in.read(line)), ISO_8859_1).replace('\0', ' ');
     } catch (IOException gone) {
       return "";
     }
