@@ -153,13 +153,13 @@
         <targetPath>META-INF</targetPath>
       </resource>
     </resources>
-    <!-- The root's src/test has what every module's tests share. -->
+    <!-- agentcli-api/src/shared-test has what every module's tests share. -->
     <testResources>
       <testResource>
         <directory>src/test/resources</directory>
       </testResource>
       <testResource>
-        <directory>${maven.multiModuleProjectDirectory}/src/test/resources</directory>
+        <directory>${maven.multiModuleProjectDirectory}/agentcli-api/src/shared-test/resources</directory>
       </testResource>
     </testResources>
     <pluginManagement>
@@ -180,7 +180,7 @@
                 <useModulePath>false</useModulePath>
                 <compileSourceRoots>
                   <root>${project.basedir}/src/test/java</root>
-                  <root>${maven.multiModuleProjectDirectory}/src/test/java</root>
+                  <root>${maven.multiModuleProjectDirectory}/agentcli-api/src/shared-test/java</root>
                 </compileSourceRoots>
               </configuration>
             </execution>
@@ -233,6 +233,9 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+              </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>
               </googleJavaFormat>
