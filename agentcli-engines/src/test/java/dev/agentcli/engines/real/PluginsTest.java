@@ -7,6 +7,7 @@ import dev.agentcli.Access;
 import dev.agentcli.Agent;
 import dev.agentcli.Capability;
 import dev.agentcli.Conversation;
+import dev.agentcli.Engines;
 import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.HostTool;
@@ -195,6 +196,16 @@ class PluginsTest {
   void claudeKeepsItsAccessLevel() {
     AcpEngine engine = PluginEngines.claude();
     AccessCheck.verify(engine, folder, setup -> setup.agent().executable(claude));
+  }
+
+  /** Shows that the check can be passed at WORKSPACE_WRITE, which no plugin here offers. */
+  @Test
+  void aBuiltInEngineKeepsBothAccessLevels() {
+    AccessCheck.verify(
+        Engines.load().engine("claude"),
+        folder,
+        setup ->
+            setup.agent().executable(RealCli.CLAUDE.executable()).environment("IS_SANDBOX", "1"));
   }
 
   @Test
