@@ -14,6 +14,8 @@
   <properties>
     <jmh.version>1.37</jmh.version>
     <maven.install.skip>true</maven.install.skip>
+    <!-- Linted as tests are, without NullAway, and without JMH's generated code. -->
+    <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepOpt:NullAway:UnannotatedSubPackages=dev.agentcli.benchmarks</errorprone>
   </properties>
 
   <!-- The peer would bring older parts of Jackson. Both sides are measured on the same. -->
@@ -59,7 +61,7 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
-          <annotationProcessorPaths>
+          <annotationProcessorPaths combine.children="append">
             <path>
               <groupId>org.openjdk.jmh</groupId>
               <artifactId>jmh-generator-annprocess</artifactId>

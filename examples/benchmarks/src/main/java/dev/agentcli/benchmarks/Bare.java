@@ -10,6 +10,7 @@ import java.util.Map;
 /** Runs a command as a program with no SDK would: a ProcessBuilder, and a wait for the exit. */
 final class Bare {
   /** What the program printed, and how long it took. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Output(int exitCode, byte[] stdout, byte[] stderr, long nanos) {}
 
   private Bare() {}

@@ -7,6 +7,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.agentcli.Json;
 import dev.agentcli.spi.HostServer;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 
 /** The least MCP server that lists the SDK's tools. It runs none. */
@@ -16,7 +17,7 @@ final class BareTools implements AutoCloseable {
 
   BareTools(int port, Json tools) throws IOException {
     this.tools = tools;
-    server = HttpServer.create(new InetSocketAddress("127.0.0.1", port), 0);
+    server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0);
     server.createContext("/", this::handle);
     server.start();
   }

@@ -103,7 +103,7 @@ public final class LargeTrees {
       for (Path thread : threads.toList()) {
         try {
           if (Files.readString(thread.resolve("comm")).contains("CompilerThre")) {
-            nanos -= Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ")[0]);
+            nanos -= Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
           }
         } catch (IOException ended) {
           // The compilers' threads stay.
