@@ -17,6 +17,8 @@ final class GeminiTools {
   private static final Pattern DIRECTORY =
       Pattern.compile("(?s)\\[in (.*?)]( \\(.*| \\[background])?");
 
+  private static final Pattern SEARCH = Pattern.compile("(?s)'(.*)'(?: (?:with)?in [^']*)?");
+
   private static final Pattern WRAPPER =
       Pattern.compile("\\A<untrusted_context>\\n|\\n</untrusted_context>\\z");
 
@@ -33,7 +35,7 @@ final class GeminiTools {
 
   private GeminiTools() {}
 
-  /** Gemini sends no input. The name starts the id, and a shell's title is its command. */
+  /** Gemini sends no input. The name starts the id, and the title has a command or a pattern. */
   static ToolCall call(Json tool, ToolCall standard) {
     int end = standard.id().indexOf("__");
     String name = end > 0 ? standard.id().substring(0, end) : standard.name();
@@ -49,8 +51,12 @@ final class GeminiTools {
       Json input = Json.object("command", tool.string("title"));
       return ToolCall.of(standard.id(), kind, name, input);
     } else if (kind != ToolCall.Kind.SHELL) {
-      return new ToolCall(
-          standard.id(), kind, name, Optional.empty(), standard.paths(), standard.input());
+      Matcher search = SEARCH.matcher(tool.string("title"));
+      Json input =
+          (name.equals("grep_search") || name.equals("glob")) && search.matches()
+              ? Json.object("pattern", search.group(1))
+              : standard.input();
+      return new ToolCall(standard.id(), kind, name, Optional.empty(), standard.paths(), input);
     }
     List<String> directory =
         notes(tool).stream()

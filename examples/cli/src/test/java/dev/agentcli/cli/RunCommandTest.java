@@ -195,7 +195,7 @@ class RunCommandTest {
             "authored");
     assertThat(demo.err().lines().map(line -> line.replaceFirst(" *\\S+ +", "")))
         .contains("search \"add\" in src", "search \"add\"", "read src/Calculator.java");
-    assertThat(demo.err()).doesNotContain("agentcli-demo-");
+    assertThat(demo.err()).doesNotContain("agentcli-demo-").doesNotContainPattern("search [^\"]");
 
     assertThat(
             Invocation.of("", "models", "--engine", "claude", "--executable", fake.executable())

@@ -156,6 +156,8 @@ public final class Gemini extends AcpAgent {
     String title = name(action);
     if (action instanceof Action.Shell shell) {
       title = shell.command();
+    } else if (action instanceof Action.Search search) {
+      title = "'" + search.pattern() + "' within ./";
     } else if (action instanceof Action.Mcp mcp && mcp.input().get("command").exists()) {
       title = mcp.input().string("command");
     }
