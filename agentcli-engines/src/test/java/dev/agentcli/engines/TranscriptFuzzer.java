@@ -12,6 +12,7 @@ import dev.agentcli.Session;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.testkit.internal.MemoryProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -132,7 +133,17 @@ public final class TranscriptFuzzer {
           Json all = Json.of(rows.stream().map(TranscriptFuzzer::stored).toList());
           return new Replay(wire, all.toString()).process(command);
         }
-        return new Replay(wire, OpenCodeHistoryTest.FAILED_LOAD).stayingAlive().launch(command);
+        if (!command.arguments().contains("acp")) {
+          return new Replay(wire, "").launch(command);
+        }
+        // It ends with its input, or each run would wait out the grace period.
+        return new MemoryProcess(command)
+            .running(
+                process -> {
+                  process.stdout(OpenCodeHistoryTest.FAILED_LOAD.getBytes(UTF_8));
+                  process.readAll();
+                  return 0;
+                });
       }
     };
   }
