@@ -1,5 +1,7 @@
 package dev.agentcli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -14,9 +16,10 @@ import java.util.Optional;
  */
 public record Session(String engine, String id, Optional<Path> directory, Usage usage) {
   /**
-   * Checks the id.
+   * Checks the names.
    *
-   * @throws IllegalArgumentException if the id is blank, too long, or could be taken for a flag
+   * @throws IllegalArgumentException if the id is blank, too long, or could be taken for a flag, or
+   *     if either name holds half of a character, which a token cannot store
    */
   public Session {
     if (id.isBlank()
@@ -25,6 +28,9 @@ public record Session(String engine, String id, Optional<Path> directory, Usage 
         || id.chars().anyMatch(Character::isISOControl)) {
       throw new IllegalArgumentException(
           "A session id has 1 to 512 printable characters and does not start with '-'");
+    }
+    if (!UTF_8.newEncoder().canEncode(engine + " " + id)) {
+      throw new IllegalArgumentException("A session's engine or id holds half of a character");
     }
   }
 

@@ -78,7 +78,9 @@ final class SessionToken {
   /** Adding to a number such as 1E999999999 would write out all of its digits. */
   private static BigDecimal cost(String text) {
     BigDecimal cost = text.length() > MAX_COST_DIGITS ? null : new BigDecimal(text);
-    if (cost == null || Math.abs((long) cost.scale()) > MAX_COST_DIGITS) {
+    if (cost == null
+        || Math.abs((long) cost.scale()) > MAX_COST_DIGITS
+        || cost.toString().length() > MAX_COST_DIGITS) {
       throw new IllegalArgumentException("The cost has too many digits");
     }
     return cost;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.Base64;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import net.jqwik.api.ForAll;
@@ -59,6 +60,21 @@ class SessionTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Session.parse(token))
         .withMessageContaining("damaged");
+  }
+
+  @Test
+  void aTokenThatWouldNotOpenAfterItIsStoredAgainIsRefused() {
+    for (String content :
+        List.of(
+            "{\"id\":\"\\ud861\"}",
+            "{\"id\":\"s\",\"engine\":\"\\ud861\"}",
+            "{\"id\":\"s\",\"usage\":{\"cost\":\"" + "1".repeat(998) + "E1\"}}")) {
+      String token = "agentcli1." + Base64.getUrlEncoder().encodeToString(content.getBytes(UTF_8));
+
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> Session.parse(token))
+          .withMessageContaining("damaged");
+    }
   }
 
   @Test
