@@ -143,6 +143,16 @@ class ChangesTest {
     assertThat(sh("ls; cat a b data/db")).isEqualTo("a\nb\ndata\na\nb\nrows\n");
   }
 
+  @Test
+  void aFileThatWasMovedInAndEditedDoesNotPassForADeletedOne() throws Exception {
+    sh("echo /data > .gitignore; mkdir data; echo rows > data/db; echo a > a" + COMMIT);
+
+    Changes changes = run(agent(), "mv data/db db; echo more >> db; rm a");
+
+    assertThatThrownBy(changes::revert).hasMessageContaining("db is older than the turn");
+    assertThat(sh("cat db")).isEqualTo("rows\nmore\n");
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -131,19 +131,22 @@ final class Snapshot {
   Set<Path> movedIn(List<Change> changes) {
     Set<String> earlier = new HashSet<>();
     changes.forEach(change -> earlier.add(change.before().fingerprint));
-    boolean anyDeleted = changes.stream().anyMatch(change -> !change.after().exists());
     Set<Path> moved = new HashSet<>();
+    List<Change> edited = new ArrayList<>();
     for (Change change : changes) {
-      if (!change.before().exists()
-          && !earlier.contains(change.after().fingerprint)
-          && attributes(change.file())
-              .filter(found -> found.size() > 0 && isOld(found.creationTime()))
-              // One that was edited may be a deleted file under its new name.
-              .filter(found -> isOld(found.lastModifiedTime()) || !anyDeleted)
-              .isPresent()) {
-        moved.add(change.file());
+      if (!change.before().exists() && !earlier.contains(change.after().fingerprint)) {
+        Optional<BasicFileAttributes> old =
+            attributes(change.file())
+                .filter(found -> found.size() > 0 && isOld(found.creationTime()));
+        if (old.isPresent()) {
+          moved.add(change.file());
+          if (!isOld(old.get().lastModifiedTime())) {
+            edited.add(change);
+          }
+        }
       }
     }
+    moved.removeAll(Renames.among(edited, changes));
     return moved;
   }
 
