@@ -9,7 +9,7 @@
 
   <artifactId>agentcli-engines</artifactId>
   <name>agentcli engines</name>
-  <description>Engines for Claude Code, Codex, OpenCode and Antigravity.</description>
+  <description>Engines for Claude Code, Codex, OpenCode, Copilot, Gemini, Antigravity and ACP agents.</description>
 
   <dependencies>
     <dependency>
@@ -43,4 +43,20 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Most of the time of mvn verify is here. The other tiers name their groups, and choose their own JVMs. -->
+    <profile>
+      <id>offline-tests</id>
+      <activation>
+        <property>
+          <name>!groups</name>
+        </property>
+      </activation>
+      <properties>
+        <forkCount>2</forkCount>
+        <argLine>-XX:TieredStopAtLevel=1</argLine>
+      </properties>
+    </profile>
+  </profiles>
 </project>
