@@ -73,7 +73,7 @@ final class GeminiLaunch {
     GeminiTranscript transcript = new GeminiTranscript(plan);
     GeminiDialect decoder =
         new GeminiDialect(
-            GeminiResponses.request(command, settings, variables, signIn, isRecent),
+            GeminiResponses.request(plan, command, settings, variables, signIn, isRecent),
             transcript,
             settings,
             shell);

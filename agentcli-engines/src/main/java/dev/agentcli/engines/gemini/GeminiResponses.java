@@ -3,6 +3,7 @@ package dev.agentcli.engines.gemini;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.agentcli.Json;
+import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Out;
 import dev.agentcli.spi.Probes;
@@ -27,8 +28,31 @@ final class GeminiResponses {
     /** For a Google account. While it records, Gemini CLI does not fetch the account's rules. */
     TELEMETRY,
     /** For a Google account whose telemetry goes where its owner wants it. */
-    NONE
+    COPY
   }
+
+  /**
+   * Copies each record's name and counts as Gemini CLI hands it to OpenTelemetry. It takes itself
+   * out of the variable, or a Gemini CLI that a command starts would write to the same file.
+   */
+  private static final String COPY_SCRIPT =
+      """
+      const fs = require('fs'), key = Symbol.for('io.opentelemetry.js.api.logs');
+      const wanted = /^(event\\.name|role|finish_reasons|\\w+_token_count)$/;
+      Object.defineProperty(globalThis, key, { configurable: true, set(provider) {
+        Object.defineProperty(globalThis, key, { value: provider, writable: true });
+        try {
+          process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/ ?--require "[^"]*copy\\.cjs"/, '');
+          const logger = Object.getPrototypeOf(provider(1).getLogger('agentcli')), emit = logger.emit;
+          logger.emit = function (record) {
+            const kept = Object.entries(record.attributes ?? {}).filter(([name]) => wanted.test(name));
+            const text = JSON.stringify({ attributes: Object.fromEntries(kept) }, null, 1);
+            try { fs.appendFileSync(__dirname + '/responses.json', text + '\\n'); } catch {}
+            return emit.call(this, record);
+          };
+        } catch {}
+      } });
+      """;
 
   private record Piece(GeminiUsage usage, long end) {}
 
@@ -52,6 +76,7 @@ final class GeminiResponses {
 
   /** Has the process write its responses. */
   static GeminiResponses request(
+      Plan plan,
       Command.Builder command,
       GeminiSettings settings,
       GeminiVariables variables,
@@ -66,7 +91,10 @@ final class GeminiResponses {
     if (enabled.isEmpty()
         ? GeminiSettings.value(settings.own(), "telemetry.enabled").equals(Json.of(true))
         : enabled.matches("true|1")) {
-      return new GeminiResponses(Source.NONE, 0);
+      if (!plan.isWindows()) {
+        GeminiPreloads.add(plan, command, "copy.cjs", COPY_SCRIPT);
+      }
+      return new GeminiResponses(Source.COPY, 0);
     }
     command
         .variable("GEMINI_TELEMETRY_ENABLED", "true")
@@ -82,7 +110,7 @@ final class GeminiResponses {
     Consumer<Out> start =
         later -> {
           turn = GeminiUsage.NONE;
-          unread = source != Source.NONE;
+          unread = true;
           whole = false;
           then.accept(later);
         };
@@ -97,11 +125,7 @@ final class GeminiResponses {
 
   /** Reads the turn's responses, which are at least this many and had this much input. */
   void read(int answers, long input, Out out, Consumer<Out> then) {
-    if (source == Source.NONE) {
-      then.accept(out);
-    } else {
-      poll(Math.max(answers, 1), input, 0, out, then);
-    }
+    poll(Math.max(answers, 1), input, 0, out, then);
   }
 
   private void poll(int answers, long input, int polls, Out out, Consumer<Out> then) {
@@ -110,7 +134,7 @@ final class GeminiResponses {
         later -> {
           whole = turn.answers() >= answers && turn.answerInput() >= input;
           if (whole
-              || source == Source.RECORDING
+              || source != Source.TELEMETRY
               || polls >= (offset == 0 ? pollsOfAFlush : POLLS)) {
             unread = !whole;
             then.accept(later);
@@ -172,8 +196,8 @@ final class GeminiResponses {
     return !isOff() && turn.answers() == 0;
   }
 
-  /** Whether they were not asked for. */
+  /** Whether nothing is copied, as behind a wrapper that drops {@code NODE_OPTIONS}. */
   boolean isOff() {
-    return source == Source.NONE;
+    return source == Source.COPY && offset == 0;
   }
 }

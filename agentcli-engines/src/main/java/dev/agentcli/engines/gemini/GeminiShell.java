@@ -104,16 +104,13 @@ final class GeminiShell {
       return Optional.empty();
     }
     HostServer server = plan.request().hostServer();
-    String options = plan.probes().environment().getOrDefault("NODE_OPTIONS", "");
-    command
-        .privateFile(
-            FILE,
-            SCRIPT
-                .replace("PORT", String.valueOf(server.port()))
-                .replace("PATH", server.callbackUrl(CALLBACK).getPath())
-                .replace("SECRET", server.authorization()))
-        .privateFile(PRELOAD, PRELOAD_SCRIPT)
-        .variable("NODE_OPTIONS", options + " --require \"" + Command.pathOf(PRELOAD) + "\"");
+    command.privateFile(
+        FILE,
+        SCRIPT
+            .replace("PORT", String.valueOf(server.port()))
+            .replace("PATH", server.callbackUrl(CALLBACK).getPath())
+            .replace("SECRET", server.authorization()));
+    GeminiPreloads.add(plan, command, PRELOAD, PRELOAD_SCRIPT);
     return Optional.of(new GeminiShell(plan.request()));
   }
 

@@ -150,6 +150,38 @@ class GeminiTest {
   }
 
   @Test
+  @Tag("oldest")
+  void aCutAnswerShowsBesideTheUsersOwnTelemetry() throws Exception {
+    try (StoredLogin login = new StoredLogin(PinnedCli.GEMINI)) {
+      Path own = login.home.resolve("telemetry.json");
+      Agent agent =
+          login
+              .agent()
+              .environment("GEMINI_TELEMETRY_ENABLED", "true")
+              .environment("GEMINI_TELEMETRY_OUTFILE", own.toString())
+              .environment("GEMINI_CLI_TRUST_WORKSPACE", "false")
+              .build();
+      login.bench.model.enqueue(
+          Reply.text("Half").endingAtTokenLimit(),
+          CLI.shell("expr 40 + 2").withUsage(Usage.of(3, 1)),
+          Reply.text("Whole").withUsage(Usage.of(7, 2)));
+
+      assertThat(kind(agent.run("One"))).isEqualTo(Failure.Kind.OUTPUT_LIMIT);
+      List<Event> events = new ArrayList<>();
+      TurnResult good = agent.run(Prompt.of("Two"), events::add);
+
+      assertThat(good.text()).isEqualTo("Whole");
+      assertThat(good.warnings()).isEmpty();
+      assertThat(good.usage().totalTokens()).hasValue(13);
+      assertThat(good.usage().partial()).isFalse();
+      assertThat(of(events, Event.ToolFinished.class))
+          .map(Event.ToolFinished::output)
+          .containsExactly("42\n");
+      assertThat(own).content().contains("gemini_cli.api_response");
+    }
+  }
+
+  @Test
   void vertexByVariableOutranksTheSavedLoginAndLeavesItAlone() throws Exception {
     try (StoredLogin login = new StoredLogin(PinnedCli.GEMINI)) {
       Path settings = login.home.resolve(".gemini/settings.json");
