@@ -176,7 +176,7 @@ public final class OpenCodeEngine implements Engine {
     Wire acp =
         new Wire(
             AcpProtocol.NAME,
-            servedByAcp(plan),
+            servedByAcp(),
             same -> new OpenCodeLaunch(plan, user, confinement, true).launch());
     if (!installation.capabilities().contains(Capability.WARM)) {
       return Wire.first(plan, List.of(run));
@@ -204,15 +204,10 @@ public final class OpenCodeEngine implements Engine {
     return served;
   }
 
-  private static Set<Capability> servedByAcp(Plan plan) {
+  private static Set<Capability> servedByAcp() {
     Set<Capability> served = EnumSet.copyOf(ON_BOTH_WIRES);
     served.addAll(RECENT);
-    // Only the plugin counts as the turn goes on, or cuts a fork on version 1.
-    if (OpenCodePlugin.loads(plan)) {
-      served.addAll(CAPS);
-    } else if (Major.of(plan.installation()) == Major.V1) {
-      served.remove(Capability.FORK_AT);
-    }
+    served.addAll(CAPS);
     return served;
   }
 

@@ -91,6 +91,9 @@ final class OpenCodeLaunch {
     } else {
       hosted |= leaveUnconfined();
     }
+    if (!OpenCodePlugin.loads(plan)) {
+      checkWithoutPlugin();
+    }
     if (major == Major.V2 && !hosted) {
       command.variable("OPENCODE_DISABLE_FREE_MODELS", "1");
     }
@@ -139,6 +142,18 @@ final class OpenCodeLaunch {
     config.applyTo(command);
     command.arguments(RawArguments.of(plan, REFUSED_FLAGS));
     return plan.start(command.build(), acp ? AcpProtocol.NAME : "run", protocol);
+  }
+
+  private void checkWithoutPlugin() {
+    String cause = "OPENCODE_PURE switches off agentcli's plugin, without which OpenCode 1 ";
+    String cure = "withoutVariable(\"OPENCODE_PURE\")";
+    if (acp) {
+      throw new RequestRefusedException(
+          cause + "does not tell a cut answer from a whole one in this kind of turn. Call " + cure);
+    } else if (likelyModel().isEmpty()) {
+      throw new RequestRefusedException(
+          cause + "may pick a free hosted model. Name a model, or call " + cure);
+    }
   }
 
   /** Returns whether the repository, which decides as the user does here, names a hosted model. */

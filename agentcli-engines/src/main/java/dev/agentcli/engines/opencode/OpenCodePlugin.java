@@ -56,10 +56,14 @@ final class OpenCodePlugin {
     }
   }
 
-  /** An unconfined turn keeps the user's switch that turns all plugins off. */
+  /** An unconfined turn keeps the user's switch that turns all of version 1's plugins off. */
   static boolean loads(Plan plan) {
     return plan.request().access().isConfined()
-        || !plan.probes().environment().containsKey("OPENCODE_PURE");
+        || Major.of(plan.installation()) == Major.V2
+        || !plan.probes()
+            .environment()
+            .getOrDefault("OPENCODE_PURE", "")
+            .matches("(?i)1|true|y|yes|on");
   }
 
   /** Has the process load the plugin with these settings. */

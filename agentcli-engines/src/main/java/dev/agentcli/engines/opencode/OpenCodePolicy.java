@@ -68,10 +68,7 @@ final class OpenCodePolicy implements AcpPolicy {
     this.agent = agent;
     this.model = model;
     this.servers = servers;
-    needsPause =
-        major == Major.V2
-            && !(OpenCodePlugin.loads(plan) ? planned.externalMcpServers() : planned.mcpServers())
-                .isEmpty();
+    needsPause = major == Major.V2 && !planned.externalMcpServers().isEmpty();
   }
 
   void configured(String model) {

@@ -11,6 +11,7 @@ import dev.agentcli.Event;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.Prompt;
+import dev.agentcli.RequestRefusedException;
 import dev.agentcli.Session;
 import dev.agentcli.ToolCall;
 import dev.agentcli.ToolDecision;
@@ -183,12 +184,41 @@ class OpenCodeTest {
   @Test
   void withoutThePluginNoPromptIsSentPastTheHook() throws Exception {
     try (Bench bench = new Bench(RealCli.OPENCODE_1)) {
-      Agent.Builder agent = bench.agent().access(Access.FULL).environment("OPENCODE_PURE", "1");
+      // A wrapper hides the variable from the planning, which would refuse it.
+      Path wrapper =
+          bench.file(
+              "../opencode",
+              "#!/bin/sh\nOPENCODE_PURE=1 exec '%s' \"$@\"\n".formatted(bench.executable()));
+      assertThat(wrapper.toFile().setExecutable(true)).isTrue();
+      Agent.Builder agent = bench.agent().access(Access.FULL).executable(wrapper);
 
       TurnResult result = agent.beforeTool(call -> ToolDecision.proceed()).build().run("Hello");
 
       assertThat(result.failure().orElseThrow().message()).contains("OPENCODE_PURE");
       assertThat(bench.model.requests()).isEmpty();
+    }
+  }
+
+  @Test
+  @Tag("oldest")
+  void withPluginsOffVersion1RunsOnlyWhereItsOwnRecordsSuffice() throws Exception {
+    try (Bench bench = new Bench(RealCli.OPENCODE_1)) {
+      Agent pure = bench.agent().access(Access.FULL).environment("OPENCODE_PURE", "1").build();
+      bench.model.fallback(Reply.text("Cut").endingAtTokenLimit());
+
+      assertThat(pure.run("Hello").failure().map(Failure::kind))
+          .hasValue(Failure.Kind.OUTPUT_LIMIT);
+      Agent.Builder streaming = pure.toBuilder().streaming(true);
+      assertThatThrownBy(() -> streaming.build().run("Hello"))
+          .isInstanceOf(RequestRefusedException.class)
+          .hasMessageContaining("OPENCODE_PURE");
+      TurnResult switchedOn = streaming.environment("OPENCODE_PURE", "0").build().run("Hello");
+      assertThat(switchedOn.failure().map(Failure::kind)).hasValue(Failure.Kind.OUTPUT_LIMIT);
+
+      bench.home.file(".config/opencode/opencode.json", "{}");
+      assertThatThrownBy(() -> pure.run("Hello"))
+          .isInstanceOf(RequestRefusedException.class)
+          .hasMessageContaining("free hosted model");
     }
   }
 
