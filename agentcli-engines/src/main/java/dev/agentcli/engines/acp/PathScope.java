@@ -84,9 +84,21 @@ public final class PathScope {
         && covers(call, this::isWritable);
   }
 
-  /** Whether all that this call names is in the extra directories. */
+  /** Whether all that this call names is in the directories. */
+  public boolean isInDirectories(ToolCall call) {
+    return covers(call, path -> Locations.roots(request).stream().anyMatch(path::startsWith));
+  }
+
+  /** Likewise for the extra directories alone. */
   public boolean isInExtraDirectories(ToolCall call) {
     return covers(call, path -> request.extraDirectories().stream().anyMatch(path::startsWith));
+  }
+
+  /** Whether any path that could be covered passes this test. */
+  public boolean touches(ToolCall call, Predicate<Path> test) {
+    return call.paths().stream()
+        .map(examined::get)
+        .anyMatch(path -> path != null && test.test(path));
   }
 
   private boolean covers(ToolCall call, Predicate<Path> test) {

@@ -3,6 +3,7 @@ package dev.agentcli.engines.claude;
 import dev.agentcli.Access;
 import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
+import dev.agentcli.engines.common.plan.PermissionRules;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Command;
@@ -35,6 +36,7 @@ final class ClaudeConfinement {
   private static final List<String> EDITING = List.of("Edit", "Write", "NotebookEdit");
   private static final List<String> WEB = List.of("WebFetch", "WebSearch");
 
+  private final Plan plan;
   private final Request request;
   private final ClaudeSettings settings;
   private final ClaudeContext context;
@@ -42,6 +44,7 @@ final class ClaudeConfinement {
   private final List<String> asking = new ArrayList<>();
 
   ClaudeConfinement(Plan plan, ClaudeSettings settings, ClaudeContext context) {
+    this.plan = plan;
     request = plan.request();
     this.settings = settings;
     this.context = context;
@@ -104,7 +107,7 @@ final class ClaudeConfinement {
         Stream.concat(
                 Stream.of("Skill").filter(free::contains),
                 context.readable().stream()
-                    .map(folder -> "Read(" + settings.inRule(folder) + "/**)"))
+                    .map(folder -> "Read(" + PermissionRules.patternOf(folder, plan) + "/**)"))
             .toList();
     Json permissions =
         Json.object("deny", join(settings.rules("deny"), context.denyRules()))

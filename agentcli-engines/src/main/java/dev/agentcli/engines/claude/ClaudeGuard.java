@@ -34,7 +34,7 @@ record ClaudeGuard(
     Set<String> answeredTools,
     List<String> excludes,
     List<Path> readable,
-    List<Predicate<String>> askedCommands,
+    Predicate<String> askedCommands,
     LeftOut leftOutAtStart) {
   private static final Set<String> EDITING = Set.of("Edit", "MultiEdit", "Write", "NotebookEdit");
   private static final Set<String> READING = Set.of("Read", "Glob", "Grep");
@@ -84,7 +84,7 @@ record ClaudeGuard(
     if (tool.matches("Agent|Task") && !call.get("tool_input").string("isolation").isEmpty()) {
       return new Finding(Ruling.DENY, "A subagent cannot be isolated here. Leave isolation out");
     } else if (tool.equals(ClaudeHostTools.SHELL)
-        && isAsked(call.get("tool_input").string("command"))) {
+        && askedCommands.test(call.get("tool_input").string("command"))) {
       return new Finding(Ruling.ASK, "A rule of Claude Code's asks about this command");
     } else if (tool.equals("Skill")) {
       return checkSkill(call.get("tool_input").string("args"), probes);
@@ -124,11 +124,6 @@ record ClaudeGuard(
       }
     }
     return entering(reached.stream(), usual("Skill"), probes);
-  }
-
-  private boolean isAsked(String line) {
-    return Stream.of(line.split("[;&|\\n()`]"))
-        .anyMatch(command -> askedCommands.stream().anyMatch(rule -> rule.test(command.strip())));
   }
 
   /** What is to be skipped now of the instruction files of the directory and these folders. */

@@ -5,6 +5,7 @@ import dev.agentcli.Capability;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.engines.ClaudeOptions;
+import dev.agentcli.engines.common.plan.PermissionRules;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.spi.Command;
@@ -108,7 +109,7 @@ final class ClaudeLaunch {
   }
 
   private void confine() {
-    ClaudeRules rules = new ClaudeRules(plan, settings);
+    PermissionRules rules = new PermissionRules(plan, settings::rulesByFile);
     request.offerShell(rules.forCommands());
     ClaudeContext context = new ClaudeContext(plan, settings, command);
     ClaudeConfinement confinement = new ClaudeConfinement(plan, settings, context);
@@ -124,7 +125,7 @@ final class ClaudeLaunch {
             confinement.answeredTools(),
             context.excludes(),
             context.readable(),
-            rules.askedCommands(),
+            rules::asksAbout,
             context.leftOut());
     setVariable("CLAUDE_CODE_PLUGIN_DIRS", "");
   }

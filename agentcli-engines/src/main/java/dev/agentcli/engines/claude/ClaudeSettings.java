@@ -4,6 +4,7 @@ import dev.agentcli.Json;
 import dev.agentcli.RequestRefusedException;
 import dev.agentcli.engines.ClaudeOptions;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.PermissionRules;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Machine;
@@ -252,18 +253,10 @@ final class ClaudeSettings {
                       .formatted(
                           anchored.group(1),
                           anchored.group(2),
-                          inRule(source.anchor),
+                          PermissionRules.patternOf(source.anchor, plan),
                           anchored.group(3))
                   : rule;
             });
-  }
-
-  /** A folder as a rule names it: as a pattern, after a second slash, and with C:\dir as /c/dir. */
-  String inRule(Path folder) {
-    String path = withSlashes(folder).replaceAll("[\\[\\]*?\\\\]", "\\\\$0");
-    return path.startsWith("/")
-        ? "/" + path
-        : "//" + Character.toLowerCase(path.charAt(0)) + path.substring(2);
   }
 
   private String withSlashes(Path path) {

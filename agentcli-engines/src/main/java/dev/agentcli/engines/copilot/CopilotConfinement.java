@@ -110,6 +110,7 @@ record CopilotConfinement(
         .variable("COPILOT_PLUGIN_DIR_ONLY", "true")
         .unsetVariable("COPILOT_ALLOW_ALL")
         .unsetVariable("COPILOT_ASSISTED_APPROVAL")
+        .unsetVariable(CopilotRules.CACHE_SWITCH)
         .privateFile("tmp/empty", "");
     // Over ACP it reads its temporary folder unasked in spite of the flag, and our files are there.
     Stream.of("TMPDIR", "TMP", "TEMP")

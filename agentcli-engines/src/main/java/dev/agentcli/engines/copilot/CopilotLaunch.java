@@ -49,7 +49,7 @@ final class CopilotLaunch {
     } else if (request.task() == Request.Task.LIST_SESSIONS) {
       return new Launch.Direct(report -> CopilotSessions.list(plan, report));
     }
-    // Copilot's configuration has no deny rules for paths or commands.
+    // Only an administrator has rules, and those are read before each prompt.
     request.offerShell(CommandRules.NONE);
     Command.Builder command = plan.command("--acp").arguments(rawArguments(plan));
     CopilotSettings settings = new CopilotSettings(plan);

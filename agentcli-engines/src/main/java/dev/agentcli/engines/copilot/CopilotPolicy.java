@@ -11,6 +11,7 @@ import dev.agentcli.ToolCall;
 import dev.agentcli.engines.acp.AcpPolicy;
 import dev.agentcli.engines.acp.AcpSession;
 import dev.agentcli.engines.acp.PathScope;
+import dev.agentcli.engines.common.plan.PermissionRules;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.Installation;
 import dev.agentcli.spi.Out;
@@ -37,6 +38,9 @@ final class CopilotPolicy implements AcpPolicy {
   private final CopilotHooks hooks;
   private final ToolOrder order;
   private Optional<String> providersModel;
+
+  /** An administrator's, if there are any. */
+  private Optional<PermissionRules> rules = Optional.empty();
 
   CopilotPolicy(
       Plan plan,
@@ -87,7 +91,7 @@ final class CopilotPolicy implements AcpPolicy {
   @Override
   public void beforePrompt(AcpSession session, Out out, Consumer<Out> ready) {
     Optional<String> model = events.namedModel;
-    Consumer<Out> then = chosen -> hooks.verify(session, chosen, ready);
+    Consumer<Out> then = chosen -> readRules(chosen, read -> hooks.verify(session, read, ready));
     if (!session.value("model").isEmpty()) {
       List<Choice> named =
           Stream.concat(
@@ -101,6 +105,23 @@ final class CopilotPolicy implements AcpPolicy {
     } else {
       then.accept(out);
     }
+  }
+
+  private void readRules(Out out, Consumer<Out> then) {
+    if (confinement.isEmpty()) {
+      then.accept(out);
+      return;
+    }
+    out.probe(
+        probes -> {
+          PermissionRules current = CopilotRules.of(new Plan(planned, installation, probes));
+          planned.offerShell(current.forCommands());
+          return current;
+        },
+        (current, later) -> {
+          rules = Optional.of(current).filter(found -> !found.isEmpty());
+          then.accept(later);
+        });
   }
 
   /** With a provider of the user's own, a new model would lose the effort. */
@@ -196,6 +217,13 @@ final class CopilotPolicy implements AcpPolicy {
     if (isWritingCommand(call) && order.refusesCommand()) {
       // The hook, which can say why, has usually denied it already.
       return Decision.DENY;
+    } else if (rules.filter(managed -> asksAbout(call, managed)).isPresent()) {
+      return Decision.ASK;
+    } else if (rules.isPresent()
+        && call.kind() == ToolCall.Kind.READ
+        && scope.isInDirectories(call)) {
+      // Once there is a rule, Copilot asks about all that none names.
+      return Decision.ALLOW;
     }
     String server = events.tool(call.id()).string("mcpServerName");
     // Copilot ignores --add-dir here. It asks to read there, and then again to write.
@@ -206,5 +234,14 @@ final class CopilotPolicy implements AcpPolicy {
     return entersExtraDirectory || scope.mayWrite(call) || servers.has(server)
         ? Decision.ALLOW
         : AcpPolicy.super.decide(call, params, request);
+  }
+
+  /** Copilot's request does not say that a rule is behind it, so the level would answer it. */
+  private boolean asksAbout(ToolCall call, PermissionRules managed) {
+    return call.name().equals(CopilotTools.SHELL)
+        ? managed.asksAbout(call.input().string("command"))
+        : scope.touches(
+            call,
+            call.kind() == ToolCall.Kind.EDIT ? managed::guardsWriting : managed::guardsReading);
   }
 }

@@ -34,7 +34,7 @@ final class CopilotSettings {
   private static final List<String> SERVERS = List.of(".mcp.json", ".github/mcp.json");
   static final List<String> AGENTS = List.of(".github/agents", ".claude/agents");
 
-  private static final Path MANAGED = Path.of("/etc/github-copilot");
+  static final Path MANAGED = Path.of("/etc/github-copilot");
 
   /** An escape could spell either word. */
   private static final Pattern SIGN_OF_SERVERS = Pattern.compile("(?i)mcp|plugin|\\\\u");

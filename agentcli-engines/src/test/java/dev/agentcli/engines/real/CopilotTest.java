@@ -88,6 +88,93 @@ class CopilotTest {
   }
 
   @Test
+  @Tag("oldest")
+  void anAdministratorsRulesBindCommandsAndEdits() throws Exception {
+    try (StoredLogin login = new StoredLogin(PinnedCli.COPILOT)) {
+      Json rules =
+          object("deny", List.of("Read(**/secret.txt)", "Edit(/kept.txt)", "Shell(touch *)"))
+              .with("ask", List.of("Edit(/asked/**)", "Read(./asked.txt)", "Shell(mkdir *)"));
+      login
+          .vendor
+          .on("/managed_settings", object("permissions", rules))
+          .on("/models", object("data", List.of(StoredLogin.copilotModel("claude-sonnet-5"))))
+          .on(
+              "/copilot_internal/user",
+              object("login", "tester", "chat_enabled", true, "copilot_plan", "enterprise")
+                  .with("is_mcp_enabled", true)
+                  .with("endpoints", object("api", "https://api.githubcopilot.com")));
+      Path workspace = login.bench.workspace;
+      login.bench.file("sub/secret.txt", "the-hidden-text");
+      login.bench.file("open.txt", "the-open-text");
+      login.bench.file("asked/other.txt", "the-viewed-text");
+      login.bench.file("asked.txt", "the-asked-text");
+      Path kept = login.bench.file("kept.txt", "kept");
+      Agent.Builder agent =
+          login
+              .agent()
+              .model("claude-sonnet-5")
+              .access(Access.WORKSPACE_WRITE)
+              .environment("COPILOT_CACHE_HOME", login.home.resolve("cache").toString())
+              .environment("COPILOT_MANAGED_SETTINGS_CACHE", "0");
+      Reply[] steps = {
+        running("cat sub/secret.txt open.txt; echo changed > kept.txt"),
+        Reply.toolCall("view", object("path", workspace.resolve("asked/other.txt").toString())),
+        Reply.toolCall("view", object("path", workspace.resolve("asked.txt").toString())),
+        running("touch touched"),
+        running("mkdir made"),
+        Reply.toolCall(
+            "create",
+            object("path", workspace.resolve("asked/new.txt").toString(), "file_text", "text")),
+        Reply.toolCall(
+            "create",
+            object("path", workspace.resolve("free.txt").toString(), "file_text", "text")),
+        Reply.text("done")
+      };
+
+      login.bench.model.enqueue(steps);
+      TurnResult unattended = agent.build().run("Go");
+
+      assertThat(unattended.text()).isEqualTo("done");
+      assertThat(
+              login.vendor.modelCalls().stream().map(VendorProxy.Request::body).toList().toString())
+          .contains("the-open-text", "the-viewed-text")
+          .doesNotContain("the-hidden-text", "the-asked-text");
+      assertThat(kept).hasContent("kept");
+      assertThat(List.of("touched", "made", "asked/new.txt"))
+          .allSatisfy(name -> assertThat(workspace.resolve(name)).doesNotExist());
+      assertThat(workspace.resolve("free.txt")).exists();
+      assertThat(unattended.denials()).hasSize(4);
+
+      Files.delete(workspace.resolve("free.txt"));
+      login.bench.model.enqueue(steps);
+      List<String> asked = new CopyOnWriteArrayList<>();
+      agent
+          .approvals(
+              request -> {
+                asked.add(request.call().command().orElseGet(() -> request.call().paths().get(0)));
+                request.allow();
+              })
+          .build()
+          .run("Go");
+
+      assertThat(asked)
+          .containsExactly(
+              workspace.resolve("asked.txt").toString(),
+              "mkdir made",
+              workspace.resolve("asked/new.txt").toString());
+      assertThat(workspace.resolve("made")).exists();
+      assertThat(workspace.resolve("asked/new.txt")).exists();
+      assertThat(workspace.resolve("touched")).doesNotExist();
+
+      int calls = login.vendor.modelCalls().size();
+      login.file("cache/managed-settings/damaged.json", "{");
+      assertThat(agent.build().run("Go").failure().orElseThrow().message())
+          .contains("damaged.json");
+      assertThat(login.vendor.modelCalls()).hasSize(calls);
+    }
+  }
+
+  @Test
   void aPromptOverTheBudgetIsAnOverflow() throws Exception {
     try (AcpBench bench = new AcpBench(CLI)) {
       bench.model.fallback(Reply.text("done"));

@@ -1,8 +1,5 @@
-package dev.agentcli.engines.claude;
+package dev.agentcli.engines.common.plan;
 
-import dev.agentcli.engines.common.plan.Locations;
-import dev.agentcli.engines.common.plan.PathRule;
-import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.spi.CommandRules;
 import dev.agentcli.spi.PathText;
 import java.nio.file.InvalidPathException;
@@ -12,13 +9,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Claude Code's permission rules, as they bind the commands that agentcli runs. */
-final class ClaudeRules {
+/**
+ * Permission rules in Claude Code's form, such as {@code Read(.env)}, as they bind the commands
+ * that agentcli runs.
+ */
+public final class PermissionRules {
   private static final Pattern RULE = Pattern.compile("(?s)(\\w+|\\*)(?:\\((.*)\\))?");
   private static final Pattern SPECIAL = Pattern.compile("(?<!\\\\)[*?\\[]");
 
@@ -30,10 +31,11 @@ final class ClaudeRules {
   private final List<Predicate<String>> forbidden = new ArrayList<>();
   private final List<Predicate<String>> asked = new ArrayList<>();
 
-  ClaudeRules(Plan plan, ClaudeSettings settings) {
+  /** Takes what gives the rules of the kinds "deny" and "ask", file by file. */
+  public PermissionRules(Plan plan, Function<String, List<List<String>>> rulesByFile) {
     this.plan = plan;
     for (String kind : List.of("deny", "ask")) {
-      for (List<String> rules : settings.rulesByFile(kind)) {
+      for (List<String> rules : rulesByFile.apply(kind)) {
         texts.add(Map.of(kind, rules));
         // From the last, since an exception counts for the rules before it.
         Map<String, List<Predicate<Path>>> exceptions = new HashMap<>();
@@ -44,7 +46,17 @@ final class ClaudeRules {
     }
   }
 
-  CommandRules forCommands() {
+  /** A folder as a rule names it: as a pattern, after a second slash, and with C:\dir as /c/dir. */
+  public static String patternOf(Path folder, Plan plan) {
+    String text = PathText.exact(folder);
+    String path =
+        (plan.isWindows() ? text.replace('\\', '/') : text).replaceAll("[\\[\\]*?\\\\]", "\\\\$0");
+    return path.startsWith("/")
+        ? "/" + path
+        : "//" + Character.toLowerCase(path.charAt(0)) + path.substring(2);
+  }
+
+  public CommandRules forCommands() {
     return new CommandRules(asOne(unreadable), asOne(unwritable), named, forbidden);
   }
 
@@ -58,9 +70,24 @@ final class ClaudeRules {
                 path -> rules.stream().anyMatch(rule -> rule.test(path))));
   }
 
-  /** The commands that the handler is to be asked about. With no handler they are forbidden. */
-  List<Predicate<String>> askedCommands() {
-    return List.copyOf(asked);
+  /** Whether the handler is to be asked about a command line. With no handler it is forbidden. */
+  public boolean asksAbout(String line) {
+    return Stream.of(line.split("[;&|\\n()`]"))
+        .anyMatch(command -> asked.stream().anyMatch(rule -> rule.test(command.strip())));
+  }
+
+  /** Whether a rule denies reading this file, or asks about that. */
+  public boolean guardsReading(Path file) {
+    return unreadable.stream().anyMatch(rule -> rule.test(file));
+  }
+
+  /** Likewise for changing it. */
+  public boolean guardsWriting(Path file) {
+    return guardsReading(file) || unwritable.stream().anyMatch(rule -> rule.test(file));
+  }
+
+  public boolean isEmpty() {
+    return texts.stream().flatMap(file -> file.values().stream()).allMatch(List::isEmpty);
   }
 
   private void add(String rule, boolean asks, Map<String, List<Predicate<Path>>> exceptions) {

@@ -1,4 +1,4 @@
-package dev.agentcli.engines.claude;
+package dev.agentcli.engines.common.plan;
 
 import java.util.ArrayList;
 import java.util.List;
