@@ -100,8 +100,8 @@ public interface Request {
    * For planning: has the loop run the model's commands, and says whether it will. It does at a
    * confined level, with a sandbox, named commands or an approval handler. {@link #mcpServers()}
    * then has the tool {@link HostServer#SHELL} for all the process's turns. Keep the CLI's own
-   * shell off. If the rules are known only once the CLI runs, call it again from a probe before
-   * each prompt.
+   * shell off. If the rules are known only once the CLI runs, call it again from a probe, before a
+   * turn's first command.
    *
    * @throws dev.agentcli.RequestRefusedException if commands are required and there is no sandbox
    */

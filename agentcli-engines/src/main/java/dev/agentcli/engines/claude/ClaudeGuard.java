@@ -3,6 +3,7 @@ package dev.agentcli.engines.claude;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.plan.LeftOut;
 import dev.agentcli.engines.common.plan.Locations;
+import dev.agentcli.engines.common.plan.PermissionRules;
 import dev.agentcli.engines.common.plan.RepositoryText;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Machine;
@@ -15,7 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -34,7 +35,7 @@ record ClaudeGuard(
     Set<String> answeredTools,
     List<String> excludes,
     List<Path> readable,
-    Predicate<String> askedCommands,
+    Function<Probes, PermissionRules> rules,
     LeftOut leftOutAtStart) {
   private static final Set<String> EDITING = Set.of("Edit", "MultiEdit", "Write", "NotebookEdit");
   private static final Set<String> READING = Set.of("Read", "Glob", "Grep");
@@ -83,9 +84,12 @@ record ClaudeGuard(
     String tool = call.string("tool_name");
     if (tool.matches("Agent|Task") && !call.get("tool_input").string("isolation").isEmpty()) {
       return new Finding(Ruling.DENY, "A subagent cannot be isolated here. Leave isolation out");
-    } else if (tool.equals(ClaudeHostTools.SHELL)
-        && askedCommands.test(call.get("tool_input").string("command"))) {
-      return new Finding(Ruling.ASK, "A rule of Claude Code's asks about this command");
+    } else if (tool.equals(ClaudeHostTools.SHELL)) {
+      PermissionRules current = rules.apply(probes);
+      request.offerShell(current.forCommands());
+      return current.asksAbout(call.get("tool_input").string("command"))
+          ? new Finding(Ruling.ASK, "A rule of Claude Code's asks about this command")
+          : new Finding(usual(tool), "");
     } else if (tool.equals("Skill")) {
       return checkSkill(call.get("tool_input").string("args"), probes);
     } else if (!opensFiles(tool)) {

@@ -5,7 +5,6 @@ import dev.agentcli.Capability;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.engines.ClaudeOptions;
-import dev.agentcli.engines.common.plan.PermissionRules;
 import dev.agentcli.engines.common.plan.Plan;
 import dev.agentcli.engines.common.plan.RepositoryInstructions;
 import dev.agentcli.spi.Command;
@@ -109,8 +108,7 @@ final class ClaudeLaunch {
   }
 
   private void confine() {
-    PermissionRules rules = new PermissionRules(plan, settings::rulesByFile);
-    request.offerShell(rules.forCommands());
+    request.offerShell(settings.permissionRules(plan.probes()).forCommands());
     ClaudeContext context = new ClaudeContext(plan, settings, command);
     ClaudeConfinement confinement = new ClaudeConfinement(plan, settings, context);
     confinement.addArguments(command);
@@ -125,7 +123,7 @@ final class ClaudeLaunch {
             confinement.answeredTools(),
             context.excludes(),
             context.readable(),
-            rules::asksAbout,
+            settings::permissionRules,
             context.leftOut());
     setVariable("CLAUDE_CODE_PLUGIN_DIRS", "");
   }

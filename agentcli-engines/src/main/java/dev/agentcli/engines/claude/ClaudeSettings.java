@@ -62,6 +62,9 @@ final class ClaudeSettings {
   /** The repository's files, each outranking those before it. */
   private final List<Source> repository = new ArrayList<>();
 
+  /** Only a confined turn needs the rules. */
+  private final List<Source> ruleSources;
+
   ClaudeSettings(Plan plan) {
     this.plan = plan;
     Path folder = userFolder(plan.probes());
@@ -80,6 +83,7 @@ final class ClaudeSettings {
             .forEach(file -> repository.add(read(file, project)));
       }
     }
+    ruleSources = plan.request().access().isConfined() ? withManaged(plan.probes()) : List.of();
   }
 
   static Path userFolder(Probes probes) {
@@ -218,12 +222,7 @@ final class ClaudeSettings {
   /** Whether a settings file, a managed one included, lists the models that may be used. */
   boolean restrictsModels() {
     return has("availableModels")
-        || Stream.concat(
-                Stream.of(user.file.resolveSibling("remote-settings.json")),
-                (plan.isWindows()
-                        ? Stream.of("C:\\Program Files\\ClaudeCode")
-                        : Stream.of("/etc/claude-code", "/Library/Application Support/ClaudeCode"))
-                    .map(folder -> PathText.parse(folder).resolve("managed-settings.json")))
+        || ManagedSettings.files(plan.probes()).stream()
             .flatMap(file -> plan.probes().read(file).stream())
             .anyMatch(text -> text.contains("\"availableModels\""));
   }
@@ -233,14 +232,26 @@ final class ClaudeSettings {
     return rules(kind, user).toList();
   }
 
-  /** Those of the user, the repository and the host. */
+  /** Those of the user, the repository, the host and an administrator. */
   List<String> rules(String kind) {
-    return all().flatMap(source -> rules(kind, source)).distinct().toList();
+    return ruleSources.stream().flatMap(source -> rules(kind, source)).distinct().toList();
   }
 
-  /** The same file by file, since an exception counts only for the rules of its own file. */
-  List<List<String>> rulesByFile(String kind) {
-    return all().map(source -> rules(kind, source).toList()).toList();
+  /** The same for commands. An organisation's may have arrived since the process was planned. */
+  PermissionRules permissionRules(Probes probes) {
+    List<Source> sources = withManaged(probes);
+    return new PermissionRules(
+        new Plan(plan.request(), plan.installation(), probes),
+        kind -> sources.stream().map(source -> rules(kind, source).toList()).toList());
+  }
+
+  private List<Source> withManaged(Probes probes) {
+    Path directory = plan.request().directory();
+    return Stream.concat(
+            all(),
+            ManagedSettings.files(probes).stream()
+                .map(file -> new Source(file, directory, Locations.configuration(file, probes))))
+        .toList();
   }
 
   private Stream<String> rules(String kind, Source source) {

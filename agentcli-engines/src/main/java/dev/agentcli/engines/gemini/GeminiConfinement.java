@@ -46,21 +46,28 @@ final class GeminiConfinement {
     this.settings = settings;
     this.variables = variables;
     context = new GeminiContext(plan, settings);
+    List<Json> managed = managedRules();
     refuseWhatWouldDefeat();
     rules = new GeminiRules(plan, settings);
-    plan.request().offerShell(rules.forCommands());
+    plan.request().offerShell(rules.forCommands(managed));
     obstacle = findObstacle();
   }
 
-  private void refuseWhatWouldDefeat() {
+  private List<Json> managedRules() {
+    List<Json> all = new ArrayList<>();
     List<Path> places = new ArrayList<>(settings.paths("adminPolicyPaths"));
     places.add(settings.systemFolder().resolve("policies"));
     for (Path file : GeminiPolicyFiles.at(places, plan.probes())) {
-      if (GeminiPolicyFiles.rules(file, plan.probes()).stream()
-          .anyMatch(rule -> rule.string("decision").equals("allow"))) {
+      List<Json> own = GeminiPolicyFiles.rules(file, plan.probes());
+      if (own.stream().anyMatch(rule -> rule.string("decision").equals("allow"))) {
         throw refusal("the administrator's policy " + PathText.of(file) + " allows tools");
       }
+      all.addAll(own);
     }
+    return all;
+  }
+
+  private void refuseWhatWouldDefeat() {
     if (!GeminiSettings.strings(settings.own(), "tools.discoveryCommand").isEmpty()) {
       throw refusal("it always runs the setting tools.discoveryCommand");
     } else if (plan.request().isUntrusted()

@@ -50,8 +50,12 @@ final class GeminiRules {
     configured = readConfigured();
   }
 
-  CommandRules forCommands() {
-    return GeminiCommandRules.of(configured, plan.request().directory());
+  /** An administrator's rules outrank all others. */
+  CommandRules forCommands(List<Json> managed) {
+    Stream<Json> denials =
+        managed.stream().filter(rule -> rule.string("decision").equals(DENY) && isForOurMode(rule));
+    return GeminiCommandRules.of(
+        Stream.concat(denials, configured.stream()).toList(), plan.request().directory());
   }
 
   private void offerTools(boolean ownShell) {
@@ -131,9 +135,12 @@ final class GeminiRules {
             rules ->
                 rules.stream()
                     .sorted(Comparator.comparingLong(rule -> -rule.integer("priority").orElse(0))))
-        .filter(
-            rule -> rule.list("modes").isEmpty() || rule.list("modes").contains(Json.of("default")))
+        .filter(GeminiRules::isForOurMode)
         .toList();
+  }
+
+  private static boolean isForOurMode(Json rule) {
+    return rule.list("modes").isEmpty() || rule.list("modes").contains(Json.of("default"));
   }
 
   private List<Json> inFiles(List<Path> places) {

@@ -27,7 +27,7 @@ record OpenCodeSettings(List<Json> layers, List<Path> folders) {
       List.of("config.json", "opencode.json", "opencode.jsonc");
   private static final Pattern VARIABLE = Pattern.compile("\\{env:([^}]+)\\}");
 
-  /** The host's configuration counts as one of the user's layers. */
+  /** The host's configuration and an administrator's count among the user's layers. */
   static OpenCodeSettings read(Probes probes, Json hosts) {
     List<Path> folders = folders(probes);
     List<Path> files = files(probes);
@@ -38,6 +38,11 @@ record OpenCodeSettings(List<Json> layers, List<Path> folders) {
     layers.add(
         parse(RunConfig.VARIABLE, environment.getOrDefault(RunConfig.VARIABLE, ""), environment));
     layers.add(hosts);
+    Stream.of("opencode.json", "opencode.jsonc")
+        .map(managedFolder(probes)::resolve)
+        .forEach(
+            file ->
+                layers.add(parse(PathText.of(file), probes.read(file).orElse(""), environment)));
     layers.add(
         Json.object("permission", Json.parse(environment.getOrDefault("OPENCODE_PERMISSION", ""))));
     return new OpenCodeSettings(layers, folders);
@@ -52,6 +57,17 @@ record OpenCodeSettings(List<Json> layers, List<Path> folders) {
     List<Path> folders = new ArrayList<>(List.of(global, home.resolve(".opencode")));
     Locations.variable(probes, "OPENCODE_CONFIG_DIR").ifPresent(folders::add);
     return folders;
+  }
+
+  private static Path managedFolder(Probes probes) {
+    return switch (probes.machine().system()) {
+      case WINDOWS ->
+          Locations.variable(probes, "ProgramData")
+              .orElseGet(() -> PathText.parse("C:\\ProgramData"))
+              .resolve("opencode");
+      case MAC -> Path.of("/Library/Application Support/opencode");
+      case LINUX, OTHER -> Path.of("/etc/opencode");
+    };
   }
 
   /** The files of the user's first layers, one for each. */
