@@ -78,6 +78,17 @@ class AssertionsTest {
     fails(() -> assertThatEvents(EVENTS).hasNoFailedTool(), "FAILED");
   }
 
+  @Test
+  void changedFilesMayShareAName() {
+    TurnResult result =
+        TurnResult.builder(Outcome.COMPLETED)
+            .changedFiles(List.of("/repo/pom.xml", "/repo/core/pom.xml"))
+            .build();
+
+    assertThat(result).hasChangedFiles("pom.xml", "core/pom.xml");
+    fails(() -> assertThat(result).hasChangedFiles("pom.xml", "web/pom.xml"), "web/pom.xml");
+  }
+
   private static void fails(Runnable assertion, String message) {
     assertThatThrownBy(assertion::run)
         .isInstanceOf(AssertionError.class)

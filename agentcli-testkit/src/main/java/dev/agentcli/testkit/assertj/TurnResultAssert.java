@@ -4,6 +4,7 @@ import dev.agentcli.Failure;
 import dev.agentcli.Outcome;
 import dev.agentcli.TurnResult;
 import dev.agentcli.spi.PathText;
+import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
@@ -73,7 +74,7 @@ public final class TurnResultAssert extends AbstractObjectAssert<TurnResultAsser
                     Stream.of(paths)
                         .filter(
                             entryName -> PathText.parse(file).endsWith(PathText.parse(entryName)))
-                        .findFirst()
+                        .max(Comparator.comparingInt(String::length))
                         .orElse(file))
             .toList();
     Assertions.assertThat(reported).as("the changed files").containsExactlyInAnyOrder(paths);
