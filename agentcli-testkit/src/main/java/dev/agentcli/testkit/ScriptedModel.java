@@ -135,7 +135,10 @@ public final class ScriptedModel implements AutoCloseable {
     return fallback(request -> reply);
   }
 
-  /** As {@link #fallback(Reply)}, with a reply that depends on the request. */
+  /**
+   * As {@link #fallback(Reply)}, with a reply that depends on the request. If the function throws,
+   * the answer is an HTTP 400 that says so.
+   */
   public synchronized ScriptedModel fallback(Function<Request, Reply> replies) {
     fallback = replies;
     return this;
@@ -221,7 +224,12 @@ public final class ScriptedModel implements AutoCloseable {
       }
       otherwise = fallback;
     }
-    return otherwise.apply(request);
+    try {
+      return otherwise.apply(request);
+    } catch (RuntimeException | AssertionError e) {
+      // With no answer, a CLI would wait or try again for minutes.
+      return Reply.error(400, "invalid_request_error", "The scripted model's fallback threw " + e);
+    }
   }
 
   private static void answer(HttpExchange exchange, Request request, Response reply)

@@ -104,6 +104,19 @@ class ScriptedModelTest {
   }
 
   @Test
+  void fallbackThatThrowsGivesAnErrorThatSaysSo() throws Exception {
+    model.fallback(
+        request -> {
+          throw new AssertionError("Unexpected request");
+        });
+
+    HttpResponse<InputStream> response = post("messages", STREAM);
+
+    assertThat(response.statusCode()).isEqualTo(400);
+    assertThat(text(response)).contains("Unexpected request");
+  }
+
+  @Test
   void titleRequestTakesNoReply() throws Exception {
     model.enqueue(Reply.text("answer"));
 
