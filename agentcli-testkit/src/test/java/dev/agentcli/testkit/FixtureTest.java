@@ -10,6 +10,7 @@ import dev.agentcli.Prompt;
 import dev.agentcli.TurnResult;
 import dev.agentcli.testkit.internal.record.Scrubber;
 import dev.agentcli.testkit.internal.record.Transcript;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FixtureTest {
   private static final AcmeEngine ACME = new AcmeEngine(AcmeEngine.Flaw.NONE);
@@ -169,6 +171,71 @@ class FixtureTest {
     assertThat(clean.entries())
         .map(entry -> entry.json().get("event").get("delta").string("text"))
         .containsExactly("The key is REDACTED.", "", "");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'partial_json':'{\\'content\\':\\'a\\\\nsk-MARK12345678\\\\t/opt/MARK/a'}",
+        "\u001b[31msk-MARK12345678\u001b[0m in \u001b[1m/opt/MARK",
+        "redis://:MARK@localhost",
+        "{'set-cookie':['id=MARK']}",
+        "{'credentials':{'login':{'pin':'MARK'}}}",
+        "\uFEFF{'password':'MARK'}",
+        "{'text':'-----BEGIN RSA PRIVATE KEY-----\\nProc-Type: 4\\nMARK\\n-----END RSA PRIVATE KEY-----'}",
+        "-----BEGIN PRIVATE KEY-----\nMARK\n-----END PRIVATE KEY-----"
+      })
+  void secretIsRemovedHoweverItIsPrinted(String printed) {
+    Scrubber scrubber = new Scrubber();
+    scrubber.folder(Path.of("/opt/MARK"), "/home/user");
+
+    Transcript clean = scrubber.turn(printing(printed + "\nafter"));
+
+    assertThat(clean.text(Transcript.Channel.OUT)).doesNotContain("MARK").endsWith("\nafter\n");
+  }
+
+  @Test
+  void earlierProcessOfAConversationLosesASplitSecretToo() {
+    Transcript earlier = printing("{'text_delta':'It is s'}\n{'text_delta':'k-MARK12345678'}");
+
+    assertThat(new Scrubber().probe(earlier).text(Transcript.Channel.OUT))
+        .contains("It is REDACTED")
+        .doesNotContain("MARK");
+  }
+
+  @Test
+  void modelsOwnFieldIsNotTakenForASystemPrompt() {
+    Transcript turn =
+        printing(
+            "{'instructions':'You are','structured_output':{'steps':[{'instructions':'Boil'}]},"
+                + "'input':{'instructions':'Stir','password':'a'}}");
+
+    assertThat(new Scrubber().turn(turn).text(Transcript.Channel.OUT).replace('"', '\''))
+        .isEqualTo(
+            "{'structured_output':{'steps':[{'instructions':'Boil'}]},"
+                + "'input':{'instructions':'Stir','password':'REDACTED'}}\n");
+  }
+
+  @Test
+  void workspaceIsRestoredOnEveryLineOfAText() throws IOException {
+    String text = "/workspace/a\\n/workspace/b\\tfile:///workspace/c /own/workspace";
+    String here = directory.toRealPath().toString().replace(File.separatorChar, '/');
+    try (FakeAgent fake =
+        FakeAgent.replaying(Fixture.parse(AcmeEngine.ANSWER.replace("Grüße", text)))) {
+      assertThat(agent(fake).build().run("Hi").text())
+          .isEqualTo(here + "/a\n" + here + "/b\tfile://" + here + "/c /own/workspace");
+    }
+  }
+
+  private static Transcript printing(String lines) {
+    return new Transcript(
+        List.of(),
+        lines
+            .replace('\'', '"')
+            .lines()
+            .map(line -> new Transcript.Entry(0, Transcript.Channel.OUT, line + "\n"))
+            .toList(),
+        0);
   }
 
   private Agent.Builder agent(FakeAgent fake) {

@@ -4,6 +4,7 @@ import dev.agentcli.Json;
 import dev.agentcli.spi.PathText;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -24,6 +25,13 @@ public final class Scrubber {
   private static final String REDACTED = "REDACTED";
   private static final int SHORTEST_SECRET = 8;
 
+  /** After a colour, or after a line end or a tab in JSON text. Each ends in a letter. */
+  static final String AFTER_ESCAPE = "(?<=\\\\[nrt])|(?<=\\[[0-9;]{0,20}m)";
+
+  private static final String WORD_START = "(?:(?<!\\w)|" + AFTER_ESCAPE + ")";
+  private static final Pattern KEY_BEGINS = Pattern.compile("-----BEGIN [A-Z ]*PRIVATE KEY-----");
+  private static final Pattern KEY_ENDS = Pattern.compile("-----END [A-Z ]*PRIVATE KEY-----");
+
   private static final Pattern SECRET_NAME =
       Pattern.compile(
           "(?i).*(api.?key|access.?key|private.?key|[_-]key|token|secret|passw(or)?d|credentials?"
@@ -32,10 +40,22 @@ public final class Scrubber {
       Pattern.compile("(?i).*(key|token|secret|passw|credential|auth|cookie).*");
   private static final Pattern SECRET_TEXT =
       Pattern.compile(
-          "\\b(sk-[\\w*-]{8,}|gh[pousr]_\\w{20,}|github_pat_\\w+|AIza[\\w-]{20,}|AKIA[0-9A-Z]{16}"
+          WORD_START
+              + "(sk-[\\w*-]{8,}|gh[pousr]_\\w{20,}|github_pat_\\w+|AIza[\\w-]{20,}|AKIA[0-9A-Z]{16}"
               + "|xox[a-z]-[\\w-]{10,}|eyJ[\\w-]{8,}\\.[\\w-]+\\.[\\w-]*)"
-              + "|(?<=Bearer )[\\w.~+/=-]{8,}|(?<=://)[^/\\s:@]+:[^/\\s@]+(?=@)"
-              + "|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*PRIVATE KEY-----");
+              + "|(?<=Bearer )[\\w.~+/=-]{8,}|(?<=://)[^/\\s:@]*:[^/\\s@]+(?=@)"
+              + "|"
+              + KEY_BEGINS
+              + "(?:[^-]++|-(?!----))*+"
+              + KEY_ENDS);
+
+  /** Names under which a whole object is secret. Under the others it may describe a setting. */
+  private static final Pattern SECRET_OBJECT =
+      Pattern.compile("(?i).*(secret|passw(or)?d|credentials?)");
+
+  /** Fields that hold a typed answer or a tool's input, where the model chose the names. */
+  private static final Set<String> MODELS_OWN =
+      Set.of("structured_output", "input", "tool_input", "rawInput", "arguments");
 
   /** Objects that hold variables or headers, of which any value can be a secret. */
   private static final Set<String> SECRET_MAPS =
@@ -114,7 +134,7 @@ public final class Scrubber {
       String found = Pattern.quote(replacement.getKey());
       boolean secret = replacement.getValue().equals(REDACTED);
       clean =
-          clean.replaceAll(secret ? found : "(?<!\\w)" + found + "(?!\\w)", replacement.getValue());
+          clean.replaceAll(secret ? found : WORD_START + found + "(?!\\w)", replacement.getValue());
     }
     return SECRET_TEXT.matcher(clean).replaceAll(REDACTED);
   }
@@ -124,7 +144,8 @@ public final class Scrubber {
   }
 
   public Transcript probe(Transcript probe) {
-    List<Transcript.Entry> entries = probe.entries();
+    // It may be an earlier process of a conversation.
+    List<Transcript.Entry> entries = Deltas.scrub(probe.entries(), this::text);
     if (probe.arguments().stream().anyMatch(Set.of("--help", "-h", "help")::contains)) {
       entries = joined(probe, Scrubber::flagsAndSubcommands);
     } else if (probe.text(Transcript.Channel.IN).isEmpty()
@@ -162,7 +183,7 @@ public final class Scrubber {
   private Transcript scrub(Transcript process, List<Transcript.Entry> entries, boolean probe) {
     return new Transcript(
         process.arguments().stream().map(this::text).toList(),
-        entries.stream()
+        withoutKeys(entries).stream()
             .filter(
                 entry ->
                     entry.channel() != Transcript.Channel.ERR
@@ -172,8 +193,32 @@ public final class Scrubber {
         process.exit());
   }
 
+  /** Makes one entry of each private key that was printed as plain lines. */
+  private static List<Transcript.Entry> withoutKeys(List<Transcript.Entry> entries) {
+    List<Transcript.Entry> kept = new ArrayList<>();
+    Set<Transcript.Channel> inKey = new HashSet<>();
+    for (Transcript.Entry entry : entries) {
+      String text = entry.text();
+      if (entry.json().isObject() || !(inKey.contains(entry.channel()) || beginsKey(text))) {
+        inKey.remove(entry.channel());
+        kept.add(entry);
+      } else if (inKey.add(entry.channel())) {
+        kept.add(entry.withText(KEY_BEGINS.matcher(text).replaceFirst(REDACTED)));
+      } else if (KEY_ENDS.matcher(text).find()) {
+        inKey.remove(entry.channel());
+      }
+    }
+    return kept;
+  }
+
+  private static boolean beginsKey(String line) {
+    return line.stripTrailing().endsWith("KEY-----")
+        && KEY_BEGINS.matcher(line).find()
+        && !KEY_ENDS.matcher(line).find();
+  }
+
   private Transcript.Entry entry(Transcript.Entry entry, boolean probe) {
-    Json json = entry.json();
+    Json json = Json.parse(entry.text().replaceFirst("^\uFEFF", ""));
     if (!json.isObject() && json.list().isEmpty()) {
       return entry.withText(text(entry.text()));
     }
@@ -191,13 +236,13 @@ public final class Scrubber {
                 .get("update")
                 .string("sessionUpdate")
                 .matches("(available_commands|config_option)_update");
-    Json clean = fields(json, describes).mapStrings(this::text);
+    Json clean = fields(json, describes, false).mapStrings(this::text);
     return clean.equals(json) ? entry : entry.withText(clean + "\n");
   }
 
-  private static Json fields(Json json, boolean describes) {
+  private static Json fields(Json json, boolean describes, boolean modelsOwn) {
     if (!json.list().isEmpty()) {
-      return Json.of(json.list().stream().map(item -> fields(item, describes)).toList());
+      return Json.of(json.list().stream().map(item -> fields(item, describes, modelsOwn)).toList());
     }
     if (!json.isObject()) {
       return json;
@@ -212,6 +257,8 @@ public final class Scrubber {
               if ((identifies || SECRET_NAME.matcher(name).matches())
                   && !value.string().isEmpty()) {
                 kept.put(name, Json.of(REDACTED));
+              } else if ((value.isObject() ? SECRET_OBJECT : SECRET_NAME).matcher(name).matches()) {
+                kept.put(name, redacted(value));
               } else if (SECRET_MAPS.contains(name) && value.isObject()) {
                 Map<String, String> names = new LinkedHashMap<>();
                 value.fields().keySet().forEach(key -> names.put(key, REDACTED));
@@ -223,11 +270,25 @@ public final class Scrubber {
                     name,
                     Json.of(
                         value.list().stream().map(pair -> pair.with("value", REDACTED)).toList()));
-              } else if (!SYSTEM_PROMPT.matcher(name).matches()
-                  && !(describes && PROSE.matcher(name).matches())) {
-                kept.put(name, fields(value, describes));
+              } else if (modelsOwn
+                  || (!SYSTEM_PROMPT.matcher(name).matches()
+                      && !(describes && PROSE.matcher(name).matches()))) {
+                boolean own = modelsOwn || (!describes && MODELS_OWN.contains(name));
+                kept.put(name, fields(value, describes, own));
               }
             });
     return Json.of(kept);
+  }
+
+  /** With the same layout, and none of its strings. */
+  private static Json redacted(Json json) {
+    if (json.isObject()) {
+      Map<String, Json> kept = new LinkedHashMap<>();
+      json.fields().forEach((name, value) -> kept.put(name, redacted(value)));
+      return Json.of(kept);
+    } else if (!json.list().isEmpty()) {
+      return Json.of(json.list().stream().map(Scrubber::redacted).toList());
+    }
+    return json.string().isEmpty() ? json : Json.of(REDACTED);
   }
 }

@@ -18,7 +18,12 @@ public record Transcript(List<String> arguments, List<Entry> entries, int exit) 
   public static final String WORKSPACE = "/workspace";
 
   private static final Pattern IN_WORKSPACE =
-      Pattern.compile("(?<![\\w/.-])" + WORKSPACE + "(?![\\w-])");
+      Pattern.compile(
+          "(?:(?<![\\w/.-])|(?<=file://)|"
+              + Scrubber.AFTER_ESCAPE
+              + ")"
+              + WORKSPACE
+              + "(?![\\w-])");
   private static final Pattern MADE_UP_NAME =
       Pattern.compile("(?<=\")agentcli-[0-9a-f-]{36}(?=\")");
 
