@@ -11,6 +11,7 @@ import dev.agentcli.testkit.internal.relay.Connection;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,7 +23,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 
 /**
  * A CLI that takes many turns, asks for approval and can be interrupted. One thread plays it, and
@@ -76,6 +76,14 @@ public abstract class TwoWay extends FakeCli {
 
   /** Tells the host that a question needs no answer any more. */
   protected void settled(Json id, boolean answered) {}
+
+  /** Whether the CLI answers this prompt by itself, so that it takes no script. */
+  protected boolean isCommand(Json prompt) {
+    return false;
+  }
+
+  /** This turn of the recording is about to be played. */
+  protected void replayStarts(Transcript recorded, List<Transcript.Entry> turn) {}
 
   /** The host has answered a recorded call. */
   protected void replayedCall(Json call, Json answer) {}
@@ -244,19 +252,23 @@ public abstract class TwoWay extends FakeCli {
       Transcript recorded, UnaryOperator<Transcript.Entry> inSession, boolean paced)
       throws InterruptedException {
     List<Transcript.Entry> all = recorded.entries();
-    List<Integer> starts =
-        IntStream.range(0, all.size())
-            .filter(at -> isFromHost(all.get(at), Role.PROMPT))
-            .boxed()
-            .toList();
+    List<Integer> bounds = promptsOf(all);
+    List<Integer> starts = bounds.stream().filter(at -> !isCommand(all.get(at).json())).toList();
     if (starts.isEmpty()) {
       throw new UnsupportedOperationException(
           "The fixture has no prompt, so it has no turn to replay");
     }
     int index = (replayed.merge(recorded, 1, Integer::sum) - 1) % starts.size();
+    int start = starts.get(index);
     List<Transcript.Entry> turn =
-        all.subList(
-            starts.get(index), index + 1 < starts.size() ? starts.get(index + 1) : all.size());
+        all.subList(start, bounds.stream().filter(at -> at > start).findFirst().orElse(all.size()));
+    replayStarts(recorded, turn);
+    boolean goesOn =
+        stopsAtDenial()
+            && index + 1 < starts.size()
+            && turn.stream()
+                .anyMatch(
+                    entry -> isFromHost(entry, Role.ANSWER) && denial(entry.json()).isPresent());
     Json prompt = turn.get(0).json();
     long time = turn.get(0).at();
     Map<Json, Json> open = new LinkedHashMap<>();
@@ -272,7 +284,8 @@ public abstract class TwoWay extends FakeCli {
         replayedFile(entry.json().string("text"));
       }
       Optional<Transcript.Entry> own = restated(inSession.apply(entry));
-      if (own.isPresent()) {
+      // A host that has denied nothing would take the end of this prompt for that of the turn.
+      if (own.isPresent() && !(goesOn && !denied && ends(prompt, entry.json()))) {
         play(own.get(), prompt);
       }
       // A host may need what the CLI printed after a question, so the wait is where its answer was.
@@ -290,11 +303,30 @@ public abstract class TwoWay extends FakeCli {
     }
     if (turn.stream().noneMatch(entry -> entry.isRecord() && ends(prompt, entry.json()))) {
       throw new Exit(recorded.exit());
-    } else if (denied && stopsAtDenial() && index + 1 < starts.size()) {
-      awaitPrompt(0);
+    } else if (goesOn) {
+      if (denied) {
+        awaitPrompt(0);
+      }
       return replay(recorded, inSession, paced);
     }
     return recorded.exit();
+  }
+
+  /** Where the host's prompts are, without those that steer a turn that is running. */
+  private List<Integer> promptsOf(List<Transcript.Entry> entries) {
+    List<Integer> found = new ArrayList<>();
+    Json running = Json.MISSING;
+    for (int at = 0; at < entries.size(); at++) {
+      Transcript.Entry entry = entries.get(at);
+      if (isFromHost(entry, Role.PROMPT)
+          && !(running.exists() && chatWire().isSteering(entry.json()))) {
+        found.add(at);
+        running = entry.json();
+      } else if (running.exists() && entry.isRecord() && ends(running, entry.json())) {
+        running = Json.MISSING;
+      }
+    }
+    return found;
   }
 
   private void play(Transcript.Entry entry, Json prompt) throws InterruptedException {

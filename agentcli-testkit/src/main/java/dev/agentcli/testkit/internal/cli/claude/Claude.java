@@ -149,6 +149,12 @@ public final class Claude extends TwoWay {
   }
 
   @Override
+  protected boolean isCommand(Json prompt) {
+    return !prompt.isTrue("client_composed")
+        && prompt.get("message").string("content").matches("(?s)/compact( .*)?");
+  }
+
+  @Override
   protected Optional<String> accept(Json prompt) throws InterruptedException {
     if (hadTurn) {
       // It may be a steering message that came too late, which the host then withdraws.
@@ -156,8 +162,7 @@ public final class Claude extends TwoWay {
     }
     if (withdrawn.remove(prompt.string("uuid"))) {
       return Optional.empty();
-    } else if (!prompt.isTrue("client_composed")
-        && prompt.get("message").string("content").matches("(?s)/compact( .*)?")) {
+    } else if (isCommand(prompt)) {
       save();
       chatWire.compacted();
       chat.remember(Sessions.Entry.Kind.COMPACTION, "");

@@ -13,6 +13,7 @@ import dev.agentcli.testkit.internal.cli.FakeState;
 import dev.agentcli.testkit.internal.cli.Flags;
 import dev.agentcli.testkit.internal.cli.ProviderError;
 import dev.agentcli.testkit.internal.cli.acp.AcpAgent;
+import dev.agentcli.testkit.internal.record.Transcript;
 import dev.agentcli.testkit.internal.relay.Connection;
 import java.time.Duration;
 import java.util.List;
@@ -39,6 +40,9 @@ public final class Gemini extends AcpAgent {
   private GeminiPolicy policy = new GeminiPolicy("");
   private Optional<GeminiBash> bash = Optional.empty();
   private boolean yolo;
+
+  /** Whether the fixture that is playing was recorded with a file of responses. */
+  private boolean replaysResponses;
 
   public Gemini(Connection process, FakeState state) {
     super(process, state);
@@ -227,8 +231,19 @@ public final class Gemini extends AcpAgent {
   }
 
   @Override
+  protected void replayStarts(Transcript recorded, List<Transcript.Entry> turn) {
+    replaysResponses =
+        recorded.arguments().stream().anyMatch(word -> word.startsWith("--record-responses"));
+    if (!replaysResponses) {
+      files.respondedAsIn(turn);
+    }
+  }
+
+  @Override
   protected void replayedFile(String text) {
-    files.recorded(text);
+    if (replaysResponses) {
+      files.recorded(text);
+    }
   }
 
   /** A fixture has no transcript, and a host would wait for each command to be saved in it. */

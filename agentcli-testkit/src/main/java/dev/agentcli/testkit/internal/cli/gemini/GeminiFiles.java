@@ -16,6 +16,7 @@ import dev.agentcli.testkit.internal.cli.ChatWire;
 import dev.agentcli.testkit.internal.cli.FakeCli;
 import dev.agentcli.testkit.internal.cli.HomeFiles;
 import dev.agentcli.testkit.internal.cli.Sessions;
+import dev.agentcli.testkit.internal.record.Transcript;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What Gemini CLI writes beside the protocol: the model's responses, and the transcript. */
 final class GeminiFiles implements ChatWire {
@@ -40,19 +43,7 @@ final class GeminiFiles implements ChatWire {
 
   void responded(Usage usage, String finishReason) {
     long prompt = input(usage) + cached(usage) + written(usage);
-    recorded(
-        json(
-                """
-                {'method':'generateContentStream','response':[{'candidates':[{'finishReason':$}],
-                  'usageMetadata':{'promptTokenCount':$,'cachedContentTokenCount':$,'candidatesTokenCount':$,'thoughtsTokenCount':$}}]}
-                """,
-                finishReason,
-                prompt,
-                cached(usage),
-                output(usage),
-                thought(usage))
-            + "\n");
-    measured(
+    respondedAs(
         json(
             "{'role':'main','finish_reasons':[$],'input_token_count':$,'cached_content_token_count':$,'output_token_count':$,'thoughts_token_count':$}",
             finishReason,
@@ -60,6 +51,74 @@ final class GeminiFiles implements ChatWire {
             cached(usage),
             output(usage),
             thought(usage)));
+  }
+
+  /**
+   * Reports the responses of a turn that was recorded with no file of them: from its telemetry, or
+   * else from its records. With none, a host would take the turn for one that a hook has halted.
+   */
+  void respondedAsIn(List<Transcript.Entry> turn) {
+    String measures =
+        turn.stream()
+            .filter(entry -> entry.channel() == Transcript.Channel.FILE)
+            .map(entry -> entry.json().string("text"))
+            .collect(Collectors.joining());
+    if (!measures.isEmpty()) {
+      Stream.of(measures.split("(?<=\n}\n)"))
+          .map(record -> Json.parse(record).get("attributes"))
+          .filter(event -> event.string("event.name").equals("gemini_cli.api_response"))
+          .forEach(this::respondedAs);
+      return;
+    }
+    long responses = 0;
+    for (Transcript.Entry entry : turn) {
+      Json result = entry.json().get("result");
+      if (entry.json().get("params").get("update").string("sessionUpdate").equals("usage_update")) {
+        responses++;
+      } else if (result.string("stopReason").equals("end_turn")) {
+        // Only the sum of their tokens is known.
+        for (; responses > 1; responses--) {
+          responded(Usage.of(0, 0), "STOP");
+        }
+        Json sum = result.get("usage");
+        respondedAs(
+            json(
+                "{'role':'main','finish_reasons':['STOP'],'input_token_count':$,'cached_content_token_count':$,'output_token_count':$,'thoughts_token_count':$}",
+                sum.integer("inputTokens").orElse(0),
+                sum.integer("cachedReadTokens").orElse(0),
+                sum.integer("outputTokens").orElse(0),
+                sum.integer("thoughtTokens").orElse(0)));
+      }
+    }
+  }
+
+  /** Reports the response that an event of the telemetry describes. */
+  private void respondedAs(Json event) {
+    Json counts =
+        json(
+            "{'promptTokenCount':$,'cachedContentTokenCount':$,'candidatesTokenCount':$,'thoughtsTokenCount':$}",
+            event.integer("input_token_count").orElse(0),
+            event.integer("cached_content_token_count").orElse(0),
+            event.integer("output_token_count").orElse(0),
+            event.integer("thoughts_token_count").orElse(0));
+    // Telemetry says "stop" of every chunk that has no reason.
+    String reason =
+        event.list("finish_reasons").stream()
+            .map(Json::string)
+            .reduce((earlier, later) -> later.equals("stop") ? earlier : later)
+            .orElse("");
+    Json line =
+        event.string("role").equals("main")
+            ? json(
+                "{'method':'generateContentStream','response':[{'candidates':[{'finishReason':$}],'usageMetadata':$}]}",
+                reason,
+                counts)
+            : json(
+                "{'method':'generateContent','response':{'candidates':[{'content':{'parts':[{'text':$}]}}],'usageMetadata':$}}",
+                event.string("role").equals("utility_compressor") ? "Summary" : "{}",
+                counts);
+    recorded(line + "\n");
+    measured(event);
   }
 
   void recorded(String lines) {
