@@ -66,6 +66,7 @@ class FakeReplayTest {
     assertThat(responses).hasSize(1);
     assertThat(responses.get(0).toString())
         .contains("\"STOP\"", "\"promptTokenCount\":7", "\"candidatesTokenCount\":2");
+    assertThat(directory.resolve("telemetry.json")).content().contains("[\"stop\"]");
   }
 
   @Test
@@ -129,6 +130,7 @@ class FakeReplayTest {
       command.addAll(List.of(arguments));
       ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
       builder.environment().keySet().retainAll(List.of("SystemRoot"));
+      builder.environment().put("GEMINI_TELEMETRY_OUTFILE", "telemetry.json");
       builder.environment().putAll(fake.environment());
       process = builder.redirectErrorStream(true).start();
       out = process.inputReader(UTF_8);

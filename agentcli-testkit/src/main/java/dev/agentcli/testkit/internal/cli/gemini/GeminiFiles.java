@@ -22,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -29,6 +30,10 @@ import java.util.stream.Stream;
 
 /** What Gemini CLI writes beside the protocol: the model's responses, and the transcript. */
 final class GeminiFiles implements ChatWire {
+  /** Telemetry has its own words for why a response ended. */
+  private static final Map<String, String> MEASURED_AS =
+      Map.of("STOP", "stop", "MAX_TOKENS", "length", "SAFETY", "content_filter");
+
   private final FakeCli cli;
   private final Optional<Path> recording;
   private final Optional<Path> telemetry;
@@ -118,7 +123,7 @@ final class GeminiFiles implements ChatWire {
                 event.string("role").equals("utility_compressor") ? "Summary" : "{}",
                 counts);
     recorded(line + "\n");
-    measured(event);
+    measured(event.with("finish_reasons", List.of(MEASURED_AS.getOrDefault(reason, reason))));
   }
 
   void recorded(String lines) {
