@@ -39,7 +39,7 @@ record OpenCodeSettings(List<Json> layers, List<Path> folders) {
         parse(RunConfig.VARIABLE, environment.getOrDefault(RunConfig.VARIABLE, ""), environment));
     layers.add(hosts);
     Stream.of("opencode.json", "opencode.jsonc")
-        .map(managedFolder(probes)::resolve)
+        .map(name -> PathText.resolve(managedFolder(probes), name))
         .forEach(
             file ->
                 layers.add(parse(PathText.of(file), probes.read(file).orElse(""), environment)));

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -178,6 +179,10 @@ class FidelityTest {
                             !(kind.endsWith("Delta") || kind.equals("ToolOutput"))
                                 || !kind.equals(story.isEmpty() ? "" : story.get(story.size() - 1)))
                     .ifPresent(story::add));
+    // These two call the SDK's shell beside their own output, so a decision has no fixed place.
+    if (cli.speaksOnlyAcp()) {
+      story.sort(Comparator.comparing(kind -> kind.startsWith("ToolDecided")));
+    }
     story.add(
         result.outcome()
             + " "
@@ -200,6 +205,8 @@ class FidelityTest {
       kind += " " + tool.kind() + " " + tool.name();
     } else if (event instanceof Event.ToolFinished tool) {
       kind += " " + tool.status() + " " + tool.exitCode();
+    } else if (event instanceof Event.ToolDecided tool) {
+      kind += " " + tool.decider() + (tool.decision().isDenied() ? " denied" : " allowed");
     } else if (event instanceof Event.FileChanged file) {
       kind += " " + file.change();
     }
