@@ -23,6 +23,7 @@ import dev.agentcli.TurnResult;
 import dev.agentcli.spi.Engine;
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -33,6 +34,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The Agent Client Protocol's core and its factory, on authored dialogues. */
 class AcpTest {
@@ -124,6 +126,29 @@ class AcpTest {
 
     peer.on(PROMPT, chunk("m1", "One"), TOOL.substring(0, 120), END, EXIT);
     assertThat(agent().build().run("Go").text()).isEqualTo("One");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'json",
+        "{'jsonrpc':'2.0','id':3,'resul",
+        "{'jsonrpc':'2.0','result':{'stopReason':'end_turn'},'i",
+        "{'jsonrpc': '2.0', 'error': {'code': -32603",
+        "{'jsonrpc':'2.0','method':'session/request_perm",
+        "{'jsonrpc':'2.0','method':'session/request_permission','params':{'toolCall'"
+      })
+  void aLostRequestOrResponseDoesNotLeaveTheTurnWaiting(String start) {
+    peer.on(PROMPT, chunk("m1", "Text"), start);
+    assertThat(ending(agent().timeout(Duration.ofSeconds(10)).build().run("Go")))
+        .isEqualTo("PROTOCOL");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"{'level':'info','id':7,'ms", "{'method':'_acme/note','params':{'id':7"})
+  void aLostNotificationOrLogLineDoesNotEndTheTurn(String start) {
+    peer.on(PROMPT, start, TOOL, chunk("m1", "Text"), END);
+    assertThat(agent().build().run("Go").text()).isEqualTo("Text");
   }
 
   @Test

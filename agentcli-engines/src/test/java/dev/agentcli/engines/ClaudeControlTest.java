@@ -2,11 +2,14 @@ package dev.agentcli.engines;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentcli.Agent;
 import dev.agentcli.Approval;
 import dev.agentcli.Json;
+import dev.agentcli.Prompt;
 import dev.agentcli.ToolDecision;
 import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -110,6 +113,24 @@ class ClaudeControlTest {
       assertThat(replay.stdin()).contains("Go");
       assertThat(turn.future()).isNotDone();
     }
+  }
+
+  @Test
+  void aLostResponseEndsTheTurnOnlyIfItIsWaitedFor() {
+    String cut = "{'type':'control_response','response':{'subtype':'success','request_id':'%s','re";
+    String handshake = cut.formatted("initialize-1");
+    Duration patience = Duration.ofSeconds(10);
+
+    assertThat(Replay.of(Wire.CLAUDE, handshake, INIT, RESULT.formatted("done")).run().text())
+        .isEqualTo("done");
+
+    Agent.Builder commanded = Replay.of(Wire.CLAUDE, handshake).stayingAlive().agent();
+    assertThat(Replay.ending(commanded.timeout(patience).build().run(Prompt.command("own", ""))))
+        .isEqualTo("PROTOCOL");
+
+    Agent.Builder working =
+        Replay.of(Wire.CLAUDE, INIT, cut.formatted("apply_flag_settings-2")).stayingAlive().agent();
+    assertThat(Replay.ending(working.timeout(patience).build().run("Go"))).isEqualTo("PROTOCOL");
   }
 
   @Test

@@ -15,6 +15,7 @@ import dev.agentcli.Turn;
 import dev.agentcli.TurnResult;
 import dev.agentcli.TurnRunner;
 import dev.agentcli.engines.common.wire.Records;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -409,6 +410,29 @@ class CodexAppServerTest {
               assertThat(Replay.ending(run(peer.agent().maxRecordBytes(1024).build())))
                   .isEqualTo(ending);
             });
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'met",
+        "{'method':'turn/compl",
+        "{'method':'turn/completed','params':{",
+        "{'method':'item/fileChange/requestApproval','i"
+      })
+  void aLostRequestOrEndingDoesNotLeaveTheTurnWaiting(String start) {
+    CodexPeer peer =
+        new CodexPeer(
+            codex -> {
+              codex.open("never");
+              codex.startTurn("t1");
+              codex.say(message("t1", "Text"), start);
+              codex.reply("turn/interrupt", "{}");
+              codex.say(ended("t1", "interrupted"));
+            });
+
+    assertThat(Replay.ending(run(peer.agent().timeout(Duration.ofSeconds(10)).build())))
+        .isEqualTo("PROTOCOL");
   }
 
   @Test

@@ -3,9 +3,7 @@ package dev.agentcli.engines.acp;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.wire.Records;
-import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.ProviderErrors;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -16,18 +14,8 @@ final class AcpErrors {
   private static final long QUOTA_EXCEEDED = -32003;
   private static final long INVALID_PARAMS = -32602;
   private static final Pattern NOT_FOUND = Pattern.compile("(?i)session.{0,200}not found");
-  private static final Pattern AWAITED =
-      Pattern.compile(
-          "^\\{[^{]*\"id\": ?[^{]*\"(result|error|method)\"|^\\{[^{]*\"method\"[^{]*\"id\"");
 
   private AcpErrors() {}
-
-  /** The failure, if one side would wait for the lost record for ever. */
-  static Optional<Failure> ofLoss(Protocol.Loss loss) {
-    return Optional.of(
-            Failure.of(Failure.Kind.PROTOCOL, "A request or a response of the agent was lost"))
-        .filter(failure -> AWAITED.matcher(loss.start()).find());
-  }
 
   static Failure classify(String method, Json error) {
     long code = error.integer("code").orElse(0);

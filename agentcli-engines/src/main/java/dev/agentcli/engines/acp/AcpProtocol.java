@@ -467,7 +467,7 @@ public final class AcpProtocol implements Protocol {
   @Override
   public boolean lost(Loss loss, Out out) {
     Matcher type = UPDATE_TYPE.matcher(loss.start());
-    AcpErrors.ofLoss(loss).ifPresent(out::abort);
+    rpc.lost(loss, Set.of(), out);
     if (turn != null && (!type.find() || type.group(1).equals("agent_message_chunk"))) {
       turn.loseText();
     }

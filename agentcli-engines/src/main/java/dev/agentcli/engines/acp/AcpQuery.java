@@ -222,7 +222,7 @@ final class AcpQuery implements Protocol {
   /** The loop has warned of it, and the rest can still be read. */
   @Override
   public boolean lost(Loss loss, Out out) {
-    AcpErrors.ofLoss(loss).ifPresent(out::abort);
+    rpc.lost(loss, Set.of(), out);
     return false;
   }
 

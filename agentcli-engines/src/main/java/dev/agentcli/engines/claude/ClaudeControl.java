@@ -3,6 +3,7 @@ package dev.agentcli.engines.claude;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Protocol;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -36,6 +37,10 @@ final class ClaudeControl {
 
   static boolean isSuccess(Json response) {
     return response.string("subtype").equals("success");
+  }
+
+  static boolean isResponse(Protocol.Loss loss) {
+    return loss.start().startsWith("{\"type\":\"control_response\"");
   }
 
   /** Whether the record was one of the control protocol's. */

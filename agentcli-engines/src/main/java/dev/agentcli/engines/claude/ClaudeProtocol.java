@@ -204,7 +204,9 @@ final class ClaudeProtocol implements Protocol {
 
   @Override
   public boolean lost(Loss loss, Out out) {
-    if (turn.lost(loss)) {
+    if (ClaudeControl.isResponse(loss)) {
+      setup.responseLost(loss, out);
+    } else if (turn.lost(loss)) {
       letExit(out);
     }
     // A later result settles the doubt, and not a later message as the loop would have it.

@@ -3,7 +3,9 @@ package dev.agentcli.engines.claude;
 import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.SlashCommand;
+import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Protocol;
 import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.time.Duration;
@@ -16,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** What comes before a prompt: the handshake, a change of model or effort, and the MCP servers. */
 final class ClaudeSetup {
   private static final Duration MCP_POLL = Duration.ofMillis(100);
+  private static final String HANDSHAKE_TAKEN =
+      "\"subtype\":\"success\",\"request_id\":\"initialize-";
 
   /** A turn whose prompt is not sent yet, and what sends it. */
   private record Waiting(Request request, Consumer<Out> send) {}
@@ -26,6 +30,7 @@ final class ClaudeSetup {
   private Optional<String> effort;
   private @Nullable List<Json> commands;
   private @Nullable Waiting waiting;
+  private boolean handshakeLost;
 
   ClaudeSetup(ClaudePrompt launched, ClaudeControl control, boolean checksModel) {
     this.launched = launched;
@@ -58,6 +63,15 @@ final class ClaudeSetup {
     commandsAre(response.get("response").list("commands"));
     if (waiting != null && needsCommands(waiting.request)) {
       advance(out);
+    }
+  }
+
+  /** A prompt can do without the handshake's answer, which is long since it lists the commands. */
+  void responseLost(Protocol.Loss loss, Out out) {
+    handshakeLost |= loss.start().contains(HANDSHAKE_TAKEN);
+    if (!loss.start().contains(HANDSHAKE_TAKEN)
+        || (waiting != null && needsCommands(waiting.request))) {
+      out.abort(Records.AWAITED_LOST);
     }
   }
 
@@ -116,6 +130,9 @@ final class ClaudeSetup {
   /** Lists the commands, or checks the one to run. Returns whether a prompt is to follow now. */
   private boolean passesCommands(Request request, Out out) {
     if (commands == null) {
+      if (handshakeLost) {
+        end(new Verdict.Failed(Records.AWAITED_LOST), out);
+      }
       return false;
     }
     List<SlashCommand> offered = ClaudeCommands.offered(commands, request);

@@ -24,10 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Codex's {@code app-server}: one thread, and its turns one after another. */
 final class AppServerProtocol implements Protocol {
-  /** A lost response, request or ending, for which one side would wait in vain. */
-  private static final Pattern AWAITED =
-      Pattern.compile("\\{\"(id\"|error\"|method\":\"(turn/completed\"|[^\"]*\",\"id\"))");
-
   private static final Pattern HARMLESS_LOSS =
       Pattern.compile(
           "\\{\"method\":\"(?!item/completed\")|\\{\"method\":\"item/completed\",\"params\":\\{\"item\":\\{\"type\":\"(?!agentMessage\")\\w+\"");
@@ -351,11 +347,7 @@ final class AppServerProtocol implements Protocol {
 
   @Override
   public boolean lost(Loss loss, Out out) {
-    if (AWAITED.matcher(loss.start()).lookingAt()) {
-      out.abort(
-          Failure.of(
-              Failure.Kind.PROTOCOL, "A record was lost without which the turn cannot go on"));
-    }
+    rpc.lost(loss, Set.of("turn/completed"), out);
     return !HARMLESS_LOSS.matcher(loss.start()).lookingAt();
   }
 

@@ -2,8 +2,12 @@ package dev.agentcli.engines.common.wire;
 
 import dev.agentcli.Json;
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Protocol;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * One side of a JSON-RPC dialogue, a message a line. The other side numbers its requests by itself,
@@ -21,6 +25,14 @@ public final class JsonRpc {
   }
 
   private static final int METHOD_NOT_FOUND = -32601;
+
+  /** A first member that no message has, as in a log line. */
+  private static final Pattern FOREIGN =
+      Pattern.compile("\\{\\s*\"(?!(jsonrpc|id|method|params|result|error)\")[^\"]*\"");
+
+  /** A method and its parameters with no id before them. A request's id may yet follow. */
+  private static final Pattern NOTIFICATION =
+      Pattern.compile("\\{(?![^{]*\"id\")[^{]*\"method\"\\s*:\\s*\"([^\"]*)\"[^{]*\"params\"");
 
   private final Json envelope;
   private final Map<Long, Continuation> awaited = new HashMap<>();
@@ -78,6 +90,22 @@ public final class JsonRpc {
       then.responded(message, out);
     }
     return then != null;
+  }
+
+  /**
+   * Ends the turn unless the start of a lost record shows that neither side waits for it.
+   *
+   * @param needed the notifications without which the turn would not end
+   */
+  public void lost(Protocol.Loss loss, Set<String> needed, Out out) {
+    Matcher notification = NOTIFICATION.matcher(loss.start());
+    boolean isAwaited =
+        notification.lookingAt()
+            ? needed.contains(notification.group(1)) || handlers.containsKey(notification.group(1))
+            : !FOREIGN.matcher(loss.start()).lookingAt();
+    if (isAwaited) {
+      out.abort(Records.AWAITED_LOST);
+    }
   }
 
   /** Whether the other side waits for an answer to this message. */

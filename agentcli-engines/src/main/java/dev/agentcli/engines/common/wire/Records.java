@@ -1,6 +1,7 @@
 package dev.agentcli.engines.common.wire;
 
 import dev.agentcli.Event;
+import dev.agentcli.Failure;
 import dev.agentcli.Json;
 import dev.agentcli.ToolCall;
 import dev.agentcli.spi.PathText;
@@ -18,6 +19,10 @@ import java.util.stream.Collectors;
 
 /** Reads the shapes that the engines' records have in common. */
 public final class Records {
+  /** For a request, a response or an ending, for which one side would wait in vain. */
+  public static final Failure AWAITED_LOST =
+      Failure.of(Failure.Kind.PROTOCOL, "A record was lost without which the turn cannot go on");
+
   private Records() {}
 
   /** The text of a content value, which is a string or a list of blocks. */
