@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 
 /** A small engine that keeps the contract, unless it is given a flaw. */
 final class AcmeEngine implements Engine {
@@ -94,10 +95,17 @@ final class AcmeEngine implements Engine {
           """;
 
   private final Flaw flaw;
+  private final Supplier<Protocol> protocols;
   private final AtomicInteger turns = new AtomicInteger();
 
   AcmeEngine(Flaw flaw) {
     this.flaw = flaw;
+    protocols = () -> new Lines();
+  }
+
+  AcmeEngine(Flaw flaw, Supplier<Protocol> protocols) {
+    this.flaw = flaw;
+    this.protocols = protocols;
   }
 
   @Override
@@ -159,7 +167,7 @@ final class AcmeEngine implements Engine {
     if (flaw != Flaw.IGNORES_ARGUMENTS) {
       command.arguments(request.arguments());
     }
-    return new Launch.Start(command.build(), "jsonl", new Lines());
+    return new Launch.Start(command.build(), "jsonl", protocols.get());
   }
 
   private final class Lines implements Protocol {

@@ -157,10 +157,9 @@ public final class StreamRules {
     for (int at : targets) {
       List<Entry> entries = new ArrayList<>(turn.entries());
       entries.set(at, out(half(entry(at)) + "\n"));
-      // An engine that missed its cue cannot be expected to speak, or to close stdin.
-      entries
-          .subList(at, entries.size())
-          .removeIf(e -> e.channel() == Channel.IN || e.channel() == Channel.EOF);
+      // An engine that missed its cue cannot be expected to close stdin. Its messages are still
+      // waited for, since no CLI answers a prompt that it has not been sent.
+      entries.subList(at, entries.size()).removeIf(e -> e.channel() == Channel.EOF);
       Bench.Trial broken = bench.run(turn.withEntries(entries));
       Check.that(
           !broken.result().isCompleted() || broken.verdict().equals(whole),
