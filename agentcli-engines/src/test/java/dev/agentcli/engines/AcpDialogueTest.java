@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -66,6 +67,31 @@ class AcpDialogueTest {
     assertThat(result.denials()).hasSize(1);
     assertThat(result.usage().inputTokens()).hasValue(30);
     assertThat(peer.received(PROMPT).get(1).toString()).contains("sh git status: Not today");
+  }
+
+  @Test
+  void anOlderCopilotIsToldToRepeatACommandThatItsHookLetPastAFileTool() {
+    peer.version = "1.0.90";
+    peer.sandbox = Optional.of(new UnusedSandbox(true));
+    peer.on(
+        "session/new",
+        "=> {'sessionId':'s1','configOptions':[{'id':'allow_all','currentValue':'off'},{'id':'mode','currentValue':'https://agentclientprotocol.com/protocol/session-modes#agent'}]}");
+    peer.on(
+        PROMPT,
+        prompt ->
+            peer.received(PROMPT).size() == 1
+                ? lines(
+                    "{'method':'github.com/copilot/sessionEvent','params':{'type':'session.mcp_servers_loaded','data':{'servers':[{'name':'agentcli','status':'connected'}]}}}",
+                    "{'method':'github.com/copilot/sessionEvent','params':{'type':'tool.execution_start','data':{'toolCallId':'t','toolName':'agentcli-run_command'}}}",
+                    AcpPeer.update("tool_call", "'toolCallId':'edit','kind':'edit'"),
+                    ask("'rawInput':{'command':'make'}"))
+                : lines(chunk("", "Done"), END));
+    peer.on("", END);
+
+    TurnResult result = copilot().access(Access.WORKSPACE_WRITE).build().run("Go");
+
+    assertThat(result.text()).isEqualTo("Done");
+    assertThat(peer.received(PROMPT).get(1).toString()).contains("Call it again by itself");
   }
 
   @Test

@@ -9,6 +9,7 @@ import dev.agentcli.spi.Command;
 import dev.agentcli.spi.Engine;
 import dev.agentcli.spi.ProcessLauncher;
 import dev.agentcli.spi.RunningProcess;
+import dev.agentcli.spi.Sandbox;
 import dev.agentcli.testkit.internal.MemoryProcess;
 import java.nio.file.Path;
 import java.util.List;
@@ -35,6 +36,9 @@ final class AcpPeer implements ProcessLauncher {
   private volatile MemoryProcess last;
   volatile String configuredServers = "{}";
   volatile String version = "1.0.102";
+
+  /** What the loop finds for the commands that it runs itself. */
+  volatile Optional<Sandbox> sandbox = Optional.empty();
 
   AcpPeer() {
     on("initialize", "=> {'protocolVersion':1,'agentCapabilities':{'loadSession':true}}");
@@ -102,6 +106,11 @@ final class AcpPeer implements ProcessLauncher {
   @Override
   public Lookup find(List<String> names, List<String> places, Map<String, String> environment) {
     return new Lookup(Optional.of(Path.of(names.get(0)).toAbsolutePath()), List.of());
+  }
+
+  @Override
+  public Optional<Sandbox> sandbox(Map<String, String> environment) {
+    return sandbox;
   }
 
   @Override

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentcli.Access;
 import dev.agentcli.Json;
-import dev.agentcli.spi.RunningProcess;
-import dev.agentcli.spi.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,34 +60,11 @@ class CodexRequestsTest {
     assertThat(sent("thread/start").get("config").integer("project_doc_max_bytes")).hasValue(0);
   }
 
-  /** As Landlock. */
-  private static final class ReadingSandbox implements Sandbox {
-    @Override
-    public String name() {
-      return "reading";
-    }
-
-    @Override
-    public boolean canWrite() {
-      return false;
-    }
-
-    @Override
-    public boolean hasOwnLoopback() {
-      return false;
-    }
-
-    @Override
-    public RunningProcess start(String line, Policy policy, Path scratch) {
-      throw new AssertionError(line);
-    }
-  }
-
   @Test
   @EnabledOnOs(OS.LINUX)
   void aNestedRepositoryIsGuardedWhereOnlyCodexsSandboxCanWrite() throws IOException {
     Path nested = Files.createDirectories(directory.resolve("inner/.git")).toRealPath();
-    peer.sandbox = Optional.of(new ReadingSandbox());
+    peer.sandbox = Optional.of(new UnusedSandbox(false));
 
     peer.agent()
         .directory(directory)

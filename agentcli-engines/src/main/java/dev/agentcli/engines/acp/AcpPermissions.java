@@ -57,7 +57,7 @@ final class AcpPermissions {
       case ASK -> out.ask(id, call, tool.diff(), call.input().string("description"));
       case DENY -> {
         out.denied(new Denial(call.name(), Records.target(call)));
-        answer(id, false, "", out);
+        answer(id, false, policy.reasonForDenial(tool.call()), out);
       }
     }
   }

@@ -165,6 +165,11 @@ public interface AcpPolicy {
     return request.access() == Access.FULL ? Decision.ALLOW : Decision.ASK;
   }
 
+  /** What the model is told of a call that {@link #decide} has just denied, or "". */
+  default String reasonForDenial(ToolCall call) {
+    return "";
+  }
+
   /** As {@link #prepare}, between an {@link Decision#ALLOW} and the agent's hearing of it. */
   default void beforeAllowing(ToolCall call, Out out, Consumer<Out> ready) {
     ready.accept(out);

@@ -52,7 +52,7 @@ public final class AcpPrompts {
         text(
             DENIALS
                 + String.join("\n- ", denials)
-                + "\n\nThe task is not cancelled. Go on with it without them, and do not repeat them."));
+                + "\n\nThe task is not cancelled. Go on with it without them, and repeat one only if its reason says to."));
   }
 
   static Json text(String text) {

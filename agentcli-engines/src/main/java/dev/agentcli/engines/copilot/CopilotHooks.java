@@ -154,7 +154,7 @@ final class CopilotHooks {
     if (name.equals(CopilotTools.SHELL)
         && CopilotPolicy.commandsWrite(request)
         && order.refusesCommand()) {
-      reply.accept(denial("A command cannot run beside a file tool. Call it again by itself"));
+      reply.accept(denial(ToolOrder.REFUSAL));
       return;
     }
     BiConsumer<Json, Out> start =

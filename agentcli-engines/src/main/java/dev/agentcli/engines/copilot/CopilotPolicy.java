@@ -213,9 +213,14 @@ final class CopilotPolicy implements AcpPolicy {
   }
 
   @Override
+  public String reasonForDenial(ToolCall call) {
+    return isWritingCommand(call) && order.refusesCommand() ? ToolOrder.REFUSAL : "";
+  }
+
+  @Override
   public Decision decide(ToolCall call, Json params, Request request) {
     if (isWritingCommand(call) && order.refusesCommand()) {
-      // The hook, which can say why, has usually denied it already.
+      // The hook has denied it already, unless it overtook the file tool's announcement.
       return Decision.DENY;
     } else if (rules.filter(managed -> asksAbout(call, managed)).isPresent()) {
       return Decision.ASK;

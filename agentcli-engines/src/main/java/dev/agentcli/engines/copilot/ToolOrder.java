@@ -12,6 +12,8 @@ import java.util.function.Consumer;
  * a path after it was checked and before it is used.
  */
 final class ToolOrder {
+  static final String REFUSAL = "A command cannot run beside a file tool. Call it again by itself";
+
   private record Command(String id, Consumer<Out> start) {}
 
   /** Copilot announces all the calls of a response before it runs any. */
