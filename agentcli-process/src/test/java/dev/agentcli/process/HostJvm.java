@@ -2,6 +2,7 @@ package dev.agentcli.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.sun.jna.Native;
 import dev.agentcli.process.os.Platform;
@@ -91,6 +92,11 @@ final class HostJvm implements AutoCloseable {
     process.getOutputStream().close();
     process.onExit().completeOnTimeout(process, 20, TimeUnit.SECONDS).join();
     kill();
+    if (Platform.WINDOWS) {
+      // The watchdog and its console run in the folder, which can stay locked after the JVM ends.
+      assertThatCode(() -> Observe.until("the folder is free", temporary.toFile()::delete))
+          .doesNotThrowAnyException();
+    }
   }
 
   private static synchronized Path fatJar() throws IOException {
