@@ -151,9 +151,7 @@ final class CopilotHooks {
   private void proceed(String id, Json body, Consumer<Json> reply, Out out) {
     String name = body.string("toolName");
     Json input = body.get("toolArgs");
-    if (name.equals(CopilotTools.SHELL)
-        && CopilotPolicy.commandsWrite(request)
-        && order.refusesCommand()) {
+    if (order.refuses(name, request)) {
       reply.accept(denial(ToolOrder.REFUSAL));
       return;
     }

@@ -172,15 +172,15 @@ final class CopilotPolicy implements AcpPolicy {
 
   @Override
   public void beforeAllowing(ToolCall call, Out out, Consumer<Out> ready) {
-    if (isWritingCommand(call)) {
+    if (isWritingCommand(call.name(), planned)) {
       order.startCommand(call.id(), out, ready);
     } else {
       ready.accept(out);
     }
   }
 
-  private boolean isWritingCommand(ToolCall call) {
-    return commandsWrite(planned) && call.name().equals(CopilotTools.SHELL);
+  static boolean isWritingCommand(String tool, Request request) {
+    return commandsWrite(request) && tool.equals(CopilotTools.SHELL);
   }
 
   /** Whether a command that nobody has approved can change the directories. */
@@ -214,12 +214,12 @@ final class CopilotPolicy implements AcpPolicy {
 
   @Override
   public String reasonForDenial(ToolCall call) {
-    return isWritingCommand(call) && order.refusesCommand() ? ToolOrder.REFUSAL : "";
+    return order.refuses(call.name(), planned) ? ToolOrder.REFUSAL : "";
   }
 
   @Override
   public Decision decide(ToolCall call, Json params, Request request) {
-    if (isWritingCommand(call) && order.refusesCommand()) {
+    if (order.refuses(call.name(), planned)) {
       // The hook has denied it already, unless it overtook the file tool's announcement.
       return Decision.DENY;
     } else if (rules.filter(managed -> asksAbout(call, managed)).isPresent()) {

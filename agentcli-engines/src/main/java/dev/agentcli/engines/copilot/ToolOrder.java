@@ -1,6 +1,7 @@
 package dev.agentcli.engines.copilot;
 
 import dev.agentcli.spi.Out;
+import dev.agentcli.spi.Request;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -36,9 +37,11 @@ final class ToolOrder {
     this.canWait = canWait;
   }
 
-  /** Whether a command would now wait for ever, and so must be denied. */
-  boolean refusesCommand() {
-    return !canWait && !announcedFileTools.isEmpty();
+  /** Whether a call of this tool would now wait for ever, and so must be denied. */
+  boolean refuses(String tool, Request request) {
+    return CopilotPolicy.isWritingCommand(tool, request)
+        && !canWait
+        && !announcedFileTools.isEmpty();
   }
 
   void clear() {
