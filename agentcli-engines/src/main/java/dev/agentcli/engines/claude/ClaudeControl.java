@@ -3,7 +3,6 @@ package dev.agentcli.engines.claude;
 import dev.agentcli.Json;
 import dev.agentcli.engines.common.wire.Records;
 import dev.agentcli.spi.Out;
-import dev.agentcli.spi.Protocol;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -37,10 +36,6 @@ final class ClaudeControl {
 
   static boolean isSuccess(Json response) {
     return response.string("subtype").equals("success");
-  }
-
-  static boolean isResponse(Protocol.Loss loss) {
-    return loss.start().startsWith("{\"type\":\"control_response\"");
   }
 
   /** Whether the record was one of the control protocol's. */

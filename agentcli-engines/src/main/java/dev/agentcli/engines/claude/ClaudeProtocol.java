@@ -11,11 +11,15 @@ import dev.agentcli.spi.Request;
 import dev.agentcli.spi.Verdict;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One Claude Code process: its handshake, its prompts, and which turn a record is for. */
 final class ClaudeProtocol implements Protocol {
+  private static final Pattern LOST_TYPE = Pattern.compile("\\{\\s*\"type\"\\s*:\\s*\"(\\w+)\"");
+
   private final ClaudePrompt launched;
   private final Set<Capability> features;
   private final ClaudeControl control = new ClaudeControl();
@@ -204,9 +208,11 @@ final class ClaudeProtocol implements Protocol {
 
   @Override
   public boolean lost(Loss loss, Out out) {
-    if (ClaudeControl.isResponse(loss)) {
+    Matcher type = LOST_TYPE.matcher(loss.start());
+    String kind = type.lookingAt() ? type.group(1) : "result";
+    if (kind.equals("control_response")) {
       setup.responseLost(loss, out);
-    } else if (turn.lost(loss)) {
+    } else if (turn.lost(kind)) {
       letExit(out);
     }
     // A later result settles the doubt, and not a later message as the loop would have it.

@@ -68,9 +68,9 @@ final class ClaudeSetup {
 
   /** A prompt can do without the handshake's answer, which is long since it lists the commands. */
   void responseLost(Protocol.Loss loss, Out out) {
-    handshakeLost |= loss.start().contains(HANDSHAKE_TAKEN);
-    if (!loss.start().contains(HANDSHAKE_TAKEN)
-        || (waiting != null && needsCommands(waiting.request))) {
+    boolean isHandshake = loss.start().contains(HANDSHAKE_TAKEN);
+    handshakeLost |= isHandshake;
+    if (!isHandshake || (waiting != null && needsCommands(waiting.request))) {
       out.abort(Records.AWAITED_LOST);
     }
   }

@@ -11,13 +11,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** One turn of Claude Code's stream-json: records until a result with no task open. */
 final class ClaudeTurn {
-  private static final Pattern LOST_TYPE = Pattern.compile("\\{\\s*\"type\"\\s*:\\s*\"(\\w+)\"");
-
   private final Request request;
   private final ClaudeTools tools;
   private final ClaudeAnswer answer = new ClaudeAnswer();
@@ -248,9 +244,7 @@ final class ClaudeTurn {
   }
 
   /** Returns whether the CLI could now be waiting for us, after a result or with a request. */
-  boolean lost(Protocol.Loss loss) {
-    Matcher type = LOST_TYPE.matcher(loss.start());
-    String kind = type.lookingAt() ? type.group(1) : "result";
+  boolean lost(String kind) {
     if (kind.equals("assistant")) {
       answer.blockLost();
     }
