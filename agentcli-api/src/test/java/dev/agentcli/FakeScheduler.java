@@ -8,12 +8,14 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /** A clock that moves only when told, and real threads that can be refused. */
 final class FakeScheduler implements Scheduler {
   private record Entry(long due, Runnable task, Object identity) {}
 
   volatile BooleanSupplier refusesThread = () -> false;
+  volatile Consumer<String> whenStarting = name -> {};
   private final List<Entry> timers = new CopyOnWriteArrayList<>();
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
   private volatile long now;
@@ -35,6 +37,7 @@ final class FakeScheduler implements Scheduler {
     if (refusesThread.getAsBoolean()) {
       return false;
     }
+    whenStarting.accept(name);
     run(task);
     return true;
   }

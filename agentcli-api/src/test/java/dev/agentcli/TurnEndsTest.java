@@ -124,10 +124,12 @@ class TurnEndsTest extends TwoWayFixture {
       answer(chat.start("one"), cli.prints("after", "text", "late"), "first");
       Turn second = chat.start("two");
       clock.advance(Duration.ofSeconds(59));
+      // The earliest moment at which a caller can have the result.
+      clock.whenStarting =
+          name -> clock.advance(Duration.ofSeconds(name.equals("result") ? 59 : 0));
       cli.prints("done");
       assertThat(second.result().partialText()).isEmpty();
 
-      clock.advance(Duration.ofSeconds(59));
       assertThat(cli.stopped.getCount()).isOne();
       clock.advance(Duration.ofSeconds(1));
       cli.stopped.await();

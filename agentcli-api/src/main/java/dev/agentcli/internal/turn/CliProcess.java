@@ -68,7 +68,7 @@ final class CliProcess {
     scheduler = settings.scheduler;
     pipes = new Pipes(process, scheduler);
     driver = new ProtocolDriver(this, lease, request, plan.protocol(), process, pipes);
-    state = first == null ? new Idle(request, true) : new Running(first);
+    state = first == null ? new Idle(request, null) : new Running(first);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The exit is an input like any other.
@@ -220,23 +220,28 @@ final class CliProcess {
 
   /** Warm, with no turn. What the CLI says now goes to a log that nobody reads. */
   private final class Idle extends State {
-    private final boolean aheadOfFirst;
+    /** Null ahead of the first turn. */
+    private final @Nullable Runnable endOfLast;
 
-    Idle(TurnRequest last, boolean aheadOfFirst) {
+    Idle(TurnRequest last, @Nullable Runnable endOfLast) {
       super(new TurnLog(last.withoutPrompt(), EventSink.NOBODY, lease.secrets, id -> {}), null);
-      this.aheadOfFirst = aheadOfFirst;
+      this.endOfLast = endOfLast;
     }
 
     @Override
     void enter() {
       timeoutAfter(settings.keepWarm);
+      if (endOfLast != null) {
+        // Last, so that whoever has the result finds the process idle and its timer set.
+        endOfLast.run();
+      }
     }
 
     @Override
     State next(Input input) {
       if (input instanceof Input.Begin begin) {
         TurnLog next = begin.turn().log;
-        if (aheadOfFirst) {
+        if (endOfLast == null) {
           plan.warnings().forEach(next::warn);
           log.warnings().forEach(next::warn);
         } else if (log.modelOutputs() > 0) {
@@ -307,13 +312,11 @@ final class CliProcess {
       }
       log.events().lift(true);
       driver.endTurn();
-      end(
-          attempt,
-          attempt.verdict(verdict),
-          ExitStatus.unknown(),
-          Cleanup.deferred(),
-          driver.stderr());
-      return new Idle(log.request(), false);
+      Verdict judged = attempt.verdict(verdict);
+      String stderr = driver.stderr();
+      return new Idle(
+          log.request(),
+          () -> end(attempt, judged, ExitStatus.unknown(), Cleanup.deferred(), stderr));
     }
   }
 
