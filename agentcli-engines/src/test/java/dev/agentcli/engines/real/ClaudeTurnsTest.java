@@ -24,20 +24,29 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Turns that Claude Code could end wrongly, and its callbacks. */
 @Tag("real")
 class ClaudeTurnsTest {
   private static final Pattern ASKED = Pattern.compile("Say-(\\w+)");
 
-  @Test
-  void aScheduledJobsAnswerIsNoPromptsAnswer() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aScheduledJobsAnswerIsNoPromptsAnswer(boolean afterATurn) throws Exception {
     try (Bench bench = new Bench(RealCli.CLAUDE)) {
       Json overdue =
           object("id", "a1b2c3d4", "cron", "0 * * * *", "prompt", "Say-Job", "recurring", true)
               .with("createdAt", System.currentTimeMillis() - 7_200_000);
       Gate job = new Gate();
-      bench.file(".claude/scheduled_tasks.json", object("tasks", List.of(overdue)));
+      Json tasks = object("tasks", List.of(overdue));
+      String file = ".claude/scheduled_tasks.json";
+      // Claude Code watches the file only if it starts with a job, and runs one that is due at
+      // once.
+      // It keeps the due time of an id.
+      Json notDue = overdue.with("id", "e5f6a7b8").with("cron", "0 0 29 2 *");
+      bench.file(file, afterATurn ? object("tasks", List.of(notDue)) : tasks);
       CountDownLatch running = new CountDownLatch(1);
       bench.model.fallback(
           request -> {
@@ -57,7 +66,10 @@ class ClaudeTurnsTest {
       List<String> messages = new ArrayList<>();
 
       try (Conversation chat = bench.agent().access(Access.FULL).build().open()) {
-        assertThat(chat.run("Say-One").text()).isEqualTo("One");
+        if (afterATurn) {
+          assertThat(chat.run("Say-One").text()).isEqualTo("One");
+          bench.file(file, tasks);
+        }
         assertThat(running.await(1, TimeUnit.MINUTES)).as("the job has started").isTrue();
         TurnResult second =
             chat.run(
