@@ -124,10 +124,23 @@ class RemoteTurnsTest {
       bench.model.fallback(Reply.text("plain"));
       plain.run("Warm up");
       plain.run("Warm up");
-      long before = RoundTrips.of(ssh);
-      Turn counted = plain.start("Count");
-      assertThat(RoundTrips.of(ssh) - before).isBetween(1L, 3L);
-      assertThat(counted.result().cleanup()).isEqualTo(Cleanup.confirmed());
+      assertThat(roundTripsToStart(plain, ssh)).isBetween(1L, 3L);
+    }
+  }
+
+  /** Of the first start that is over before its answers are too old, and are fetched again. */
+  private static long roundTripsToStart(Agent agent, ProcessLauncher launcher) {
+    while (true) {
+      long before = RoundTrips.of(launcher);
+      long start = System.nanoTime();
+      Turn turn = agent.start("Count");
+      boolean fresh = System.nanoTime() - start < RoundTrips.FRESH.toNanos();
+      long count = RoundTrips.of(launcher) - before;
+      assertThat(turn.result().cleanup()).isEqualTo(Cleanup.confirmed());
+      assertThat(turn.result().text()).isEqualTo("plain");
+      if (fresh) {
+        return count;
+      }
     }
   }
 

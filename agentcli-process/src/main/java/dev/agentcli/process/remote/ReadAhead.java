@@ -16,7 +16,7 @@ import java.util.Set;
 final class ReadAhead {
   private static final int MOST_REMEMBERED = 5000;
   private static final long MOST_OF_LARGE_FILES = 16 << 20;
-  private static final Duration FRESH = Duration.ofSeconds(2);
+  static final Duration FRESH = Duration.ofSeconds(2);
 
   /** A request that changes nothing. */
   record Question(String word, Path path, List<Long> numbers) {
