@@ -42,10 +42,12 @@ class ClaudeTurnsTest {
       Gate job = new Gate();
       Json tasks = object("tasks", List.of(overdue));
       String file = ".claude/scheduled_tasks.json";
-      // Claude Code watches the file only if it starts with a job, and runs one that is due at
-      // once.
-      // It keeps the due time of an id.
-      Json notDue = overdue.with("id", "e5f6a7b8").with("cron", "0 0 29 2 *");
+      // Claude Code watches the file only if it starts with a job, and keeps each id's due time.
+      Json notDue =
+          overdue
+              .with("id", "e5f6a7b8")
+              .with("cron", "0 0 29 2 *")
+              .with("createdAt", System.currentTimeMillis());
       bench.file(file, afterATurn ? object("tasks", List.of(notDue)) : tasks);
       CountDownLatch running = new CountDownLatch(1);
       bench.model.fallback(
