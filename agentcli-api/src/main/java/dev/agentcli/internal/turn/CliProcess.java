@@ -68,7 +68,7 @@ final class CliProcess {
     scheduler = settings.scheduler;
     pipes = new Pipes(process, scheduler);
     driver = new ProtocolDriver(this, lease, request, plan.protocol(), process, pipes);
-    state = first == null ? new Idle(request, null) : new Running(first);
+    state = first == null ? new Idle(request, true) : new Running(first);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The exit is an input like any other.
@@ -220,28 +220,23 @@ final class CliProcess {
 
   /** Warm, with no turn. What the CLI says now goes to a log that nobody reads. */
   private final class Idle extends State {
-    /** Null ahead of the first turn. */
-    private final @Nullable Runnable endOfLast;
+    private final boolean aheadOfFirst;
 
-    Idle(TurnRequest last, @Nullable Runnable endOfLast) {
+    Idle(TurnRequest last, boolean aheadOfFirst) {
       super(new TurnLog(last.withoutPrompt(), EventSink.NOBODY, lease.secrets, id -> {}), null);
-      this.endOfLast = endOfLast;
+      this.aheadOfFirst = aheadOfFirst;
     }
 
     @Override
     void enter() {
       timeoutAfter(settings.keepWarm);
-      if (endOfLast != null) {
-        // Last, so that whoever has the result finds the process idle and its timer set.
-        endOfLast.run();
-      }
     }
 
     @Override
     State next(Input input) {
       if (input instanceof Input.Begin begin) {
         TurnLog next = begin.turn().log;
-        if (endOfLast == null) {
+        if (aheadOfFirst) {
           plan.warnings().forEach(next::warn);
           log.warnings().forEach(next::warn);
         } else if (log.modelOutputs() > 0) {
@@ -314,9 +309,9 @@ final class CliProcess {
       driver.endTurn();
       Verdict judged = attempt.verdict(verdict);
       String stderr = driver.stderr();
-      return new Idle(
-          log.request(),
-          () -> end(attempt, judged, ExitStatus.unknown(), Cleanup.deferred(), stderr));
+      // Queued, so that whoever has the result finds the process idle and its timer set.
+      call(out -> end(attempt, judged, ExitStatus.unknown(), Cleanup.deferred(), stderr));
+      return new Idle(log.request(), false);
     }
   }
 
