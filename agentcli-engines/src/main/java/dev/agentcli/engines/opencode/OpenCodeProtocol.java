@@ -271,7 +271,7 @@ final class OpenCodeProtocol implements Protocol {
     if (reason.equals("stop") && (!stepHasTool || exit.status().isSuccess())) {
       return answer(out);
     }
-    // Version 1 can exit before it prints the last step's finish, and early builds of 2 always do.
+    // Version 1 and early builds of 2 can exit before they print the last step's finish.
     if (reason.isEmpty()
         && stepEndsInText
         && !stepHasTool

@@ -468,8 +468,10 @@ class OpenCodeTest {
           .as("with a compaction")
           .hasSize(5)
           .noneMatch(request -> request.mentions("-CANARY"));
-      // That version's run does not print its last step.
-      boolean partial = result.cliVersion().equals("2.1.2");
+      // That version's run prints the finish of its last step only by chance.
+      boolean partial =
+          result.cliVersion().equals("2.1.2")
+              && result.warnings().stream().anyMatch(text -> text.contains("last step_finish"));
       assertThat(result.usage().partial()).isEqualTo(partial);
       assertThat(result.usage().inputTokens()).hasValue(partial ? 1_999_300 : 1_999_400);
     }
