@@ -28,7 +28,7 @@ public interface Probes {
   /**
    * As {@link #runAll}, for commands with which one program describes itself, such as its help. If
    * all succeed, their outputs may be stored on disk and given to later JVMs until the program
-   * changes, so they must hold no secret.
+   * changes, so they must hold no secret. If one prints and then does not exit, all are run again.
    *
    * @param conditions whatever else decides the outputs, such as the versions that the program has
    *     downloaded. They are stored too.

@@ -41,6 +41,7 @@ public final class AgentProbes extends FileProbes {
 
   private static final Logger LOG = LoggerFactory.getLogger(AgentProbes.class);
   private static final Duration TIMEOUT = Duration.ofMinutes(2);
+  private static final Duration STALL = Duration.ofSeconds(5);
   private static final Duration STOP_GRACE = Duration.ofSeconds(2);
   private static final int MAX_OUTPUT = 32 << 20;
 
@@ -95,22 +96,23 @@ public final class AgentProbes extends FileProbes {
 
   @Override
   public Output run(Command command, String stdin) {
-    return runAll(List.of(command), stdin).get(0);
+    return runAll(List.of(command), stdin, false).get(0);
   }
 
   @Override
   public List<Output> runAll(List<Command> commands) {
-    return runAll(commands, "");
+    return runAll(commands, "", false);
   }
 
   @Override
   public List<Output> describe(List<Command> commands, List<String> conditions) {
     checkNotStopped();
-    return new StoredHelp(settings).outputs(commands, conditions, () -> runAll(commands));
+    return new StoredHelp(settings).outputs(commands, conditions, () -> runAll(commands, "", true));
   }
 
-  private List<Output> runAll(List<Command> commands, String stdin) {
+  private List<Output> runAll(List<Command> commands, String stdin, boolean repeatable) {
     List<Probe> probes = new ArrayList<>();
+    boolean exited;
     Scheduler.Timer reserved = settings.scheduler.reserve();
     try {
       for (Command command : commands) {
@@ -118,17 +120,13 @@ public final class AgentProbes extends FileProbes {
         probes.add(probe);
         probe.start(stdin);
       }
-      for (Probe probe : probes) {
-        if (!await(CompletableFuture.anyOf(probe.pipes.exit(), probe.failure), TIMEOUT)) {
-          throw new AgentException(
-              probe.command + " did not end within " + TIMEOUT.toSeconds() + " s");
-        }
-      }
+      exited = probes.stream().allMatch(probe -> probe.awaitExit(repeatable));
     } finally {
       probes.forEach(Probe::end);
       reserved.cancel();
     }
-    return probes.stream().map(Probe::output).toList();
+    // Node can deadlock as it exits. Only an exit shows that the output is whole, so ask again.
+    return exited ? probes.stream().map(Probe::output).toList() : runAll(commands, stdin, false);
   }
 
   @Override
@@ -218,6 +216,21 @@ public final class AgentProbes extends FileProbes {
         }
         output.write(bytes, 0, count);
       };
+    }
+
+    /** Returns false if {@code orStall} is set and the program has printed and gone silent. */
+    boolean awaitExit(boolean orStall) {
+      CompletableFuture<?> ended = CompletableFuture.anyOf(pipes.exit(), failure);
+      for (long left = TIMEOUT.dividedBy(STALL); left > 0; left--) {
+        if (await(ended, STALL)) {
+          return true;
+        }
+        if (orStall && stdout.size() > 0 && pipes.silentNanos() >= STALL.toNanos()) {
+          LOG.debug("{} has printed, and does not exit", command);
+          return false;
+        }
+      }
+      throw new AgentException(command + " did not end within " + TIMEOUT.toSeconds() + " s");
     }
 
     void end() {
